@@ -1,0 +1,1 @@
+"""Arms, noise, mean paths and the subclasses of the host's `MAB`."""

@@ -1,0 +1,1 @@
+"""What all compiled code shares: the compiler's settings and the random generator."""

@@ -1,0 +1,36 @@
+"""Running means and standard deviations of curves."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .compiler import entry_point
+
+
+def _add_rows(rows: Any, seen: int, mean: Any, squares: Any) -> None:
+    for row in rows:
+        seen += 1
+        for i in range(len(row)):
+            surprise = row[i] - mean[i]
+            mean[i] += surprise / seen
+            squares[i] += surprise * (row[i] - mean[i])
+
+
+class Moments:
+    """Welford's update, one curve after another, so that batching never changes the rounding."""
+
+    def __init__(self, length: int) -> None:
+        self.count = 0
+        self.mean = np.zeros(length)
+        self.squares = np.zeros(length)
+
+    def add(self, curves: NDArray[np.float64]) -> None:
+        rows = np.require(curves, np.float64, "CW").reshape(-1, len(self.mean))
+        entry_point(_add_rows)(rows, self.count, self.mean, self.squares)
+        self.count += len(rows)
+
+    def std(self, ddof: int = 1) -> NDArray[np.float64]:
+        if self.count <= ddof:
+            return np.full_like(self.mean, np.nan)
+        return np.sqrt(self.squares / (self.count - ddof))

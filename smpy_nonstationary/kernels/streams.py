@@ -1,0 +1,60 @@
+"""Keyed randomness: every stream is a function of (seed, environment, repetition, role)."""
+
+import contextlib
+import enum
+import random
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .generator import scramble
+
+_globals_in_use = threading.RLock()
+
+
+class Role(enum.IntEnum):
+    NOISE = 0
+    POLICY = 1
+    GLOBALS = 2  # np.random and random while a policy is stepped in Python
+    SETUP = 3  # the same two while a policy or an environment is built
+
+
+class Streams(NamedTuple):
+    seed: int
+    environment: int
+
+    def keys(self, role: Role, repetitions: range) -> NDArray[np.uint64]:
+        """One key for each repetition. No two are equal, as `scramble` is a bijection."""
+        sequence = np.random.SeedSequence(self.seed, spawn_key=(self.environment, int(role)))
+        numbers = np.arange(repetitions.start, repetitions.stop, dtype=np.uint64)
+        return scramble(sequence.generate_state(1, np.uint64) + numbers)
+
+    def key(self, role: Role, repetition: int = 0) -> int:
+        return int(self.keys(role, range(repetition, repetition + 1))[0])
+
+
+def fresh_key() -> int:
+    """A key drawn from `np.random`, which is what the host and its users seed."""
+    return int(np.random.randint(2**64, dtype=np.uint64))
+
+
+def key_of_seed(seed: int) -> int:
+    return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
+
+
+@contextlib.contextmanager
+def seeded_globals(key: int) -> Iterator[None]:
+    """Seed `np.random` and `random`, and restore them afterwards. Threads take turns."""
+    with _globals_in_use:
+        numpy_state, python_state = np.random.get_state(), random.getstate()
+        # The extra word keeps the two Mersenne twisters from producing the same numbers.
+        np.random.seed([key & 0xFFFFFFFF, key >> 32, 1])
+        random.seed(key)
+        try:
+            yield
+        finally:
+            np.random.set_state(numpy_state)
+            random.setstate(python_state)

@@ -1,0 +1,1 @@
+"""One family of policies a file, with its kernels inside its classes."""

@@ -1,0 +1,1 @@
+"""`Results`, its statistics and its file format."""
