@@ -1,0 +1,9 @@
+"""The host's classes that we subclass or recognise."""
+
+from SMPyBandits.Arms import Bernoulli
+from SMPyBandits.Arms.Arm import Arm
+from SMPyBandits.Environment import MAB, Evaluator, Result
+from SMPyBandits.Policies.BasePolicy import BasePolicy
+from SMPyBandits.Policies.IndexPolicy import IndexPolicy
+
+__all__ = ["MAB", "Arm", "BasePolicy", "Bernoulli", "Evaluator", "IndexPolicy", "Result"]

@@ -1,0 +1,40 @@
+"""Three ways to change the host without touching the libraries that it uses."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+
+class Overlay:
+    """Stands for a library inside one host module, with a few names added or replaced."""
+
+    def __init__(self, library: Any, **names: Any) -> None:
+        vars(self).update(names, _library=library)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self)["_library"], name)
+
+
+def wrap(owner: Any, name: str, replacement: Callable[..., Any]) -> None:
+    """Replace a function or method by `replacement(original, *its arguments)`."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        return replacement(original, *args, **kwargs)
+
+    setattr(owner, name, wrapper)
+
+
+@contextlib.contextmanager
+def rebound(owner: Any, **names: Any) -> Iterator[None]:
+    """Set attributes of a module or an instance for a while."""
+    before = {name: vars(owner)[name] for name in names if name in vars(owner)}
+    vars(owner).update(names)
+    try:
+        yield
+    finally:
+        for name in names:
+            del vars(owner)[name]
+        vars(owner).update(before)

@@ -1,0 +1,125 @@
+"""One seeded repetition through the host's own loop."""
+
+import contextlib
+import contextvars
+import copy
+import io
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..kernels.streams import Role, Streams, seeded_globals
+from .importing import HOST, host_module
+from .protocols import ChangingArm, ChangingEnvironment, KeyedPolicy
+
+_quiet = contextvars.ContextVar("quiet", default=False)
+
+
+@contextlib.contextmanager
+def quiet() -> Iterator[None]:
+    """Hide the host's prints and progress bars. Warnings still show."""
+    token = _quiet.set(True)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        _quiet.reset(token)
+
+
+def tqdm_unless_quiet(tqdm: Callable[..., Any], steps: Any, **options: Any) -> Any:
+    return steps if _quiet.get() else tqdm(steps, **options)
+
+
+def call_in_worker(module: str, function: str, /, *args: Any, **kwargs: Any) -> Any:
+    """Unpickling this function imports the plugin, so a fresh worker finds the host repaired."""
+    return getattr(host_module(module.removeprefix(HOST + ".")), function)(*args, **kwargs)
+
+
+def as_environment(entry: Any) -> Any:
+    """Stands for `MAB` in the evaluators: lets instances through, and knows lists of our arms."""
+    mab = host_module("Environment.MAB").MAB
+    if isinstance(entry, ChangingEnvironment):
+        return entry
+    if isinstance(entry, mab):
+        arms = entry.arms
+    elif isinstance(entry, dict):
+        entry = mab(entry)
+        arms = entry.arms
+    else:
+        arms = entry = list(entry)
+    for arm in arms:
+        if hasattr(arm, "environment_of") and isinstance(arm, ChangingArm):
+            return arm.environment_of(list(arms))
+    return entry if isinstance(entry, mab) else mab(entry)
+
+
+def build_environment(entry: Any) -> Any:
+    """The environment that the host's Evaluator makes of one entry of `"environment"`."""
+    if isinstance(entry, ChangingEnvironment):
+        return entry
+    evaluator = object.__new__(host_module("Environment.Evaluator").Evaluator)
+    evaluator.cfg, evaluator.envs = {"environment": [entry]}, []
+    with quiet():
+        evaluator.__initEnvironments__()
+    return evaluator.envs[0]
+
+
+def build_policy(entry: Any, nbArms: int, streams: Streams) -> Any:
+    """What its constructor draws does not depend on the other policies in the list."""
+    if not isinstance(entry, dict):
+        return entry
+    with seeded_globals(streams.key(Role.SETUP)):
+        return entry["archtype"](nbArms, **entry.get("params", {}))
+
+
+def copy_for_repetition(policy: Any, streams: Streams, repetition: int) -> Any:
+    """A deep copy with new seeds in its private generators, which would repeat one run."""
+    copies: dict[int, Any] = {}
+    fresh = copy.deepcopy(policy, copies)
+    key = streams.key(Role.POLICY, repetition)
+    generators = (np.random.BitGenerator, np.random.RandomState, random.Random)
+    for number, private in enumerate(c for c in copies.values() if isinstance(c, generators)):
+        seed = np.random.SeedSequence([key, number])
+        if isinstance(private, np.random.BitGenerator):
+            private.state = type(private)(seed).state
+        elif isinstance(private, random.Random):
+            private.seed(seed.generate_state(4).tobytes())
+        elif private.get_state(legacy=False)["bit_generator"] == "MT19937":
+            private.seed(seed.generate_state(4))
+    if isinstance(fresh, KeyedPolicy):
+        fresh.seed_next_game(key)
+    return fresh
+
+
+@dataclass(frozen=True)
+class Game:
+    """The arguments of an evaluator's `delayed_play`, and the streams that seed it."""
+
+    evaluator: str
+    environment: Any
+    policy: Any  # or the list of players
+    horizon: int
+    streams: Streams
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def play(self, repetition: int) -> Any:
+        """The host's `Result` of that repetition."""
+        environment = self.environment
+        if isinstance(environment, ChangingEnvironment):
+            noise_key = self.streams.key(Role.NOISE, repetition)
+            environment = environment.for_repetition(noise_key, self.horizon)
+        policy = copy_for_repetition(self.policy, self.streams, repetition)
+        delayed_play = host_loop(self.evaluator)
+        with seeded_globals(self.streams.key(Role.GLOBALS, repetition)):
+            return delayed_play(
+                environment, policy, self.horizon, repeatId=repetition, **self.options
+            )
+
+
+def host_loop(evaluator: str) -> Callable[..., Any]:
+    """The host's own `delayed_play`, also while a `Feed` stands in for it."""
+    delayed_play = host_module(f"Environment.{evaluator}").delayed_play
+    return getattr(delayed_play, "stands_for", delayed_play)
