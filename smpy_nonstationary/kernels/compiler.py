@@ -68,6 +68,7 @@ def entry_point(template: Callable[..., Any], **kernels: Any) -> Callable[..., A
     function = types.FunctionType(template.__code__, {**template.__globals__, **kernels})
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
+    kernels = {name: used for name, used in kernels.items() if used is not None}
     for used in kernels.values():
         _register_again(used)
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
@@ -78,3 +79,13 @@ def entry_point(template: Callable[..., Any], **kernels: Any) -> Callable[..., A
         return compile_with(cache=all(map(is_ours, (template, *kernels.values()))))
     except RuntimeError:  # no folder for the cache is writable
         return compile_with(cache=False)
+
+
+def bind(entry: Any, arrays: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
+    """`entry` with its first arguments fixed, for later ones of exactly the types of `examples`.
+
+    This skips numba's dispatch, which on record arrays costs ten times the call itself.
+    """
+    if hasattr(entry, "compile"):
+        entry = entry.compile(tuple(numba.typeof(value) for value in (*arrays, *examples)))
+    return functools.partial(entry, *arrays)

@@ -1,0 +1,121 @@
+"""How a reward scatters around its mean. Rewards are never clipped."""
+
+import abc
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import number
+from ..kernels.compiler import entry_point, kernel
+from ..kernels.generator import normal, uniform
+from ..kernels.streams import fresh_key, key_of_seed
+
+_SOURCE = np.dtype((np.record, [("rng", np.uint64)]))
+
+shock: Any = None  # a noise's kernel takes this name in `_fill`
+
+
+def _fill(sources: Any, parameters: Any, shocks: Any) -> None:
+    for row in range(len(shocks)):
+        for step in range(shocks.shape[1]):
+            shocks[row, step] = shock(sources[row], parameters)
+
+
+@kernel
+def reward_of(mean: Any, shock: Any, is_coin: bool) -> Any:
+    """One shock serves whichever arm is played, so all policies meet the same noise."""
+    return 1.0 * (shock < mean) if is_coin else mean + shock
+
+
+class NoiseStreams:
+    """The shocks of several repetitions, one step after another."""
+
+    def __init__(self, noise: "Noise", keys: Any) -> None:
+        self._sources = np.array(keys, dtype=np.uint64).view(_SOURCE)
+        self._parameters = noise.parameters
+        self._fill = entry_point(_fill, shock=noise.shock)
+
+    def next(self, steps: int) -> NDArray[np.float64]:
+        """Shape (repetitions, steps). The shocks do not depend on how the steps are grouped."""
+        shocks = np.empty((len(self._sources), steps))
+        self._fill(self._sources, self._parameters, shocks)
+        return shocks
+
+
+class Noise(abc.ABC):
+    #: A coin's shock is uniform and is compared with the mean; any other is added to it.
+    is_coin: ClassVar[bool] = False
+
+    @staticmethod
+    @abc.abstractmethod
+    def shock(source: Any, parameters: Any) -> float: ...
+
+    @property
+    @abc.abstractmethod
+    def variance(self) -> float: ...
+
+    @property
+    def parameters(self) -> tuple[float, float]:
+        return 0.0, 0.0
+
+    def sample(self, means: Any, seed: int | None = None) -> NDArray[np.float64]:
+        """One reward for each of the `means`. With no seed, it follows `np.random`."""
+        key = fresh_key() if seed is None else key_of_seed(seed)
+        shocks = NoiseStreams(self, [key]).next(np.size(means)).reshape(np.shape(means))
+        return reward_of(np.asarray(means), shocks, self.is_coin)
+
+
+@dataclass(frozen=True)
+class NoNoise(Noise):
+    """The reward is the mean itself, as when recorded rewards are replayed."""
+
+    @property
+    def variance(self) -> float:
+        return 0.0
+
+    @staticmethod
+    @kernel
+    def shock(source: Any, parameters: Any) -> float:
+        return 0.0
+
+
+@dataclass(frozen=True)
+class BernoulliNoise(Noise):
+    """The reward is 1 with the mean as its probability, and 0 otherwise."""
+
+    is_coin = True
+
+    @property
+    def variance(self) -> float:
+        """The largest that it can be, at a mean of ½."""
+        return 0.25
+
+    @staticmethod
+    @kernel
+    def shock(source: Any, parameters: Any) -> float:
+        return uniform(source)
+
+
+@dataclass(frozen=True)
+class GaussianNoise(Noise):
+    """Normal noise of standard deviation `sigma`."""
+
+    sigma: float
+
+    def __post_init__(self) -> None:
+        number("sigma", self.sigma, at_least=0)
+
+    @property
+    def variance(self) -> float:
+        return self.sigma**2
+
+    @property
+    def parameters(self) -> tuple[float, float]:
+        return float(self.sigma), 0.0
+
+    @staticmethod
+    @kernel
+    def shock(source: Any, parameters: Any) -> float:
+        return parameters[0] * normal(source)

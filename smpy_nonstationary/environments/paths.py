@@ -1,0 +1,239 @@
+"""Mean paths: they know their shape and give any block of steps, so no K×T table is needed."""
+
+import abc
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arguments import finite_array, integer, number, refusal
+
+Means = NDArray[np.float64]
+_BLOCK_CELLS = 2**18
+
+
+@dataclass(frozen=True)
+class Extreme:
+    value: float
+    arm: int
+    step: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What one pass over a path finds."""
+
+    variation: float
+    averages: Means
+    lowest: Extreme
+    highest: Extreme
+
+
+class MeanPath(abc.ABC):
+    """The means of `nbArms` arms over `horizon` steps. `np.asarray(path)` is the whole table."""
+
+    #: The steps at which a new stationary segment starts, for paths that have such segments.
+    change_points: tuple[int, ...] = ()
+
+    def __init__(self, nbArms: int, horizon: int) -> None:
+        self.nbArms = integer("nbArms", nbArms)
+        self.horizon = integer("horizon", horizon)
+        self._recent: tuple[int, Means] = (0, np.empty((self.nbArms, 0)))
+
+    @abc.abstractmethod
+    def _block(self, start: int, stop: int) -> Means: ...
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.nbArms, self.horizon
+
+    @property
+    def variation(self) -> float:
+        """Σ_t max_k |μ_k(t+1) − μ_k(t)|."""
+        return self.profile.variation
+
+    def block(self, start: int, stop: int) -> Means:
+        """The means at steps start, …, stop − 1, counted from 0: shape (nbArms, stop − start)."""
+        if not 0 <= start < stop <= self.horizon:
+            raise refusal("the steps", (start, stop), f"a range within 0 to {self.horizon}")
+        return np.require(self._block(start, stop), np.float64, "COW")
+
+    def blocks(self, horizon: int) -> Iterator[tuple[int, Means]]:
+        """The first `horizon` steps in blocks of bounded size, each with its first step."""
+        length = max(1, _BLOCK_CELLS // self.nbArms)
+        for start in range(0, horizon, length):
+            yield start, self.block(start, min(start + length, horizon))
+
+    def columns(self, steps: NDArray[np.int64]) -> Means:
+        """The means at those increasing steps."""
+        parts = [
+            block[:, steps[(start <= steps) & (steps < start + block.shape[1])] - start]
+            for start, block in self.blocks(int(steps[-1]) + 1)
+        ]
+        return np.hstack(parts)
+
+    def at(self, arm: int, step: int) -> float:
+        """One mean. Calls for nearby steps share a block."""
+        start, block = self._recent
+        if not start <= step < start + block.shape[1]:
+            if not 0 <= step < self.horizon:
+                raise refusal("t", step, f"a step from 0 to {self.horizon - 1}")
+            start, block = step, self.block(step, min(step + 256, self.horizon))
+            self._recent = start, block
+        return float(block[arm, step - start])
+
+    def _runs(self) -> Iterator[tuple[NDArray[np.int64], Means, Any]]:
+        """The path as columns, with the first step of each and how many steps it lasts."""
+        for start, block in self.blocks(self.horizon):
+            yield np.arange(start, start + block.shape[1]), block, 1
+
+    @functools.cached_property
+    def profile(self) -> Profile:
+        variation, totals, previous = 0.0, np.zeros(self.nbArms), None
+        extremes = []
+        for steps, block, durations in self._runs():
+            for pick in (np.argmin, np.argmax):  # both stop at a NaN
+                arm, column = np.unravel_index(pick(block), block.shape)
+                extremes.append(Extreme(float(block[arm, column]), int(arm), int(steps[column])))
+                if not np.isfinite(block[arm, column]):
+                    raise refusal(f"means[{arm}, {steps[column]}]", block[arm, column], "finite")
+            moves = np.diff(block, axis=1, prepend=block[:, :1] if previous is None else previous)
+            variation += float(np.abs(moves).max(axis=0).sum())
+            totals += (block * durations).sum(axis=1)
+            previous = block[:, -1:]
+        extremes.sort(key=lambda extreme: extreme.value)
+        return Profile(variation, totals / self.horizon, extremes[0], extremes[-1])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.block(0, self.horizon), dtype=dtype)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # a path never changes, and the host copies it for every repetition
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(nbArms={self.nbArms}, horizon={self.horizon})"
+
+
+class TablePath(MeanPath):
+    def __init__(self, means: ArrayLike) -> None:
+        self._table = finite_array("means", means, 2, "(nbArms, horizon)")
+        super().__init__(*self._table.shape)
+
+    def _block(self, start: int, stop: int) -> Means:
+        return self._table[:, start:stop]
+
+
+class PiecewisePath(MeanPath):
+    def __init__(self, listOfMeans: ArrayLike, changePoints: Any, horizon: int) -> None:
+        self._levels = finite_array("listOfMeans", listOfMeans, 2, "(segments, nbArms)").T.copy()
+        super().__init__(len(self._levels), horizon)
+        if not np.iterable(changePoints):
+            raise refusal("changePoints", changePoints, "a list of steps")
+        points = [integer("each of changePoints", point, 0) for point in changePoints]
+        if len(points) != self._levels.shape[1]:
+            segments = f"{self._levels.shape[1]} steps, one for each row of listOfMeans"
+            raise refusal("changePoints", points, segments)
+        if points[0] != 0 or np.any(np.diff(points) <= 0) or points[-1] >= self.horizon:
+            raise refusal("changePoints", points, f"increasing, from 0 to below {self.horizon}")
+        self.change_points = tuple(points)
+        self._starts = np.array(points)
+
+    def columns(self, steps: NDArray[np.int64]) -> Means:
+        return self._levels.take(np.searchsorted(self._starts, steps, side="right") - 1, axis=1)
+
+    def _block(self, start: int, stop: int) -> Means:
+        return self.columns(np.arange(start, stop))
+
+    def _runs(self) -> Iterator[tuple[NDArray[np.int64], Means, Any]]:
+        yield self._starts, self._levels, np.diff(self._starts, append=self.horizon)
+
+
+class SinusoidalPath(MeanPath):
+    def __init__(
+        self, nbArms: int, horizon: int, offset: float, amplitude: float, cycles: float
+    ) -> None:
+        super().__init__(nbArms, horizon)
+        self._offset = number("offset", offset)
+        self._amplitude = number("amplitude", amplitude, at_least=0)
+        self._cycles = number("cycles", cycles, at_least=0)
+
+    def _block(self, start: int, stop: int) -> Means:
+        turns = self._cycles * np.arange(start + 1, stop + 1) / self.horizon
+        phases = np.arange(1, self.nbArms + 1)[:, None] / self.nbArms
+        return self._offset + self._amplitude * np.sin(2 * np.pi * (turns + phases))
+
+
+class BrownianPath(MeanPath):
+    """Keeps the walk's position at the start of each segment, and redraws the steps between."""
+
+    _SEGMENT = 1024
+
+    def __init__(
+        self, nbArms: int, horizon: int, variation: float, start: float, seed: int
+    ) -> None:
+        super().__init__(nbArms, horizon)
+        self._start = number("start", start, at_least=0, at_most=1)
+        self._seed = integer("seed", seed, 0)
+        wanted = number("variation", variation, at_least=0)
+        origins, unscaled = [np.zeros(self.nbArms)], 0.0
+        for segment in range(-(-self.horizon // self._SEGMENT)):
+            increments = self._increments(segment)
+            origins.append(origins[-1] + increments.sum(axis=0))
+            unscaled += np.abs(increments).max(axis=1).sum()
+        self._origins = np.array(origins)
+        self._scale = wanted / unscaled if unscaled else 0.0
+
+    def _increments(self, segment: int) -> Means:
+        # RandomState's streams are frozen, so a path stays the same across NumPy versions.
+        source = np.random.RandomState(np.random.MT19937([self._seed, segment]))
+        steps = min(self._SEGMENT, self.horizon - segment * self._SEGMENT)
+        increments = source.standard_normal((steps, self.nbArms))
+        if segment == 0:
+            increments[0] = 0.0
+        return increments
+
+    def _block(self, start: int, stop: int) -> Means:
+        segments = range(start // self._SEGMENT, (stop - 1) // self._SEGMENT + 1)
+        walk = np.vstack([self._origins[i] + self._increments(i).cumsum(axis=0) for i in segments])
+        skipped = start % self._SEGMENT
+        free = self._start + self._scale * walk[skipped : skipped + stop - start].T
+        return 1.0 - np.abs(1.0 - free % 2.0)
+
+
+def piecewise_means(listOfMeans: ArrayLike, changePoints: Any, horizon: int) -> MeanPath:
+    """From step `changePoints[i]` on, the arms have the means `listOfMeans[i]`.
+
+    >>> np.asarray(piecewise_means([[0.9, 0.1], [0.2, 0.8]], [0, 2], horizon=3))
+    array([[0.9, 0.9, 0.2],
+           [0.1, 0.1, 0.8]])
+    """
+    return PiecewisePath(listOfMeans, changePoints, horizon)
+
+
+def sinusoidal_means(
+    nbArms: int, horizon: int, *, offset: float = 0.5, amplitude: float = 0.3, cycles: float = 2.5
+) -> MeanPath:
+    """μ_k(t) = offset + amplitude · sin(2π (cycles · t/T + k/K)), for k and t from 1.
+
+    With 3 arms, the defaults are Environment 2 of Wei & Srivastava.
+
+    >>> round(sinusoidal_means(3, 5000).variation, 2)
+    4.5
+    """
+    return SinusoidalPath(nbArms, horizon, offset, amplitude, cycles)
+
+
+def brownian_means(
+    nbArms: int, horizon: int, variation: float = 8.09, *, start: float = 0.5, seed: int = 0
+) -> MeanPath:
+    """Gaussian walks from `start`, scaled to that total variation, then reflected into [0, 1].
+
+    Reflection can only lower the variation.
+
+    >>> round(brownian_means(3, 5000, variation=2.0, seed=1).variation, 6)
+    2.0
+    """
+    return BrownianPath(nbArms, horizon, variation, start, seed)

@@ -1,0 +1,123 @@
+"""Restless arms: their means change with time, whether they are played or not."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arguments import finite_array, refusal
+from .base import ChangingArm, ChangingMAB, check_noise, check_probability
+from .noise import Noise
+from .paths import MeanPath, Means, TablePath
+
+
+def _checked(path: MeanPath, noise: Noise) -> MeanPath:
+    for extreme in (path.profile.lowest, path.profile.highest):
+        check_probability(
+            check_noise(noise), extreme.value, f"means[{extreme.arm}, {extreme.step}]"
+        )
+    return path
+
+
+class RestlessArm(ChangingArm):
+    """An arm whose mean at step t, from 0, is `means[t]`. `mean` is the average over time.
+
+    A plain list of these in a configuration stands for a `RestlessMAB`.
+    """
+
+    def __init__(self, means: ArrayLike, noise: Noise) -> None:
+        path = TablePath(finite_array("means", means, 1, "(horizon,)")[None])
+        self._follow(_checked(path, noise), 0, noise)
+
+    def _follow(self, path: MeanPath, row: int, noise: Noise) -> Self:
+        super().__init__(noise)
+        self._path, self._row = path, row
+        self.mean = float(path.profile.averages[row])
+        return self
+
+    def pull_mean(self, t: Any) -> float:
+        if t is None:
+            raise refusal("t", t, "the step, since a restless arm's mean depends on it")
+        return self._path.at(self._row, t)
+
+    def environment_of(self, arms: list[Any]) -> "RestlessMAB":
+        noise = self._common_noise(arms)
+        horizon = min(arm._path.horizon for arm in arms)
+        return RestlessMAB([arm._path.block(0, horizon)[arm._row] for arm in arms], noise)
+
+
+class RestlessMAB(ChangingMAB):
+    """Arm k has the mean `means[k, t]` at step t, from 0. The oracle plays the best at each step.
+
+    `means` is an array of shape (nbArms, horizon), or a mean path. `name` and `arm_names`
+    appear in figures. The attribute `means` is each arm's average over time, as the host expects
+    a vector there; `path` is the whole thing.
+
+    >>> from smpy_nonstationary import BernoulliNoise
+    >>> env = RestlessMAB([[0.5, 0.75, 0.75], [0.5, 0.5, 1.0]], BernoulliNoise())
+    >>> env.variation, env.oracle_means(3), env.collected_means([0, 0, 0])
+    (0.75, array([0.5 , 0.75, 1.  ]), array([0.5 , 0.75, 0.75]))
+    """
+
+    rested = False
+
+    def __init__(
+        self,
+        means: ArrayLike | MeanPath,
+        noise: Noise,
+        *,
+        name: str | None = None,
+        arm_names: Sequence[str] | None = None,
+    ) -> None:
+        self.path = _checked(means if isinstance(means, MeanPath) else TablePath(means), noise)
+        self.horizon = self.path.horizon
+        rows = range(self.path.nbArms)
+        arms = [object.__new__(RestlessArm)._follow(self.path, row, noise) for row in rows]
+        super().__init__(arms, name, arm_names)
+        self.minArm, self.maxArm = self.path.profile.lowest.value, self.path.profile.highest.value
+        if self.path.change_points:
+            self.changePoints = list(self.path.change_points)
+
+    @property
+    def variation(self) -> float:
+        """Σ_t max_k |μ_k(t+1) − μ_k(t)|, over all the steps of the means."""
+        return self.path.variation
+
+    def prepare(self, horizon: int) -> None:
+        if horizon > self.horizon:
+            raise refusal("horizon", horizon, f"at most the {self.horizon} steps of the means")
+
+    def stretch(self, start: int, stop: int) -> tuple[Means, Means]:
+        means = self.path.block(start, stop)
+        return means, means.max(axis=0)
+
+    def means_at(self, columns: NDArray[np.int64]) -> Means:
+        return self.path.columns(columns)
+
+    def oracle_means(self, horizon: int) -> Means:
+        return np.concatenate([block.max(axis=0) for _, block in self.path.blocks(horizon)])
+
+    def collected_means(self, choices: ArrayLike) -> Means:
+        arms = np.asarray(choices)
+        parts = [
+            block[arms[..., start : start + block.shape[1]], np.arange(block.shape[1])]
+            for start, block in self.path.blocks(arms.shape[-1])
+        ]
+        return np.concatenate(parts, axis=-1)
+
+    def is_best(self, choices: NDArray[Any]) -> NDArray[np.bool_]:
+        best = self.oracle_means(len(choices))
+        # Means that differ by rounding alone, as where two sinusoids cross, are tied.
+        return self.collected_means(choices) >= best - 1e-12 * np.abs(best)
+
+    def _identity(self, horizon: int) -> list[Any]:
+        samples = np.unique(np.linspace(0, horizon - 1, 100).astype(np.int64))
+        return [self.variation, self.means, self.path.change_points, self.means_at(samples)]
+
+    def get_minArm(self, horizon: int | None = None) -> Means:
+        return self.get_allMeans(horizon).min(axis=0)
+
+    def get_maxArms(self, M: int = 1, horizon: int | None = None) -> Means:
+        """The sum of the M best means at each step."""
+        return np.sort(self.get_allMeans(horizon), axis=0)[-M:].sum(axis=0)
