@@ -1,0 +1,232 @@
+"""Exp3 with restarts, and Exp3 with weight sharing."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import number
+from ..kernels.compiler import kernel
+from ..kernels.generator import uniform
+from ..theory import exp3s_rate, rexp3_batch, rexp3_rate
+from .memories import lap_ends, lap_fields
+from .state import State
+from .stepping import clip_to_unit, is_allowed
+from .tuning import SpannedPolicy, TunedPolicy
+
+# exp overflows past 709. Only a tiny `probability=` from the caller can bring an exponent near.
+_LARGEST_EXPONENT = 600.0
+
+
+@kernel
+def _probability(s: State, arm: int) -> float:
+    return s.arms[arm].weight * s.head.exploitation + s.head.exploration
+
+
+@kernel
+def _exponent(s: State, arm: int, reward: float) -> float:
+    """γ x / (K p), where p is the probability with which the arm was offered."""
+    offered = s.head.offered_probability if s.head.offered_arm == arm else _probability(s, arm)
+    s.head.offered_arm = -1
+    return min(s.head.exploration * clip_to_unit(s.head, reward) / offered, _LARGEST_EXPONENT)
+
+
+class Exp3Family(TunedPolicy):
+    """Plays arm k with probability (1 − γ) w_k / Σw + γ/K. Rewards outside [0, 1] are clipped.
+
+    When rewards come late, keep `last_probability` from each choice and hand it back to
+    `getReward`. Without it, the arm's probability on arrival is used.
+    """
+
+    bounded_rewards = True
+    gamma: Any
+
+    def _allocate(self, head: dict[str, Any], arms: dict[str, Any]) -> State:
+        shared = {
+            "gamma": self.gamma,
+            "exploration": self.gamma / self.nbArms,
+            "exploitation": (1 - self.gamma) / self.nbArms,  # (1 − γ) / Σw
+            "offered_arm": -1,
+            "offered_probability": 0.0,
+            "last_probability": 0.0,
+        }
+        return self.allocate(shared | head, {"weight": 1.0, **arms})
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        """Normalised to a sum of 1."""
+        weights: NDArray[np.float64] = self.state.arms["weight"]
+        return weights / weights.sum()
+
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        return (1 - self.gamma) * self.weights + self.gamma / self.nbArms
+
+    @property
+    def last_probability(self) -> float | None:
+        """The probability that the latest choice had of being made. None before any choice."""
+        return float(self.state.head["last_probability"][0]) or None
+
+    def getReward(self, arm: int, reward: float, probability: float | None = None) -> None:
+        if probability is None:
+            super().getReward(arm, reward)
+            return
+        offered = self._checked_arm(arm), number("probability", probability, above=0, at_most=1)
+        head, before = self.state.head, self.state.head.copy()
+        head["offered_arm"], head["offered_probability"] = offered
+        try:
+            super().getReward(arm, reward)
+        except ValueError:
+            head[:] = before
+            raise
+
+    def estimatedOrder(self) -> NDArray[np.int64]:
+        return np.argsort(self.weights, kind="stable")
+
+    @staticmethod
+    @kernel
+    def choose(s: State, allowed: Any) -> int:
+        mass = 1.0
+        if allowed is not None:
+            mass = 0.0
+            for arm in range(len(s.arms)):
+                mass += _probability(s, arm) if allowed[arm] else 0.0
+        left, choice = uniform(s.head) * mass, -1
+        for arm in range(len(s.arms)):
+            if is_allowed(allowed, arm):
+                choice = arm if left >= 0.0 else choice
+                left -= _probability(s, arm)
+        s.head.offered_arm = choice
+        s.head.last_probability = min(_probability(s, choice) / mass, 1.0)
+        s.head.offered_probability = s.head.last_probability
+        return choice
+
+
+class Rexp3(Exp3Family, SpannedPolicy):
+    """Exp3 in batches of Δ steps, with equal weights at the start of each.
+
+    A reward x multiplies the played arm's weight by exp(γ x / (K p)), where
+    γ = min(1, √(K ln K / ((e − 1) Δ))). Give `horizon` and `variation_budget` for
+    Δ = ⌈(K ln K)^(1/3) (T/V)^(2/3)⌉, or Δ itself as `period`.
+
+    >>> policy = Rexp3(2, period=100, seed=0)
+    >>> policy.getReward(0, 1.0)
+    >>> policy.probabilities.round(4)
+    array([0.5204, 0.4796])
+
+    Besbes, Gur & Zeevi, "Stochastic multi-armed-bandit problem with non-stationary rewards", 2014.
+    """
+
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        variation_budget: float | None = None,
+        *,
+        period: int | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self._tune_span(horizon, "period", variation_budget=variation_budget, period=period)
+
+    period = SpannedPolicy.tau
+
+    def _derived_span(self) -> int:
+        return rexp3_batch(*self._problem())
+
+    @property
+    def gamma(self) -> float:
+        return rexp3_rate(self.nbArms, self.tau)
+
+    def __str__(self) -> str:
+        return f"Rexp3(Δ={self.tau})"
+
+    def new_state(self) -> State:
+        return self._allocate(lap_fields(self.tau), {"log_weight": 0.0})
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        # The logarithms let an arm come back after its weight has underflowed in a long batch.
+        played = s.arms[arm]
+        played.log_weight += _exponent(s, arm, reward)
+        played.weight = math.exp(played.log_weight)
+        if lap_ends(s.head):
+            for record in s.arms:
+                record.log_weight, record.weight = 0.0, 1.0
+        elif played.log_weight > 100.0:
+            largest = played.log_weight
+            for record in s.arms:
+                record.log_weight -= largest
+                record.weight = math.exp(record.log_weight)
+        total = 0.0
+        for record in s.arms:
+            total += record.weight
+        s.head.exploitation = (1.0 - s.head.gamma) / total
+
+
+class TunedExp3S(Exp3Family):
+    """Exp3.S: each step, w_k ← w_k exp(γ x̂_k / K) + (e α / K) Σw, and the weights are rescaled.
+
+    x̂ is x/p for the played arm and 0 for the others. Give `horizon` and `variation_budget` for
+    α = 1/T and γ = min(1, (4 V K ln(KT) / ((e − 1)² T))^(1/3)), or `gamma` and `alpha` themselves.
+
+    >>> policy = TunedExp3S(2, gamma=0.1, alpha=0.01, seed=0)
+    >>> policy.getReward(0, 1.0)
+    >>> policy.probabilities.round(4)
+    array([0.5219, 0.4781])
+
+    Auer, Cesa-Bianchi, Freund & Schapire, 2002; tuned after Besbes, Gur & Zeevi, 2019.
+    """
+
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        variation_budget: float | None = None,
+        *,
+        gamma: float | None = None,
+        alpha: float | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self._tune(horizon, "gamma", variation_budget=variation_budget, gamma=gamma)
+        if alpha is None and horizon is None:
+            raise ValueError("TunedExp3S needs alpha beside gamma, or a horizon for alpha = 1/T")
+        self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
+        self._alpha = None if alpha is None else number("alpha", alpha, at_least=0, at_most=1)
+
+    @property
+    def gamma(self) -> float:
+        return self._gamma or exp3s_rate(*self._problem())
+
+    @property
+    def alpha(self) -> float:
+        return 1 / self.horizon if self._alpha is None else self._alpha
+
+    def __str__(self) -> str:
+        return f"Exp3.S(γ={self.gamma:.3g})"
+
+    def new_state(self) -> State:
+        # Even with α = 0, a weight must not underflow: it could never grow again.
+        share = max(math.e * self.alpha / self.nbArms, 1e-300)
+        state = self._allocate({"share": share}, {})
+        state.arms["weight"], state.head["exploitation"] = 1 / self.nbArms, 1 - self.gamma
+        return state
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        s.arms[arm].weight *= math.exp(_exponent(s, arm, reward))
+        total = 0.0
+        for record in s.arms:
+            record.weight += s.head.share  # the old weights sum to 1
+            total += record.weight
+        scale = 1.0 / total
+        for record in s.arms:
+            record.weight *= scale

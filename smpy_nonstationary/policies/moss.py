@@ -1,0 +1,132 @@
+"""MOSS with restarts, and MOSS over a sliding window."""
+
+import math
+from typing import Any
+
+from ..kernels.compiler import kernel
+from .indexed import KernelIndexPolicy
+from .memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
+from .state import State
+from .tuning import SpannedPolicy, exploration_above_half
+
+
+@kernel
+def moss_index(head: Any, total: float, count: int) -> float:
+    if count == 0:
+        return math.inf
+    if count >= head.fair_share:
+        return total / count
+    return total / count + math.sqrt(head.eta * math.log(head.fair_share / count) / count)
+
+
+class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
+    """An arm's index changes only with its own samples, so `update` keeps it in `bound`."""
+
+    def _head(self, eta: float) -> dict[str, Any]:
+        return {**lap_fields(self.tau), "fair_share": self.tau / self.nbArms, "eta": float(eta)}
+
+    @staticmethod
+    @kernel
+    def arm_index(s: State, arm: int) -> float:
+        return s.arms[arm].bound
+
+
+class ResettingMOSS(MOSSFamily):
+    """R-MOSS: MOSS, started afresh every τ steps.
+
+    With an arm's n samples of this epoch, its index is mean + √(max(ln(τ/(Kn)), 0) / n).
+    Give `horizon` and `variation_budget` for τ = ⌈K^(1/3) (T/V)^(2/3)⌉, or τ itself as `period`.
+    With a budget of 0 it is MOSS.
+
+    >>> policy = ResettingMOSS(2, period=10, seed=0)
+    >>> policy.getReward(0, 1.0)
+    >>> round(policy.computeIndex(0), 4), policy.choice()
+    (2.2686, 1)
+
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Alg. 1.
+    """
+
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        variation_budget: float | None = None,
+        *,
+        period: int | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self._tune_span(horizon, "period", variation_budget=variation_budget, period=period)
+
+    period = SpannedPolicy.tau
+
+    def __str__(self) -> str:
+        return f"R-MOSS(τ={self.tau})"
+
+    def new_state(self) -> State:
+        return self.allocate(self._head(eta=1.0), {"count": 0, "total": 0.0, "bound": math.inf})
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        played = s.arms[arm]
+        played.count += 1
+        played.total += reward
+        played.bound = moss_index(s.head, played.total, played.count)
+        if lap_ends(s.head):
+            for record in s.arms:
+                record.count, record.total, record.bound = 0, 0.0, math.inf
+
+
+class SlidingWindowMOSS(MOSSFamily):
+    """SW-MOSS: MOSS on the last τ steps.
+
+    With an arm's n samples in the window, its index is mean + √(η max(ln(τ/(Kn)), 0) / n).
+    Give `horizon` and `variation_budget` for τ = ⌈K^(1/3) (T/V)^(2/3)⌉, or τ itself as `window`.
+    The guarantee needs `eta` > ½.
+
+    >>> policy = SlidingWindowMOSS(2, window=2, seed=0)
+    >>> for arm, reward in [(0, 1e15), (0, 0.25), (1, 0.5)]:
+    ...     policy.getReward(arm, reward)
+    >>> policy.choice(), policy.index
+    (1, array([0.25, 0.5 ]))
+
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Alg. 2.
+    """
+
+    memory_order = "K + τ"
+
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        variation_budget: float | None = None,
+        *,
+        window: int | None = None,
+        eta: float = 0.6,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self._tune_span(horizon, "window", variation_budget=variation_budget, window=window)
+        self.eta = exploration_above_half("eta", eta)
+
+    window = SpannedPolicy.tau
+
+    def __str__(self) -> str:
+        return f"SW-MOSS(τ={self.tau}, η={self.eta:g})"
+
+    def new_state(self) -> State:
+        arms = {**WINDOW_FIELDS, "bound": math.inf}
+        return self.allocate(self._head(self.eta), arms, tape=window_tape(self.tau))
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        loser = s.arms[slide(s, arm, reward)]
+        played = s.arms[arm]
+        played.bound = moss_index(s.head, window_sum(played), played.count)
+        loser.bound = moss_index(s.head, window_sum(loser), loser.count)

@@ -1,0 +1,73 @@
+"""Thompson sampling that forgets."""
+
+from ..arguments import number
+from ..kernels.compiler import kernel
+from ..theory import discount_factor
+from .indexed import KernelIndexPolicy
+from .indexes import as_coin, thompson_index
+from .memories import faded
+from .state import State
+from .tuning import TunedPolicy, show_discount
+
+
+class DTS(TunedPolicy, KernelIndexPolicy):
+    """Discounted Thompson sampling: an arm's index is a draw from Beta(1 + S, 1 + F).
+
+    Every step multiplies S and F of all the arms by γ, then adds x and 1 − x to the played arm.
+    A reward x in (0, 1) is first turned into a Bernoulli draw; one outside [0, 1] is clipped.
+    `gamma` is 0.95 by default, and its authors use 0.75. With `horizon` and `variation_budget`
+    instead, it is D-UCB's discount.
+
+    >>> policy = DTS(2, seed=0)
+    >>> for _ in range(20):
+    ...     policy.getReward(0, 0.0)
+    ...     policy.getReward(1, 1.0)
+    >>> policy.choice()
+    1
+
+    Raj & Kalyani, "Taming non-stationary bandits: a Bayesian approach", 2017.
+    """
+
+    bounded_rewards = True
+
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        variation_budget: float | None = None,
+        *,
+        gamma: float | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        if gamma is None and variation_budget is None:
+            gamma = 0.95
+        self._tune(horizon, "gamma", variation_budget=variation_budget, gamma=gamma)
+        self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
+
+    @property
+    def gamma(self) -> float:
+        return self._gamma or discount_factor(*self._problem())
+
+    def __str__(self) -> str:
+        return f"DTS(γ={show_discount(self.gamma)})"
+
+    def new_state(self) -> State:
+        return self.allocate({"gamma": self.gamma}, {"successes": 0.0, "failures": 0.0})
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        for record in s.arms:
+            record.successes = faded(record.successes, s.head.gamma)
+            record.failures = faded(record.failures, s.head.gamma)
+        coin = as_coin(s.head, reward)
+        s.arms[arm].successes += coin
+        s.arms[arm].failures += 1.0 - coin
+
+    @staticmethod
+    @kernel
+    def arm_index(s: State, arm: int) -> float:
+        return thompson_index(s.head, s.arms[arm].successes, s.arms[arm].failures)
