@@ -2,8 +2,8 @@
 
 from SMPyBandits.Arms import Bernoulli
 from SMPyBandits.Arms.Arm import Arm
-from SMPyBandits.Environment import MAB, Evaluator, Result
+from SMPyBandits.Environment import MAB, Evaluator
 from SMPyBandits.Policies.BasePolicy import BasePolicy
 from SMPyBandits.Policies.IndexPolicy import IndexPolicy
 
-__all__ = ["MAB", "Arm", "BasePolicy", "Bernoulli", "Evaluator", "IndexPolicy", "Result"]
+__all__ = ["MAB", "Arm", "BasePolicy", "Bernoulli", "Evaluator", "IndexPolicy"]

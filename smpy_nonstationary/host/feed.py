@@ -37,7 +37,10 @@ def streams_of(evaluator: Any, envId: int) -> Streams:
 
 def play_in_host_loop(evaluator: Any, game: Game) -> Iterator[Any]:
     parallel = joblib.Parallel(
-        evaluator.cfg["n_jobs"], return_as="generator", verbose=evaluator.cfg.get("verbosity", 0)
+        evaluator.cfg["n_jobs"],
+        return_as="generator",
+        verbose=evaluator.cfg.get("verbosity", 0),
+        max_nbytes=None,  # else joblib hands large arrays to its workers read-only
     )
     return parallel(joblib.delayed(game.play)(r) for r in range(evaluator.repetitions))
 

@@ -19,14 +19,22 @@ _quiet = contextvars.ContextVar("quiet", default=False)
 
 
 @contextlib.contextmanager
-def quiet() -> Iterator[None]:
+def quiet(wanted: bool = True) -> Iterator[None]:
     """Hide the host's prints and progress bars. Warnings still show."""
+    if not wanted:
+        yield
+        return
     token = _quiet.set(True)
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             yield
     finally:
         _quiet.reset(token)
+
+
+def is_the_hosts(policy: Any) -> bool:
+    kind = policy if isinstance(policy, type) else type(policy)
+    return kind.__module__.startswith(HOST + ".")
 
 
 def tqdm_unless_quiet(tqdm: Callable[..., Any], steps: Any, **options: Any) -> Any:
@@ -104,6 +112,7 @@ class Game:
     horizon: int
     streams: Streams
     options: dict[str, Any] = field(default_factory=dict)
+    is_quiet: bool = field(default_factory=_quiet.get)
 
     def play(self, repetition: int) -> Any:
         """The host's `Result` of that repetition."""
@@ -113,7 +122,7 @@ class Game:
             environment = environment.for_repetition(noise_key, self.horizon)
         policy = copy_for_repetition(self.policy, self.streams, repetition)
         delayed_play = host_loop(self.evaluator)
-        with seeded_globals(self.streams.key(Role.GLOBALS, repetition)):
+        with seeded_globals(self.streams.key(Role.GLOBALS, repetition)), quiet(self.is_quiet):
             return delayed_play(
                 environment, policy, self.horizon, repeatId=repetition, **self.options
             )

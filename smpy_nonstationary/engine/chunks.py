@@ -1,0 +1,97 @@
+"""Plays some repetitions of a job, a block of steps at a time, so that memory stays bounded."""
+
+import math
+import threading
+import time
+from typing import Any
+
+import numpy as np
+
+from ..environments.noise import NoiseStreams, reward_of
+from ..host.repetition import is_the_hosts, quiet
+from ..kernels.compiler import entry_point
+from ..kernels.streams import Role, seeded_globals
+from ..results.results import Failure
+from . import loop
+from .host_games import play_through_host
+from .job import Chunk, Job, PolicyError, Route
+from .players import CompiledPlayer, PythonPlayer, starting_state
+
+_BLOCK_STEPS = 2**16  # over all the repetitions of a chunk: its shocks then stay in the cache
+_BLOCK_MEANS = 2**20
+_BLOCK_SECONDS = 0.2
+_CHUNK_BYTES = 2**26
+
+
+class Cancellation(threading.Event):
+    """Stops a thread between blocks. A process gets a copy, and is stopped by joblib instead."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cancellation, ()
+
+
+def chunk_size(job: Job, repetitions: int, workers: int) -> int:
+    """Repetitions in a chunk. No result depends on it; only speed and memory do."""
+    if job.route is Route.COMPILED:
+        work = job.horizon * max(1, job.environment.nbArms // 4)
+        footprint = starting_state(job).nbytes + (12 * job.horizon if job.traced else 0)
+        size = min(max(2**21 // work, 8), 256, _CHUNK_BYTES // footprint)
+    else:
+        size = 2**14 // job.horizon
+    return max(1, min(size, math.ceil(repetitions / workers)))
+
+
+def play_chunk(job: Job, repetitions: range, cancellation: Cancellation) -> Chunk | Failure:
+    started = time.perf_counter()
+    try:
+        if job.route is Route.COMPILED:
+            chunk = _play_blocks(job, repetitions, CompiledPlayer(job, repetitions), cancellation)
+        else:
+            games = [_play_one(job, repetition, cancellation) for repetition in repetitions]
+            pulls = np.sum([game.pulls for game in games], axis=0)
+            chunk = Chunk(np.vstack([game.regret for game in games]), pulls)
+    except PolicyError as error:
+        return error.failure
+    chunk.seconds = time.perf_counter() - started
+    return chunk
+
+
+def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk:
+    if job.route is not Route.PYTHON:
+        return play_through_host(job, repetition)
+    with seeded_globals(job.streams.key(Role.GLOBALS, repetition)), quiet(is_the_hosts(job.policy)):
+        player = PythonPlayer(job, repetition)
+        return _play_blocks(job, range(repetition, repetition + 1), player, cancellation)
+
+
+def _play_blocks(
+    job: Job, repetitions: range, player: CompiledPlayer | PythonPlayer, cancellation: Cancellation
+) -> Chunk:
+    environment, lanes = job.environment, len(repetitions)
+    noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
+    pulls = np.zeros((lanes, environment.nbArms), dtype=np.int64)
+    regret, curves = np.zeros(lanes), np.empty((lanes, len(job.times)))
+    score, trace = entry_point(loop.score), []
+    length = max(1, min(_BLOCK_STEPS // max(lanes, 8), _BLOCK_MEANS // environment.nbArms))
+    start = 0
+    while start < job.horizon:
+        if cancellation.is_set():
+            raise InterruptedError("the run was cancelled")
+        stop, began = min(start + length, job.horizon), time.perf_counter()
+        means, oracle = environment.stretch(start, stop)
+        shocks = noise.next(stop - start)
+        choices = player.play(start, means, shocks)
+        first, last = np.searchsorted(job.times, (start, stop), side="right").tolist()
+        marks = job.times[first:last] - start
+        score(choices, means, environment.rested, oracle, marks, pulls, regret, curves, first)
+        if job.traced:
+            trace.append((choices, shocks))
+        if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
+            length = max(1, length // 2)  # Ctrl-C is heard only between blocks
+        start = stop
+    chunk = Chunk(curves, pulls.sum(axis=0), player.clipped)
+    if job.traced:
+        chunk.choices, shocks = (np.hstack(parts) for parts in zip(*trace, strict=True))
+        collected = environment.collected_means(chunk.choices)
+        chunk.rewards = reward_of(collected, shocks, environment.noise.is_coin)
+    return chunk

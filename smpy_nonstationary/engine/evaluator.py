@@ -1,0 +1,78 @@
+"""`FastEvaluator`: the host's Evaluator, with its games played by the compiled loop."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ..host.classes import Evaluator
+from ..host.feed import play_in_host_loop
+from ..host.repetition import Game, quiet
+from ..memory import check_fits
+from ..results.results import Failure
+from .dispatch import play_jobs
+from .job import Job, PolicyError, Route
+from .plan import make_plan, route_of
+from .players import starting_state
+
+
+class FastEvaluator(Evaluator):
+    """The same getters, plots and `saveondisk` as `Evaluator`, and for a seed the same numbers.
+
+    Policies without kernels, and the host's own environments, go through the host's loop.
+    It prints what the host prints only if the configuration's `"verbosity"` is above 0.
+    It keeps the host's arrays of policies × arms × horizon; `simulate` needs none.
+    """
+
+    def __init__(self, configuration: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the host's constructor gives the same ones
+            plan = make_plan(configuration, "stock")
+        horizon, repetitions = int(plan.times[-1]), plan.repetitions
+        arms = [row[0].environment.nbArms for row in plan.jobs]
+        kept = sum(4 * (horizon + repetitions) * (k + 28) for k in arms) * len(plan.jobs[0])
+        check_fits(
+            kept + 16 * max(arms) * horizon,
+            f"FastEvaluator's arrays for {max(arms):,} arms and {horizon:,} steps",
+            "Use simulate(configuration), which keeps curves on a grid",
+        )
+        checked = {"horizon": horizon, "repetitions": repetitions, "n_jobs": plan.n_jobs}
+        configuration = {"verbosity": 0, **configuration, **checked}
+        with quiet(not configuration["verbosity"]):
+            super().__init__(configuration, *args, **kwargs)
+
+    def startOneEnv(self, envId: int, env: Any) -> None:
+        with quiet(not self.cfg["verbosity"]):
+            super().startOneEnv(envId, env)
+
+    def _results_of(self, game: Game) -> Iterator[Any]:
+        if route_of(game.policy, game.environment) is not Route.COMPILED:
+            yield from play_in_host_loop(self, game)
+            return
+        times = np.array([game.horizon])
+        job = Job(
+            *(game.environment, game.policy, str(game.policy), Route.COMPILED),
+            *(game.horizon, game.streams, times),
+            traced=True,
+        )
+        memory, clipped = starting_state(job).nbytes, False
+        work = [(job, range(self.repetitions))]
+        with contextlib.closing(play_jobs(work, self.cfg["n_jobs"])) as chunks:
+            for _, chunk in chunks:
+                if isinstance(chunk, Failure):
+                    raise PolicyError(chunk)
+                if chunk.clipped and not clipped:
+                    clipped = True
+                    game.policy.warn_of_clipping()
+                for choices, rewards in zip(chunk.choices, chunk.rewards, strict=True):
+                    yield SimpleNamespace(  # what the Evaluator reads of the host's `Result`
+                        choices=choices,
+                        rewards=rewards,
+                        pulls=np.bincount(choices, minlength=game.environment.nbArms),
+                        running_time=chunk.seconds / len(chunk.choices),
+                        memory_consumption=memory,
+                        number_of_cp_detections=0,
+                    )

@@ -1,0 +1,97 @@
+"""Two ways to turn a block of means and shocks into choices: compiled, or stepped in Python."""
+
+import copy
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import refusal
+from ..environments.noise import reward_of
+from ..environments.paths import Means
+from ..host.repetition import copy_for_repetition
+from ..kernels.compiler import entry_point
+from ..kernels.streams import Role
+from ..policies.state import State
+from . import loop
+from .job import Job, PolicyError
+
+Choices = NDArray[np.int32]
+
+
+def starting_state(job: Job) -> State:
+    """The policy's state before the first step, with room for the whole game."""
+    policy = copy.copy(job.policy)
+    policy.seed_next_game(0)
+    policy.startGame()
+    policy.reserve(job.horizon)
+    state: State = policy.state
+    return state
+
+
+class CompiledPlayer:
+    """Several repetitions at once, each with its own copy of the state."""
+
+    def __init__(self, job: Job, repetitions: range) -> None:
+        self._job, self._repetitions = job, repetitions
+        heads, *others = (np.repeat(p[None], len(repetitions), axis=0) for p in starting_state(job))
+        self._states = State(heads.reshape(-1), *others)
+        self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
+        kernels = {name: getattr(job.policy, name) for name in ("choose", "arm_index", "update")}
+        self._play = entry_point(loop.play, **kernels)
+
+    @property
+    def clipped(self) -> bool:
+        return bool(self._states.head["clipped"].any())
+
+    def play(self, start: int, means: Means, shocks: Means) -> Choices:
+        environment = self._job.environment
+        choices = np.empty(shocks.shape, dtype=np.int32)
+        lane, step = self._play(
+            *self._states, means, environment.rested, shocks, environment.noise.is_coin, choices
+        )
+        if lane < 0:
+            return choices
+        arm = choices[lane, step]
+        cause = f"its kernel chose arm {arm}, or its indexes are NaN"
+        if 0 <= arm < environment.nbArms:
+            cause = "the reward is not finite after rescaling by lower and amplitude"
+        raise PolicyError.at(self._job, self._repetitions[lane], start + step, cause)
+
+
+class PythonPlayer:
+    """One repetition of any policy. The caller seeds `np.random` and `random`."""
+
+    clipped = False  # such a policy warns by itself
+
+    def __init__(self, job: Job, repetition: int) -> None:
+        self._job, self._repetition = job, repetition
+        self._pulls = [0] * job.environment.nbArms
+        try:
+            self._policy = copy_for_repetition(job.policy, job.streams, repetition)
+            self._policy.startGame()
+        except Exception as error:
+            raise PolicyError.at(job, repetition, 0, error) from error
+
+    def play(self, start: int, means: Means, shocks: Means) -> Choices:
+        policy, pulls, environment = self._policy, self._pulls, self._job.environment
+        rested, is_coin = environment.rested, environment.noise.is_coin
+        choices: list[int] = []
+        try:
+            for step, shock in enumerate(shocks[0].tolist()):
+                arm = _valid_arm(policy.choice(), len(pulls))
+                mean = loop.mean_of(means, rested, arm, step, pulls[arm])
+                policy.getReward(arm, reward_of(mean, shock, is_coin))
+                pulls[arm] += 1
+                choices.append(arm)
+        except Exception as error:
+            step = start + len(choices)
+            raise PolicyError.at(self._job, self._repetition, step, error) from error
+        return np.array([choices], dtype=np.int32)
+
+
+def _valid_arm(choice: Any, nbArms: int) -> int:
+    if isinstance(choice, int | np.integer | np.ndarray) and 0 <= choice < nbArms:
+        return operator.index(choice)
+    raise refusal("its choice", choice, f"an integer from 0 to {nbArms - 1}")

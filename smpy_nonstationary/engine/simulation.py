@@ -1,0 +1,149 @@
+"""`simulate`: from a configuration to `Results`."""
+
+import contextlib
+import functools
+import importlib.metadata
+import platform
+import warnings
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from ..environments.base import ChangingMAB
+from ..results.results import EnvironmentResults, Failure, Results
+from ..text import plain
+from .checkpoint import Checkpoint
+from .dispatch import play_jobs
+from .host_games import declares_means
+from .job import Job
+from .plan import Plan, make_plan
+from .progress import progress_bar
+from .tally import Tally
+
+
+class PolicyFailedWarning(UserWarning):
+    """A policy raised an error. Its results are NaN, and those of the others are kept."""
+
+
+def simulate(configuration: Any, *, engine: str = "fast", progress: bool = False) -> Results:
+    """Play every policy of a host-style configuration on every one of its environments.
+
+    The results depend on `configuration["seed"]` (0 by default), and never on the number of
+    workers or on the other policies in the list. `engine="stock"` plays each repetition in the
+    host's own loop instead. `progress` shows a bar once the run has lasted a second.
+
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 5000), sn.BernoulliNoise())
+    >>> policy = {"archtype": sn.SlidingWindowMOSS, "params": {"window": 203}}
+    >>> results = simulate(
+    ...     {"horizon": 5000, "repetitions": 100, "environment": [env], "policies": [policy]}
+    ... )
+    >>> results.final_regret.shape, round(float(results.final_regret.mean()), -1)
+    ((1, 1, 100), 190.0)
+    """
+    plan = make_plan(configuration, engine)
+    return gather(plan, play_plan(plan, progress))
+
+
+def play_plan(
+    plan: Plan,
+    progress: bool | str = False,
+    checkpoint: Checkpoint | None = None,
+    keep_curves: bool = False,
+) -> list[Tally]:
+    """A tally for each job, environment by environment."""
+    jobs = [job for row in plan.jobs for job in row]
+    tallies = [Tally(job, plan.repetitions, keep_curves) for job in jobs]
+    if checkpoint:
+        checkpoint.open(plan.fingerprint, tallies)
+    work = [(j, range(t.done, plan.repetitions)) for j, t in zip(jobs, tallies, strict=True)]
+    chunks = play_jobs(work, plan.n_jobs, lambda number: tallies[number].failure is None)
+    bar = progress_bar(progress, len(jobs) * plan.repetitions, sum(t.done for t in tallies))
+    with bar, contextlib.closing(chunks):
+        while outcome := _next_or_save(chunks, checkpoint):
+            number, chunk = outcome
+            tally = tallies[number]
+            if tally.failure:
+                continue
+            if isinstance(chunk, Failure):
+                tally.failure = chunk
+                bar.update(plan.repetitions - tally.done)
+                continue
+            tally.add(chunk)
+            bar.update(len(chunk.regret))
+            if checkpoint:
+                checkpoint.note(number, tally)
+    _warn(jobs, tallies)
+    return tallies
+
+
+def _next_or_save(chunks: Any, checkpoint: Checkpoint | None) -> Any:
+    """Saves at the end and on Ctrl-C, but never a tally that Ctrl-C caught half updated."""
+    outcome = None
+    try:
+        outcome = next(chunks, None)
+    finally:
+        if checkpoint and outcome is None:
+            checkpoint.save()
+    return outcome
+
+
+def _warn(jobs: list[Job], tallies: list[Tally]) -> None:
+    clipped = {job.label: job for job, tally in zip(jobs, tallies, strict=True) if tally.clipped}
+    for job in clipped.values():
+        job.policy.warn_of_clipping()
+    for failure in {t.failure.policy: t.failure for t in tallies[::-1] if t.failure}.values():
+        warnings.warn(str(failure), PolicyFailedWarning, stacklevel=4)
+
+
+def gather(plan: Plan, tallies: list[Tally]) -> Results:
+    shape = len(plan.jobs), len(plan.jobs[0])
+
+    def stacked(values: list[Any], among: list[Tally]) -> Any:
+        array = np.array(values, dtype=float)
+        array[[tally.failure is not None for tally in among]] = np.nan
+        return array
+
+    environments = []
+    for number, row in enumerate(plan.jobs):
+        own = tallies[number * shape[1] : (number + 1) * shape[1]]
+        pulls = stacked([tally.pulls / plan.repetitions for tally in own], own)
+        environments.append(_environment_results(row[0], pulls))
+    return Results(
+        labels=[job.label for job in plan.jobs[0]],
+        environments=environments,
+        times=plan.times,
+        mean_regret=stacked([t.regret.mean for t in tallies], tallies).reshape(*shape, -1),
+        std_regret=stacked([t.regret.std() for t in tallies], tallies).reshape(*shape, -1),
+        final_regret=stacked([t.runs[:, -1] for t in tallies], tallies).reshape(*shape, -1),
+        seed=plan.seed,
+        parameters=plan.parameters,
+        versions=dict(_versions()),
+        fingerprint=plan.fingerprint,
+        errors=[tally.failure for tally in tallies if tally.failure],
+    )
+
+
+def _environment_results(job: Job, pulls: Any) -> EnvironmentResults:
+    env, columns = job.environment, job.times - 1
+    if isinstance(env, ChangingMAB):
+        oracle_pulls = env.oracle_pulls(job.horizon)
+        means = env.means_at(columns)
+        return EnvironmentResults(env.name, env.arm_names, env.rested, means, pulls, oracle_pulls)
+    means = np.repeat(np.asarray(env.means, dtype=float)[:, None], len(columns), axis=1)
+    if declares_means(env):
+        means = np.asarray(env.get_allMeans(horizon=job.horizon), dtype=float)[:, columns]
+    if env.isChangingAtEachRepetition or any(
+        map(job.options.get, ("random_shuffle", "random_invert"))
+    ):
+        means[:] = np.nan
+    name = " ".join(plain(env.reprarms(latex=False)).split())
+    return EnvironmentResults(name, [f"arm {k}" for k in range(env.nbArms)], False, means, pulls)
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    libraries = ("SMPyBandits", "numpy", "scipy", "numba", "joblib")
+    found = {name: importlib.metadata.version(name) for name in libraries}
+    return {"smpy_nonstationary": __version__, "python": platform.python_version(), **found}
