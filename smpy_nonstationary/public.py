@@ -7,6 +7,7 @@ from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise
 from .environments.paths import brownian_means, piecewise_means, sinusoidal_means
 from .environments.restless import RestlessArm, RestlessMAB
 from .host.entries import FaultyPolicyWarning
+from .plots.figures import plot_histogram, plot_means, plot_regret
 from .policies.base import ClippedRewardWarning
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
@@ -35,6 +36,9 @@ __all__ = [
     "TunedExp3S",
     "brownian_means",
     "piecewise_means",
+    "plot_histogram",
+    "plot_means",
+    "plot_regret",
     "simulate",
     "sinusoidal_means",
     "theory",

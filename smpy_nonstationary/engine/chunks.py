@@ -9,13 +9,11 @@ import numpy as np
 
 from ..environments.noise import NoiseStreams, reward_of
 from ..host.repetition import is_the_hosts, quiet
-from ..kernels.compiler import entry_point
 from ..kernels.streams import Role, seeded_globals
 from ..results.results import Failure
-from . import loop
 from .host_games import play_through_host
 from .job import Chunk, Job, PolicyError, Route
-from .players import CompiledPlayer, PythonPlayer, starting_state
+from .players import Block, CompiledPlayer, PythonPlayer, starting_state
 
 _BLOCK_STEPS = 2**16  # over all the repetitions of a chunk: its shocks then stay in the cache
 _BLOCK_MEANS = 2**20
@@ -35,7 +33,7 @@ def chunk_size(job: Job, repetitions: int, workers: int) -> int:
     if job.route is Route.COMPILED:
         work = job.horizon * max(1, job.environment.nbArms // 4)
         footprint = starting_state(job).nbytes + (12 * job.horizon if job.traced else 0)
-        size = min(max(2**21 // work, 8), 256, _CHUNK_BYTES // footprint)
+        size = min(max(2**21 // work, 8), 200, _CHUNK_BYTES // footprint)
     else:
         size = 2**14 // job.horizon
     return max(1, min(size, math.ceil(repetitions / workers)))
@@ -69,29 +67,27 @@ def _play_blocks(
 ) -> Chunk:
     environment, lanes = job.environment, len(repetitions)
     noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
-    pulls = np.zeros((lanes, environment.nbArms), dtype=np.int64)
-    regret, curves = np.zeros(lanes), np.empty((lanes, len(job.times)))
-    score, trace = entry_point(loop.score), []
     length = max(1, min(_BLOCK_STEPS // max(lanes, 8), _BLOCK_MEANS // environment.nbArms))
+    regret, choices = np.zeros((length + 1, lanes)), np.empty((length, lanes), dtype=np.int32)
+    curves, trace = np.empty((len(job.times), lanes)), []
     start = 0
     while start < job.horizon:
         if cancellation.is_set():
             raise InterruptedError("the run was cancelled")
-        stop, began = min(start + length, job.horizon), time.perf_counter()
-        means, oracle = environment.stretch(start, stop)
-        shocks = noise.next(stop - start)
-        choices = player.play(start, means, shocks)
-        first, last = np.searchsorted(job.times, (start, stop), side="right").tolist()
-        marks = job.times[first:last] - start
-        score(choices, means, environment.rested, oracle, marks, pulls, regret, curves, first)
+        steps, began = min(length, job.horizon - start), time.perf_counter()
+        means, oracle = environment.stretch(start, start + steps)
+        block = Block(start, means, oracle, noise.next(steps), regret[: steps + 1], choices[:steps])
+        player.play(block)
+        marks = slice(*np.searchsorted(job.times, (start, start + steps), side="right"))
+        curves[marks], regret[0] = regret[job.times[marks] - start], regret[steps]
         if job.traced:
-            trace.append((choices, shocks))
+            trace.append((block.choices.copy(), block.shocks))
         if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
             length = max(1, length // 2)  # Ctrl-C is heard only between blocks
-        start = stop
-    chunk = Chunk(curves, pulls.sum(axis=0), player.clipped)
+        start += steps
+    chunk = Chunk(np.ascontiguousarray(curves.T), player.pulls, player.clipped)
     if job.traced:
-        chunk.choices, shocks = (np.hstack(parts) for parts in zip(*trace, strict=True))
+        chunk.choices, shocks = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
         collected = environment.collected_means(chunk.choices)
         chunk.rewards = reward_of(collected, shocks, environment.noise.is_coin)
     return chunk

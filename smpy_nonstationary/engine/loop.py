@@ -1,6 +1,8 @@
-"""The one compiled loop, which plays any policy's kernels, and the one scorer of choices."""
+"""The one compiled loop, which plays any policy's kernels."""
 
 from typing import Any
+
+import numpy as np
 
 from ..environments.noise import reward_of
 from ..kernels.compiler import kernel
@@ -24,49 +26,33 @@ def play(
     tables: Any,
     tapes: Any,
     means: Any,
+    oracle: Any,
     rested: bool,
     shocks: Any,
     is_coin: bool,
-    choices: Any,
-) -> tuple[int, int]:
-    """Advance each repetition's state by a block of steps, and fill `choices`.
-
-    Returns (-1, -1), or the repetition and step of an invalid arm or a reward that is not finite.
-    """
-    for lane in range(len(heads)):
-        s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
-        for step in range(shocks.shape[1]):
-            arm = decide(s, choose, arm_index, None)
-            choices[lane, step] = arm
-            if not 0 <= arm < len(s.arms):
-                return lane, step
-            mean = mean_of(means, rested, arm, step, s.arms[arm].pulls)
-            if not observe(s, update, arm, reward_of(mean, shocks[lane, step], is_coin)):
-                return lane, step
-    return -1, -1
-
-
-def score(
-    choices: Any,
-    means: Any,
-    rested: bool,
-    oracle: Any,
-    marks: Any,
-    pulls: Any,
     regret: Any,
-    curves: Any,
-    first_mark: int,
-) -> None:
-    """Add a block to each repetition's `pulls` and `regret`, noting the regret at the `marks`."""
-    for lane in range(len(choices)):
-        total, start = regret[lane], 0
-        for mark in range(len(marks) + 1):
-            stop = marks[mark] if mark < len(marks) else len(oracle)
-            for step in range(start, stop):
-                arm = choices[lane, step]
-                total += oracle[step] - mean_of(means, rested, arm, step, pulls[lane, arm])
-                pulls[lane, arm] += 1
-            if mark < len(marks):
-                curves[lane, first_mark + mark] = total
-            start = stop
-        regret[lane] = total
+    choices: Any,
+    width: int,
+) -> tuple[int, int]:
+    """Advance each lane, the state of one repetition, by a block of steps.
+
+    Fills `choices[step, lane]` and `regret[step + 1, lane]`, from the regret so far in row 0.
+    Returns (-1, -1), or the lane and step of an invalid arm or of a reward that is not finite.
+
+    A step waits for the one before it, but lanes are independent. So `width` lanes take turns,
+    and the processor works on the next while the last is still dividing.
+    """
+    for first in range(0, len(heads), width):
+        for step in range(len(shocks)):
+            for lane in range(first, min(first + width, len(heads))):
+                lane = np.uint64(lane)
+                s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
+                arm = decide(s, choose, arm_index, None)
+                choices[step, lane] = arm
+                if not 0 <= arm < len(s.arms):
+                    return np.int64(lane), step
+                mean = mean_of(means, rested, arm, step, s.arms[arm].pulls)
+                regret[step + 1, lane] = regret[step, lane] + (oracle[step] - mean)
+                if not observe(s, update, arm, reward_of(mean, shocks[step, lane], is_coin)):
+                    return np.int64(lane), step
+    return -1, -1

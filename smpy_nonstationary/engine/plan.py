@@ -24,7 +24,7 @@ from . import entries
 from .job import Job, Route
 
 ENGINES = ("fast", "stock")
-GRID_POINTS = 1000
+GRID_POINTS = 500
 _RANDOM_EVENTS = ("random_shuffle", "random_invert", "nb_break_points")
 
 

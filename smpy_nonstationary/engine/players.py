@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,18 @@ from ..policies.state import State
 from . import loop
 from .job import Job, PolicyError
 
-Choices = NDArray[np.int32]
+_CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of the cache
+
+
+class Block(NamedTuple):
+    """Some steps of some repetitions. A player fills `regret[1:]` and `choices`."""
+
+    start: int
+    means: Means
+    oracle: Means
+    shocks: Means  # (steps, repetitions)
+    regret: Means  # (1 + steps, repetitions)
+    choices: NDArray[np.int32]  # (steps, repetitions)
 
 
 def starting_state(job: Job) -> State:
@@ -38,6 +49,7 @@ class CompiledPlayer:
         heads, *others = (np.repeat(p[None], len(repetitions), axis=0) for p in starting_state(job))
         self._states = State(heads.reshape(-1), *others)
         self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
+        self._width = 4 if self._states.table[0].nbytes < _CACHE_BYTES else 1
         kernels = {name: getattr(job.policy, name) for name in ("choose", "arm_index", "update")}
         self._play = entry_point(loop.play, **kernels)
 
@@ -45,15 +57,18 @@ class CompiledPlayer:
     def clipped(self) -> bool:
         return bool(self._states.head["clipped"].any())
 
-    def play(self, start: int, means: Means, shocks: Means) -> Choices:
+    @property
+    def pulls(self) -> NDArray[np.int64]:
+        return np.asarray(self._states.arms["pulls"].sum(axis=0))
+
+    def play(self, block: Block) -> None:
         environment = self._job.environment
-        choices = np.empty(shocks.shape, dtype=np.int32)
-        lane, step = self._play(
-            *self._states, means, environment.rested, shocks, environment.noise.is_coin, choices
-        )
+        start, means, oracle, shocks, regret, choices = block
+        draws = means, oracle, environment.rested, shocks, environment.noise.is_coin
+        lane, step = self._play(*self._states, *draws, regret, choices, self._width)
         if lane < 0:
-            return choices
-        arm = choices[lane, step]
+            return
+        arm = choices[step, lane]
         cause = f"its kernel chose arm {arm}, or its indexes are NaN"
         if 0 <= arm < environment.nbArms:
             cause = "the reward is not finite after rescaling by lower and amplitude"
@@ -74,21 +89,29 @@ class PythonPlayer:
         except Exception as error:
             raise PolicyError.at(job, repetition, 0, error) from error
 
-    def play(self, start: int, means: Means, shocks: Means) -> Choices:
+    @property
+    def pulls(self) -> NDArray[np.int64]:
+        return np.array(self._pulls)
+
+    def play(self, block: Block) -> None:
         policy, pulls, environment = self._policy, self._pulls, self._job.environment
         rested, is_coin = environment.rested, environment.noise.is_coin
         choices: list[int] = []
+        collected: list[float] = []
         try:
-            for step, shock in enumerate(shocks[0].tolist()):
+            for step, shock in enumerate(block.shocks[:, 0].tolist()):
                 arm = _valid_arm(policy.choice(), len(pulls))
-                mean = loop.mean_of(means, rested, arm, step, pulls[arm])
+                mean = loop.mean_of(block.means, rested, arm, step, pulls[arm])
                 policy.getReward(arm, reward_of(mean, shock, is_coin))
                 pulls[arm] += 1
                 choices.append(arm)
+                collected.append(mean)
         except Exception as error:
-            step = start + len(choices)
+            step = block.start + len(choices)
             raise PolicyError.at(self._job, self._repetition, step, error) from error
-        return np.array([choices], dtype=np.int32)
+        block.choices[:, 0] = choices
+        block.regret[1:, 0] = block.oracle - collected
+        np.cumsum(block.regret, axis=0, out=block.regret)
 
 
 def _valid_arm(choice: Any, nbArms: int) -> int:

@@ -1,4 +1,4 @@
-"""What restless and rested environments share: the host's interface, with no stationary formulas."""
+"""What restless and rested environments share: the host's interface, less its static bounds."""
 
 import abc
 import copy
@@ -123,7 +123,7 @@ class ChangingMAB(MAB, abc.ABC):
 
     def for_repetition(self, noise_key: int, horizon: int) -> Self:
         fresh = copy.deepcopy(self)
-        fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[0]
+        fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[:, 0]
         return fresh
 
     def draw(self, armId: int, t: int = 0) -> float:

@@ -18,9 +18,9 @@ shock: Any = None  # a noise's kernel takes this name in `_fill`
 
 
 def _fill(sources: Any, parameters: Any, shocks: Any) -> None:
-    for row in range(len(shocks)):
-        for step in range(shocks.shape[1]):
-            shocks[row, step] = shock(sources[row], parameters)
+    for step in range(len(shocks)):
+        for lane in range(len(sources)):
+            shocks[step, lane] = shock(sources[lane], parameters)
 
 
 @kernel
@@ -38,8 +38,8 @@ class NoiseStreams:
         self._fill = entry_point(_fill, shock=noise.shock)
 
     def next(self, steps: int) -> NDArray[np.float64]:
-        """Shape (repetitions, steps). The shocks do not depend on how the steps are grouped."""
-        shocks = np.empty((len(self._sources), steps))
+        """Shape (steps, repetitions). The shocks do not depend on how the steps are grouped."""
+        shocks = np.empty((steps, len(self._sources)))
         self._fill(self._sources, self._parameters, shocks)
         return shocks
 

@@ -11,9 +11,10 @@ from .compiler import entry_point
 def _add_rows(rows: Any, seen: int, mean: Any, squares: Any) -> None:
     for row in rows:
         seen += 1
+        weight = 1.0 / seen
         for i in range(len(row)):
             surprise = row[i] - mean[i]
-            mean[i] += surprise / seen
+            mean[i] += surprise * weight
             squares[i] += surprise * (row[i] - mean[i])
 
 

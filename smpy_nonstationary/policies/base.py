@@ -159,7 +159,7 @@ class KernelPolicy(BasePolicy):
         )
 
     def overrides(self, *methods: str) -> bool:
-        """Whether a subclass or the instance replaces one of our methods, by default any that steps.
+        """Whether a subclass or the instance replaces one of these methods, or any that steps.
 
         The engine then steps the policy in Python, as its kernels no longer tell the whole story.
         """

@@ -6,7 +6,7 @@ from ..arguments import number
 from ..kernels.compiler import kernel
 from ..theory import ceiling, discount_factor, memory_length
 from .indexed import KernelIndexPolicy
-from .indexes import ucb_index
+from .indexes import ucb_bonus
 from .memories import discount
 from .state import State
 from .tuning import TunedPolicy, exploration_above_half, show_discount
@@ -56,13 +56,22 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
         return f"D-UCB(γ={show_discount(self.gamma)}, ξ={self.xi:g})"
 
     def new_state(self) -> State:
-        head = {"gamma": self.gamma, "level": 4 * self.xi * math.log(self.tau)}
-        return self.allocate(head, {"count": 0.0, "average": 0.0})
+        head = {
+            "gamma": self.gamma,
+            "level": 4 * self.xi * math.log(self.tau),
+            "growth": self.gamma**-0.5 if self.gamma else 1.0,
+        }
+        return self.allocate(head, {"count": 0.0, "average": 0.0, "bonus": math.inf})
 
-    update = staticmethod(discount)
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        discount(s, arm, reward)
+        for record in s.arms:  # n shrinks by γ, so this spares a root and a division for each arm
+            record.bonus *= s.head.growth
+        s.arms[arm].bonus = ucb_bonus(s.arms[arm].count, s.head.level)
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
-        record = s.arms[arm]
-        return ucb_index(record.average, record.count, s.head.level)
+        return s.arms[arm].average + s.arms[arm].bonus

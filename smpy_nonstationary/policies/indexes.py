@@ -3,14 +3,29 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ..kernels.compiler import kernel
 from ..kernels.generator import beta, uniform
 from .stepping import clip_to_unit
 
+_LOGS = np.array([-math.inf, *map(math.log, range(1, 2048))])
+
 
 @kernel
-def ucb_index(average: float, count: float, level: float) -> float:
-    return average + math.sqrt(level / count) if count > 0 else math.inf
+def log_of_count(count: int) -> float:
+    """Most counts are small, and a call to `log` is a third of the cost of a step."""
+    return _LOGS[count] if 0 <= count < len(_LOGS) else math.log(count)
+
+
+@kernel
+def ucb_bonus(count: float, level: float) -> float:
+    return math.sqrt(level / count)
+
+
+@kernel
+def ucb_index(total: float, count: int, level: float) -> float:
+    return total / count + ucb_bonus(count, level) if count > 0 else math.inf
 
 
 @kernel

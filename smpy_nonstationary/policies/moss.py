@@ -5,6 +5,7 @@ from typing import Any
 
 from ..kernels.compiler import kernel
 from .indexed import KernelIndexPolicy
+from .indexes import log_of_count
 from .memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
 from .state import State
 from .tuning import SpannedPolicy, exploration_above_half
@@ -12,18 +13,18 @@ from .tuning import SpannedPolicy, exploration_above_half
 
 @kernel
 def moss_index(head: Any, total: float, count: int) -> float:
-    if count == 0:
+    if count <= 0:
         return math.inf
-    if count >= head.fair_share:
-        return total / count
-    return total / count + math.sqrt(head.eta * math.log(head.fair_share / count) / count)
+    scarcity = max(head.log_share - log_of_count(count), 0.0)
+    return (total + math.sqrt(head.eta * scarcity * count)) / count
 
 
 class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
     """An arm's index changes only with its own samples, so `update` keeps it in `bound`."""
 
     def _head(self, eta: float) -> dict[str, Any]:
-        return {**lap_fields(self.tau), "fair_share": self.tau / self.nbArms, "eta": float(eta)}
+        log_share = math.log(self.tau / self.nbArms)
+        return {**lap_fields(self.tau), "log_share": log_share, "eta": float(eta)}
 
     @staticmethod
     @kernel

@@ -1,0 +1,85 @@
+"""Each command calls one study and prints what came of it."""
+
+import ast
+import inspect
+from argparse import Namespace
+from pathlib import Path
+
+from .. import public
+from ..policies.base import KernelPolicy
+from ..studies import run as runs
+from ..studies.configuration_files import Overrides, shipped, short_name
+from ..studies.reproduce import EXPERIMENTS, reproduce
+
+
+def execute(options: Namespace) -> int:
+    return _COMMANDS[options.command](options)
+
+
+def _overrides(options: Namespace) -> Overrides:
+    return Overrides(options.horizon, options.repetitions, options.jobs, options.seed)
+
+
+def _out(options: Namespace, name: str) -> Path:
+    return Path("output", name) if options.out is None else Path(options.out)
+
+
+def _run(options: Namespace) -> int:
+    out = _out(options, short_name(options.config))
+    loaded = _overrides(options).load(options.config)
+    results = runs.run(loaded, out, options.engine, options.resume, progress=True)
+    print(results)
+    print(f"\nWrote results.h5, summary.csv and figures to {out}")
+    return 1 if results.errors else 0
+
+
+def _host(options: Namespace) -> int:
+    out = _out(options, short_name(options.config))
+    figures = runs.run_in_host(_overrides(options).load(options.config), out)
+    print(f"\nSMPyBandits saved {len(figures)} figure files under {out}")
+    return 0
+
+
+def _plot(options: Namespace) -> int:
+    print(*runs.plot(options.results, options.out), sep="\n")
+    return 0
+
+
+def _reproduce(options: Namespace) -> int:
+    out = Path("figures" if options.out is None else options.out)
+    settings = options.quick, options.engine, options.jobs, options.resume
+    for section in reproduce(options.names, out, *settings, progress=True):
+        print(section.as_text(), end="\n\n", flush=True)
+    print(f"Wrote the figures, the tables and report.md to {out}")
+    return 0
+
+
+def _list(options: Namespace) -> int:
+    exported = {name: getattr(public, name) for name in public.__all__}
+    policies = {
+        name: inspect.getdoc(value)
+        for name, value in exported.items()
+        if isinstance(value, type) and issubclass(value, KernelPolicy) and value.update
+    }
+    files = {name: ast.get_docstring(ast.parse(f.read_bytes())) for name, f in shipped().items()}
+    experiments = {name: inspect.getdoc(function) for name, function in EXPERIMENTS.items()}
+    groups = {
+        f"Configurations, for run and host (in {next(iter(shipped().values())).parent})": files,
+        "Policies": policies,
+        "Experiments, for reproduce": experiments,
+    }
+    for title, described in groups.items():
+        print(title)
+        for name, text in described.items():
+            print(f"  {name:<26}{str(text).splitlines()[0]}")
+        print()
+    return 0
+
+
+_COMMANDS = {
+    "run": _run,
+    "host": _host,
+    "plot": _plot,
+    "reproduce": _reproduce,
+    "list": _list,
+}

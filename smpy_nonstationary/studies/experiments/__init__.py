@@ -1,0 +1,1 @@
+"""The papers' experiments. Each draws its figures and returns its section of the report."""

@@ -1,0 +1,51 @@
+"""What every study shares: an output folder, its checkpoints, and how the engine is run."""
+
+import contextlib
+import shutil
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ..engine.checkpoint import Checkpoint
+from ..engine.plan import Plan
+from ..engine.simulation import gather, play_plan
+from ..engine.tally import Tally
+from ..files import Location, writable_folder, write_atomically
+from ..results.results import Results
+from ..text import spreadsheet_safe
+
+CHECKPOINTS = ".checkpoint"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    resume: bool = False
+    progress: bool = False
+
+    def tallies(self, plan: Plan, name: str, keep_curves: bool = False) -> list[Tally]:
+        """Play a plan, keeping its finished chunks under a name that is unique in this folder."""
+        checkpoint = Checkpoint(self.folder / CHECKPOINTS / name, self.resume)
+        return play_plan(plan, self.progress and name, checkpoint, keep_curves)
+
+    def play(self, plan: Plan, name: str) -> Results:
+        return gather(plan, self.tallies(plan, name))
+
+    def write_table(self, name: str, table: pd.DataFrame) -> Path:
+        safe = table.map(spreadsheet_safe).rename(columns=lambda c: str(spreadsheet_safe(c)))
+        return write_atomically(self.folder / name, safe.to_csv(index=False))
+
+
+@contextlib.contextmanager
+def workspace(out: Location, resume: bool = False, progress: bool = False) -> Iterator[Workspace]:
+    """The checkpoints are removed only once everything has been written."""
+    folder = writable_folder(out)
+    if not resume and (folder / CHECKPOINTS).exists():
+        message = f"{folder} holds an unfinished run; without --resume, it starts again"
+        warnings.warn(message, stacklevel=3)
+        shutil.rmtree(folder / CHECKPOINTS)
+    yield Workspace(folder, resume, progress)
+    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
