@@ -1,0 +1,18 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import smpy_nonstationary  # noqa: F401  (before any test imports SMPyBandits)
+
+os.environ["MPLBACKEND"] = "agg"
+for variable in ("T", "N", "N_JOBS", "K", "V", "L", "GAP"):  # the configuration files read these
+    os.environ.pop(variable, None)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _work_in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,95 @@
+import math
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import matplotlib.image
+import numpy as np
+from hypothesis import strategies as st
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.studies.configuration_files import load
+
+ROOT = Path(__file__).parents[1]
+
+
+def entry(archtype, **params):
+    return {"archtype": archtype, "params": params}
+
+
+def sinusoid(horizon=300, noise=None):
+    return sn.RestlessMAB(sn.sinusoidal_means(3, horizon), noise or sn.BernoulliNoise())
+
+
+def configuration(policies, env=None, horizon=300, repetitions=4, **more):
+    return {
+        "horizon": horizon,
+        "repetitions": repetitions,
+        "n_jobs": 1,
+        "verbosity": 0,
+        "seed": 0,
+        "showplot": False,
+        "environment": [sinusoid(horizon) if env is None else env],
+        "policies": policies,
+        **more,
+    }
+
+
+def shipped(name, **variables):
+    return load(name, {key: str(value) for key, value in variables.items()}).configuration
+
+
+def evaluated(evaluator_class, config):
+    evaluator = evaluator_class(config)
+    evaluator.startAllEnv()
+    return evaluator
+
+
+def assert_agrees(regrets, mean, std, runs, rounding=0.5):
+    """Within four standard errors of a published mean that rests on `runs` runs."""
+    error = math.hypot(np.std(regrets, ddof=1) / math.sqrt(len(regrets)), std / math.sqrt(runs))
+    assert abs(np.mean(regrets) - mean) <= 4 * error + rounding, (np.mean(regrets), mean, error)
+
+
+def assert_is_a_picture(path):
+    assert matplotlib.image.imread(path)[..., :3].std() > 0.02, f"{path} is blank"
+
+
+def python(code, **options):
+    """Run code in a new process, and return what it printed."""
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@st.composite
+def histories(draw, rewards=lambda rng, n: rng.random(n), longest=200):
+    """K and a list of (arm, reward). Arms come in streaks, so that counts rise and fall."""
+    K, steps = draw(st.integers(1, 5)), draw(st.integers(1, longest))
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    streaks = rng.integers(1, draw(st.sampled_from([2, 5, 40])), steps)
+    arms = np.repeat(rng.integers(K, size=steps), streaks)[:steps]
+    return K, list(zip(arms.tolist(), rewards(rng, steps).tolist(), strict=True))
+
+
+def coins(rng, n):
+    return 1.0 * (rng.random(n) < 0.6)
+
+
+def heavy_tails(rng, n):
+    return np.where(rng.random(n) < 0.02, rng.choice([1e15, -1e300], n), rng.standard_t(1.5, n))
+
+
+def indexes_of(policy):
+    policy.computeAllIndex()
+    return policy.index.copy()
+
+
+def assert_indexes_follow(policy, history, reference):
+    """After every reward, the indexes equal `reference(the history so far)`."""
+    for step, (arm, reward) in enumerate(history, start=1):
+        policy.getReward(arm, reward)
+        expected = reference(history[:step])
+        np.testing.assert_allclose(indexes_of(policy), expected, rtol=1e-9, atol=1e-9)
