@@ -3,18 +3,22 @@
 from . import theory
 from .engine.evaluator import FastEvaluator
 from .engine.simulation import PolicyFailedWarning, simulate
-from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise
-from .environments.paths import brownian_means, piecewise_means, sinusoidal_means
+from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise, ParetoNoise, StudentNoise
+from .environments.paths import brownian_means, lower_bound_means, piecewise_means, sinusoidal_means
 from .environments.restless import RestlessArm, RestlessMAB
 from .host.entries import FaultyPolicyWarning
+from .kernels.compiler import kernel
 from .plots.figures import plot_histogram, plot_means, plot_regret
-from .policies.base import ClippedRewardWarning
+from .policies.base import ClippedRewardWarning, KernelPolicy
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
+from .policies.indexed import KernelIndexPolicy
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
+from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
 from .policies.thompson import DTS
 from .policies.tuning import GuaranteeWarning
 from .results.results import Results
+from .studies.policy_checks import check_policy
 
 __all__ = [
     "DTS",
@@ -25,16 +29,26 @@ __all__ = [
     "FaultyPolicyWarning",
     "GaussianNoise",
     "GuaranteeWarning",
+    "KernelIndexPolicy",
+    "KernelPolicy",
     "NoNoise",
+    "ParetoNoise",
     "PolicyFailedWarning",
     "ResettingMOSS",
+    "ResettingRobustMOSS",
     "RestlessArm",
     "RestlessMAB",
     "Results",
     "Rexp3",
+    "RobustMOSS",
     "SlidingWindowMOSS",
+    "SlidingWindowRobustMOSS",
+    "StudentNoise",
     "TunedExp3S",
     "brownian_means",
+    "check_policy",
+    "kernel",
+    "lower_bound_means",
     "piecewise_means",
     "plot_histogram",
     "plot_means",

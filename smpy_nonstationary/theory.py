@@ -14,6 +14,8 @@ __all__ = [
     "discount_factor",
     "exp3s_rate",
     "memory_length",
+    "minimax_rate",
+    "resetting_moss_bound",
     "rexp3_batch",
     "rexp3_rate",
     "variation",
@@ -87,3 +89,23 @@ def exp3s_rate(nbArms: int, horizon: int, variation_budget: float) -> float:
     K, T, V = _problem(nbArms, horizon, variation_budget)
     rate = (4 * V * K * math.log(K * T) / ((math.e - 1) ** 2 * T)) ** (1 / 3)
     return min(1.0, max(rate, math.sqrt(K * math.e / ((math.e - 1) * T))))
+
+
+def minimax_rate(nbArms: int, horizon: int, variation_budget: float) -> float:
+    """(KV)^(1/3) T^(2/3): the order of the best worst-case regret, for V within [1/K, T/K].
+
+    >>> round(minimax_rate(3, 5000, 3))
+    608
+    """
+    K, T, V = _problem(nbArms, horizon, variation_budget)
+    return float((K * V) ** (1 / 3) * T ** (2 / 3))
+
+
+def resetting_moss_bound(nbArms: int, horizon: int, variation_budget: float) -> float:
+    """3τV + 49 ⌈T/τ⌉ √(Kτ): the bound on R-MOSS's regret that proves its Theorem 1.
+
+    It assumes ½-sub-Gaussian rewards. The constant 49 makes it exceed T for most problems.
+    """
+    K, T, V = _problem(nbArms, horizon, variation_budget)
+    tau = memory_length(K, T, V)
+    return 3 * tau * V + 49 * math.ceil(T / tau) * math.sqrt(K * tau)

@@ -44,15 +44,15 @@ def play(
     """
     for first in range(0, len(heads), width):
         for step in range(len(shocks)):
-            for lane in range(first, min(first + width, len(heads))):
-                lane = np.uint64(lane)
+            for number in range(first, min(first + width, len(heads))):
+                lane = np.uint64(number)  # unsigned, so that no index is tested for a sign
                 s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
                 arm = decide(s, choose, arm_index, None)
                 choices[step, lane] = arm
                 if not 0 <= arm < len(s.arms):
-                    return np.int64(lane), step
+                    return number, step
                 mean = mean_of(means, rested, arm, step, s.arms[arm].pulls)
                 regret[step + 1, lane] = regret[step, lane] + (oracle[step] - mean)
                 if not observe(s, update, arm, reward_of(mean, shocks[step, lane], is_coin)):
-                    return np.int64(lane), step
+                    return number, step
     return -1, -1

@@ -1,15 +1,16 @@
 """How a reward scatters around its mean. Rewards are never clipped."""
 
 import abc
+import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import number
+from ..arguments import number, refusal
 from ..kernels.compiler import entry_point, kernel
-from ..kernels.generator import normal, uniform
+from ..kernels.generator import exponential, gamma, normal, uniform
 from ..kernels.streams import fresh_key, key_of_seed
 
 _SOURCE = np.dtype((np.record, [("rng", np.uint64)]))
@@ -119,3 +120,74 @@ class GaussianNoise(Noise):
     @kernel
     def shock(source: Any, parameters: Any) -> float:
         return parameters[0] * normal(source)
+
+
+@dataclass(frozen=True)
+class ParetoNoise(Noise):
+    """Two-sided generalised Pareto noise, of density (1 + ξ|x|/σ)^(−1/ξ − 1) / (2σ).
+
+    `shape` is ξ and `scale` is σ. The mean exists for ξ < 1, and the variance for ξ < ½.
+
+    >>> round(ParetoNoise(0.4, 0.23).variance, 4), ParetoNoise(0.5, 1.0).variance
+    (0.8817, inf)
+    """
+
+    shape: float
+    scale: float
+
+    def __post_init__(self) -> None:
+        if number("shape", self.shape) >= 1:
+            raise refusal("shape", self.shape, "below 1, or the noise has no finite mean")
+        number("scale", self.scale, above=0)
+
+    @property
+    def variance(self) -> float:
+        if self.shape >= 0.5:
+            return math.inf
+        return 2 * self.scale**2 / ((1 - self.shape) * (1 - 2 * self.shape))
+
+    @property
+    def parameters(self) -> tuple[float, float]:
+        return float(self.shape), float(self.scale)
+
+    @staticmethod
+    @kernel
+    def shock(source: Any, parameters: Any) -> float:
+        shape, scale = parameters
+        size = exponential(source)
+        if shape != 0.0:
+            size = math.expm1(shape * size) / shape
+        return math.copysign(scale * size, uniform(source) - 0.5)
+
+
+@dataclass(frozen=True)
+class StudentNoise(Noise):
+    """`scale` times Student's t. The mean exists for `df` > 1, and the variance for `df` > 2.
+
+    >>> StudentNoise(3, 0.5).variance
+    0.75
+    """
+
+    df: float
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        if number("df", self.df) <= 1:
+            raise refusal("df", self.df, "above 1, or the noise has no finite mean")
+        number("scale", self.scale, above=0)
+
+    @property
+    def variance(self) -> float:
+        return self.scale**2 * self.df / (self.df - 2) if self.df > 2 else math.inf
+
+    @property
+    def parameters(self) -> tuple[float, float]:
+        return float(self.df), float(self.scale)
+
+    @staticmethod
+    @kernel
+    def shock(source: Any, parameters: Any) -> float:
+        half = parameters[0] / 2.0
+        # Gamma(a) is Gamma(a + 1) · U^(1/a), which also covers a < 1.
+        spread = gamma(source, half + 1.0) * math.exp(-exponential(source) / half)
+        return parameters[1] * normal(source) * math.sqrt(half / spread)

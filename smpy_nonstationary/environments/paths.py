@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..arguments import finite_array, integer, number, refusal
+from ..theory import memory_length
 
 Means = NDArray[np.float64]
 _BLOCK_CELLS = 2**18
@@ -59,7 +60,7 @@ class MeanPath(abc.ABC):
         """The means at steps start, …, stop − 1, counted from 0: shape (nbArms, stop − start)."""
         if not 0 <= start < stop <= self.horizon:
             raise refusal("the steps", (start, stop), f"a range within 0 to {self.horizon}")
-        return np.require(self._block(start, stop), np.float64, "COW")
+        return np.require(self._block(start, stop), np.float64, ["C", "O", "W"])
 
     def blocks(self, horizon: int) -> Iterator[tuple[int, Means]]:
         """The first `horizon` steps in blocks of bounded size, each with its first step."""
@@ -237,3 +238,21 @@ def brownian_means(
     2.0
     """
     return BrownianPath(nbArms, horizon, variation, start, seed)
+
+
+def lower_bound_means(
+    nbArms: int, horizon: int, variation_budget: float, *, seed: int = 0
+) -> MeanPath:
+    """The hard instance behind the minimax lower bound, from Section III-B of Wei & Srivastava.
+
+    All arms are at ½. In each epoch of τ = ⌈K^(1/3) (T/V)^(2/3)⌉ steps, one arm, drawn
+    uniformly, is at ½ + √(K/τ) instead.
+
+    >>> lower_bound_means(3, 5000, variation_budget=3).variation <= 3
+    True
+    """
+    tau = memory_length(nbArms, horizon, variation_budget)
+    starts = range(0, int(horizon), tau)
+    source = np.random.RandomState(np.random.MT19937(integer("seed", seed, 0)))
+    is_best = source.randint(nbArms, size=(len(starts), 1)) == np.arange(nbArms)
+    return PiecewisePath(0.5 + np.sqrt(nbArms / tau) * is_best, starts, horizon)

@@ -89,8 +89,8 @@ def _distplot(
     ax.set(xlabel=labels[0], ylabel=labels[1])
 
 
-def _choice_as_scalar(*args: Any, size: Any = None, **kwargs: Any) -> Any:
-    chosen: Any = np.random.choice(*args, size=size, **kwargs)
+def _choice_as_scalar(among: Any, size: Any = None, **options: Any) -> Any:
+    chosen: Any = np.random.choice(among, size, **options)
     return chosen[0] if size == 1 else chosen
 
 

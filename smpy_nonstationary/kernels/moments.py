@@ -27,7 +27,7 @@ class Moments:
         self.squares = np.zeros(length)
 
     def add(self, curves: NDArray[np.float64]) -> None:
-        rows = np.require(curves, np.float64, "CW").reshape(-1, len(self.mean))
+        rows = np.require(curves, np.float64, ["C", "W"]).reshape(-1, len(self.mean))
         entry_point(_add_rows)(rows, self.count, self.mean, self.squares)
         self.count += len(rows)
 

@@ -55,6 +55,7 @@ class KernelPolicy(BasePolicy):
         self.seed = None if seed is None else integer("seed", seed, 0)
         self._next_key: int | None = None
         self._warned = False
+        self._room = 0  # rewards that the state can still take
         self._restart(self._draw_key())
 
     def new_state(self) -> State:
@@ -184,7 +185,7 @@ class KernelPolicy(BasePolicy):
 
     def _restart(self, key: int) -> None:
         self._key, self._room = key, 0
-        vars(self).pop("state", None)
+        self.__dict__.pop("state", None)
         self._unbind()
 
     def _bound(self, template: Any, *examples: Any, **kernels: Any) -> Callable[..., Any]:
@@ -208,15 +209,17 @@ class KernelPolicy(BasePolicy):
 
     def _unbind(self) -> None:
         for name in self._BOUND:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._BOUND}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes)
+        self.__dict__.update(attributes)
         if "state" in attributes:  # joblib hands large arrays to its workers as read-only maps
-            self.state = State(*(np.require(part, requirements="CWE") for part in self.state))
+            self.state = State(
+                *(np.require(part, requirements=["C", "W", "E"]) for part in self.state)
+            )
 
     def __repr__(self) -> str:
         return str(self)

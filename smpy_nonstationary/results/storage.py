@@ -86,7 +86,7 @@ def _read(file: Any) -> Results:
 def _checked(results: Results) -> Results:
     policies, times = len(results.labels), len(results.times)
     shape = len(results.environments), policies
-    expected = [
+    expected: list[tuple[Any, tuple[int, ...]]] = [
         (results.mean_regret, (*shape, times)),
         (results.std_regret, (*shape, times)),
         (results.final_regret, (*shape, results.repetitions)),
