@@ -6,25 +6,36 @@ from .engine.simulation import PolicyFailedWarning, simulate
 from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise, ParetoNoise, StudentNoise
 from .environments.paths import brownian_means, lower_bound_means, piecewise_means, sinusoidal_means
 from .environments.restless import RestlessArm, RestlessMAB
+from .environments.rotting import RottingArm, RottingMAB
 from .host.entries import FaultyPolicyWarning
 from .kernels.compiler import kernel
 from .plots.figures import plot_histogram, plot_means, plot_regret
 from .policies.base import ClippedRewardWarning, KernelPolicy
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
+from .policies.fewa import FEWA, EfficientFEWA
 from .policies.indexed import KernelIndexPolicy
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
+from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
 from .policies.thompson import DTS
 from .policies.tuning import GuaranteeWarning
+from .policies.ucb1 import UCB1
+from .policies.wswa import WSWA
 from .results.results import Results
 from .studies.policy_checks import check_policy
 
 __all__ = [
     "DTS",
     "DUCB",
+    "FEWA",
+    "RAWUCB",
+    "UCB1",
+    "WSWA",
     "BernoulliNoise",
     "ClippedRewardWarning",
+    "EfficientFEWA",
+    "EfficientRAWUCB",
     "FastEvaluator",
     "FaultyPolicyWarning",
     "GaussianNoise",
@@ -41,6 +52,8 @@ __all__ = [
     "Results",
     "Rexp3",
     "RobustMOSS",
+    "RottingArm",
+    "RottingMAB",
     "SlidingWindowMOSS",
     "SlidingWindowRobustMOSS",
     "StudentNoise",

@@ -6,13 +6,22 @@ K is the number of arms, T the horizon and V the variation budget. Logarithms ar
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import zeta
 
-from .arguments import finite_array, integer, number
+from .arguments import finite_array, integer, number, refusal
 
 __all__ = [
     "discount_factor",
+    "efficient_fewa_bound",
+    "efficient_fewa_problem_bound",
     "exp3s_rate",
+    "fewa_bound",
+    "fewa_delta0",
+    "fewa_high_probability_bound",
+    "fewa_high_probability_problem_bound",
+    "fewa_problem_bound",
+    "greedy_oracle",
     "memory_length",
     "minimax_rate",
     "resetting_moss_bound",
@@ -20,6 +29,8 @@ __all__ = [
     "rexp3_rate",
     "variation",
 ]
+
+_DOUBLING = math.sqrt(2) / (math.sqrt(2) - 1)  # what EFF-FEWA's doubling windows cost
 
 
 def ceiling(value: float) -> int:
@@ -109,3 +120,122 @@ def resetting_moss_bound(nbArms: int, horizon: int, variation_budget: float) -> 
     K, T, V = _problem(nbArms, horizon, variation_budget)
     tau = memory_length(K, T, V)
     return 3 * tau * V + 49 * math.ceil(T / tau) * math.sqrt(K * tau)
+
+
+def greedy_oracle(means: ArrayLike, horizon: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """For rotting arms: the mean that the oracle collects at each step, and its pulls of each arm.
+
+    `means[k, n]` is the mean of arm k's pull n + 1. In a tie the oracle takes the first arm.
+
+    >>> greedy_oracle([[1, 1, 0, 0], [0.5, 0.5, 0.5, 0.5]], 3)
+    (array([1. , 1. , 0.5]), array([2, 1]))
+    """
+    table, T = finite_array("means", means, 2, "(nbArms, pulls)"), integer("horizon", horizon)
+    if table.shape[1] < T:
+        raise refusal("horizon", T, f"at most the {table.shape[1]} pulls of the means")
+    entries = table[:, :T].ravel()
+    best = np.argsort(-entries, kind="stable")[:T]
+    return entries[best], np.bincount(best // T, minlength=len(table))
+
+
+def _rotting(
+    nbArms: int, horizon: int, decay: float, sigma: float
+) -> tuple[int, int, float, float]:
+    scales = number("decay", decay, at_least=0), number("subgaussian", sigma, at_least=0)
+    return integer("nbArms", nbArms), integer("horizon", horizon), *scales
+
+
+def fewa_bound(nbArms: int, horizon: int, decay: float, subgaussian: float = 1.0) -> float:
+    """Theorem 1 of Seznec et al.: FEWA's expected regret, at α = 5 and δ₀ = 1, is at most
+
+    13σ (√(KT) + K) √(ln KT) + KL. L is `decay`: no mean falls by more than L in one pull, and the
+    first means lie within L of each other.
+    """
+    K, T, L, sigma = _rotting(nbArms, horizon, decay, subgaussian)
+    return 13 * sigma * (math.sqrt(K * T) + K) * math.sqrt(math.log(K * T)) + K * L
+
+
+def efficient_fewa_bound(
+    nbArms: int, horizon: int, decay: float, subgaussian: float = 1.0
+) -> float:
+    """Corollary 6: the same for EFF-FEWA, with √(KT) multiplied by √2 / (√2 − 1)."""
+    K, T, L, sigma = _rotting(nbArms, horizon, decay, subgaussian)
+    return 13 * sigma * (_DOUBLING * math.sqrt(K * T) + K) * math.sqrt(math.log(K * T)) + K * L
+
+
+def fewa_delta0(delta: float, alpha: float = 5.0) -> float:
+    """δ₀ = 2δ / ζ(α − 2), for α > 3: FEWA's tuning for bounds that hold with probability 1 − δ."""
+    risk, exponent = number("delta", delta, above=0, below=1), number("alpha", alpha, above=3)
+    return 2 * risk / float(zeta(exponent - 2))
+
+
+def _confidence(K: int, T: int, sigma: float, alpha: float, delta0: float) -> float:
+    """32ασ² ln₊(KT / δ₀^(1/α))."""
+    return 32 * alpha * sigma**2 * max(math.log(K * T) - math.log(delta0) / alpha, 0.0)
+
+
+def fewa_high_probability_bound(
+    nbArms: int,
+    horizon: int,
+    decay: float,
+    delta: float,
+    subgaussian: float = 1.0,
+    alpha: float = 5.0,
+) -> float:
+    """Corollary 3: tuned with `fewa_delta0`, FEWA's regret is with probability 1 − δ at most
+
+    4 √(2ασ² ln₊(KT / δ₀^(1/α))) (K − 1 + √((K − 1) T)) + (K − 1) L.
+    """
+    K, T, L, sigma = _rotting(nbArms, horizon, decay, subgaussian)
+    width = math.sqrt(_confidence(K, T, sigma, alpha, fewa_delta0(delta, alpha)))
+    return width * (K - 1 + math.sqrt((K - 1) * T)) + (K - 1) * L
+
+
+def _problem_terms(
+    means: ArrayLike, horizon: int, sigma: float, alpha: float = 5.0, delta0: float = 1.0
+) -> tuple[float, float, int, float]:
+    """Σ_k C/Δ(k, h⁺ − 1), then K √C, K and L, where C is `_confidence`."""
+    collected, pulls = greedy_oracle(means, horizon)
+    table = np.asarray(means, dtype=float)[:, : len(collected)]
+    K, T = table.shape
+    confidence = _confidence(K, T, number("subgaussian", sigma, at_least=0), alpha, delta0)
+    total = 0.0
+    for row, taken in zip(table, pulls, strict=True):
+        shortfalls = collected[-1] - row[taken : T - 1]
+        overpulls = np.arange(1, len(shortfalls) + 1)  # h − 1 in the paper's equation (24)
+        gaps = np.cumsum(shortfalls) / overpulls
+        possible = gaps[overpulls * gaps**2 <= confidence]
+        if len(possible) and confidence > 0:
+            total += confidence / possible[-1] if possible[-1] > 0 else math.inf
+    decay = max(np.ptp(table[:, 0]), -np.diff(table).min(initial=0.0))
+    return float(total), K * math.sqrt(confidence), K, float(decay)
+
+
+def fewa_problem_bound(means: ArrayLike, horizon: int, subgaussian: float = 1.0) -> float:
+    """Corollary 2: FEWA's expected regret on these means, at α = 5 and δ₀ = 1, is at most
+
+    Σ_k (C/Δ(k, h⁺ − 1) + √C + L), with C = 160σ² ln KT. Δ(k, h) is how far the first h pulls of
+    arm k beyond the oracle's fall short, on average, of the oracle's last mean. h⁺ is the largest
+    h with h ≤ 1 + C/Δ(k, h − 1)². It is infinite if an arm can be overpulled at no loss.
+    """
+    gaps, roots, K, L = _problem_terms(means, horizon, subgaussian)
+    return gaps + roots + K * L
+
+
+def efficient_fewa_problem_bound(means: ArrayLike, horizon: int, subgaussian: float = 1.0) -> float:
+    """Corollary 7: the same for EFF-FEWA, with C/Δ multiplied by 2 / (3 − 2√2)."""
+    gaps, roots, K, L = _problem_terms(means, horizon, subgaussian)
+    return _DOUBLING**2 * gaps + roots + K * L
+
+
+def fewa_high_probability_problem_bound(
+    means: ArrayLike, horizon: int, delta: float, subgaussian: float = 1.0, alpha: float = 5.0
+) -> float:
+    """Corollary 4: tuned with `fewa_delta0`, FEWA's regret is with probability 1 − δ at most
+
+    Σ_k (C/Δ(k, h⁺ − 1) + √C) + (K − 1) L, with C = 32ασ² ln₊(KT / δ₀^(1/α)).
+    """
+    gaps, roots, K, L = _problem_terms(
+        means, horizon, subgaussian, alpha, fewa_delta0(delta, alpha)
+    )
+    return gaps + roots + (K - 1) * L

@@ -1,0 +1,180 @@
+"""Rotting arms: rested, with means that fall as they are pulled."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arguments import finite_array, integer, refusal
+from ..theory import greedy_oracle
+from .base import ChangingArm, ChangingMAB, check_noise, check_probability
+from .noise import Noise
+from .paths import Means
+
+Decay = ArrayLike | Callable[[int], float]
+
+
+class _Decays:
+    """The arms' means by pull count. Functions are tabulated once the horizon is known."""
+
+    def __init__(self, rows: Any, noise: Noise) -> None:
+        if not np.iterable(rows) or not len(rows := list(rows)):
+            raise refusal("means", rows, "an array (nbArms, pulls), or a function for each arm")
+        self.noise = check_noise(noise)
+        self.rows: list[Any] = [
+            row if callable(row) else finite_array(f"means[{arm}]", row, 1, "(pulls,)")
+            for arm, row in enumerate(rows)
+        ]
+        self.length = min(math.inf if callable(row) else len(row) for row in self.rows)
+        self.table = np.empty((len(self.rows), 0))
+        self._oracle = np.empty(0)
+        self.upto(1 if self.length == math.inf else int(self.length))
+
+    def _values(self, arm: int, start: int, stop: int) -> Means:
+        """Checked, and so is the fall from the pull before `start`."""
+        row, first = self.rows[arm], max(start - 1, 0)
+        given = [row(n) for n in range(first, stop)] if callable(row) else row[first:stop]
+        values = finite_array(f"means[{arm}]", given, 1, "(pulls,)")
+        rises = np.flatnonzero(np.diff(values) > 1e-12 * np.abs(values[1:]))
+        if len(rises):
+            n, before, after = first + rises[0] + 1, *values[rises[0] : rises[0] + 2]
+            raise ValueError(
+                f"a rotting arm's means must never rise, but arm {arm} rises from {before:.6g} to "
+                f"{after:.6g} at its pull {n + 1} (means[{arm}, {n}])"
+            )
+        for n in (0, len(values) - 1):
+            check_probability(self.noise, values[n], f"means[{arm}, {first + n}]")
+        return values[start - first :]
+
+    def upto(self, pulls: int) -> Means:
+        """A table with that many columns or more."""
+        if pulls > self.length:
+            raise refusal("horizon", pulls, f"at most the {self.length} pulls of the means")
+        if pulls > (known := self.table.shape[1]):
+            more = [self._values(arm, known, pulls) for arm in range(len(self.rows))]
+            self.table = np.hstack([self.table, more])
+        return self.table
+
+    def oracle(self, horizon: int) -> Means:
+        if horizon > len(self._oracle):
+            self._oracle = greedy_oracle(self.upto(horizon), horizon)[0]
+        return self._oracle[:horizon]
+
+    def at(self, arm: int, pulls: int) -> float:
+        if pulls < self.table.shape[1]:
+            return float(self.table[arm, pulls])
+        if pulls >= self.length:
+            raise ValueError(f"arm {arm} has means for {self.length} pulls, and all are used")
+        return float(self._values(arm, pulls, pulls + 1)[0])
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # the means never change, and the host copies them for every repetition
+
+
+class RottingArm(ChangingArm):
+    """An arm whose mean after n pulls is `means[n]`, or `means(n)`. Each `draw` is a pull.
+
+    A plain list of these in a configuration stands for a `RottingMAB`.
+    """
+
+    def __init__(self, means: Decay, noise: Noise) -> None:
+        self._follow(_Decays([means], noise), 0)
+
+    def _follow(self, decays: _Decays, row: int) -> Self:
+        super().__init__(decays.noise)
+        self._decays, self._row = decays, row
+        self.mean = decays.at(row, 0)
+        self.pulls = 0
+        return self
+
+    def pull_mean(self, t: Any) -> float:
+        mean = self._decays.at(self._row, self.pulls)
+        self.pulls += 1
+        return mean
+
+    def environment_of(self, arms: list[Any]) -> "RottingMAB":
+        noise = self._common_noise(arms)
+        return RottingMAB([arm._decays.rows[arm._row] for arm in arms], noise)
+
+
+class RottingMAB(ChangingMAB):
+    """Arm k's pull number n + 1 has the mean `means[k, n]`, which must never rise with n.
+
+    `means` is an array of shape (nbArms, pulls), or a function of n for each arm. Functions are
+    checked up to `horizon` now if it is given, and otherwise when a run starts. The oracle plays
+    the best next mean. The attribute `means` holds the arms' first means.
+
+    >>> from smpy_nonstationary import NoNoise
+    >>> env = RottingMAB([[1, 1, 0, 0], lambda n: 0.5], NoNoise())
+    >>> env.oracle_means(4), env.collected_means([1, 0, 0, 0])
+    (array([1. , 1. , 0.5, 0.5]), array([0.5, 1. , 1. , 0. ]))
+    """
+
+    rested = True
+
+    def __init__(
+        self,
+        means: ArrayLike | Sequence[Decay],
+        noise: Noise,
+        horizon: int | None = None,
+        *,
+        name: str | None = None,
+        arm_names: Sequence[str] | None = None,
+    ) -> None:
+        self._decays = decays = _Decays(means, noise)
+        if horizon is not None:
+            decays.upto(integer("horizon", horizon))
+        arms = [object.__new__(RottingArm)._follow(decays, row) for row in range(len(decays.rows))]
+        super().__init__(arms, name, arm_names)
+        self.maxArm = float(self.means.max())
+
+    @property
+    def horizon(self) -> int:
+        """The pulls of each arm whose means are known so far."""
+        return int(self._decays.table.shape[1])
+
+    @property
+    def minArm(self) -> float:
+        return float(self._decays.table[:, -1].min())
+
+    def prepare(self, horizon: int) -> None:
+        self._decays.oracle(horizon)
+
+    def for_repetition(self, noise_key: int, horizon: int) -> Self:
+        fresh = super().for_repetition(noise_key, horizon)
+        for arm in fresh.arms:
+            arm.pulls = 0
+        return fresh
+
+    def stretch(self, start: int, stop: int) -> tuple[Means, Means]:
+        return self._decays.upto(stop), self._decays.oracle(stop)[start:]
+
+    def means_at(self, columns: NDArray[np.int64]) -> Means:
+        return self._decays.upto(int(columns[-1]) + 1)[:, columns]
+
+    def oracle_means(self, horizon: int) -> Means:
+        return self._decays.oracle(horizon).copy()
+
+    def oracle_pulls(self, horizon: int) -> Means:
+        return greedy_oracle(self._decays.upto(horizon), horizon)[1].astype(float)
+
+    def _on_offer(self, arm: int, choices: NDArray[Any]) -> Means:
+        """The mean that the arm's next pull would have, at each step."""
+        chosen = choices == arm
+        return self._decays.upto(choices.shape[-1])[arm, np.cumsum(chosen, axis=-1) - chosen]
+
+    def collected_means(self, choices: ArrayLike) -> Means:
+        arms = np.asarray(choices)
+        collected = np.full(arms.shape, np.nan)
+        for arm in range(self.nbArms):
+            np.copyto(collected, self._on_offer(arm, arms), where=arms == arm)
+        return collected
+
+    def is_best(self, choices: NDArray[Any]) -> NDArray[np.bool_]:
+        best = np.max([self._on_offer(arm, choices) for arm in range(self.nbArms)], axis=0)
+        return self.collected_means(choices) >= best
+
+    def _identity(self, horizon: int) -> list[Any]:
+        return [self.get_allMeans(horizon)]

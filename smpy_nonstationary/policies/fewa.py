@@ -1,0 +1,207 @@
+"""Filtering on expanding window averages: exact, and with logarithmic memory."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..arguments import number
+from ..kernels.compiler import kernel
+from .base import KernelPolicy
+from .pull_history import (
+    HISTORY_FIELDS,
+    LAG,
+    levels_for,
+    remember_block,
+    remember_pull,
+    sum_of_last,
+    widened,
+)
+from .state import State
+from .stepping import is_allowed
+
+_STRIDE = 256  # windows that `_next_window_that_filters` examines at once
+
+
+@kernel
+def _activate(s: State, allowed: Any) -> int:
+    """Start a round. Returns the least pulled arm, the first of them in a tie."""
+    least = -1
+    for arm in range(len(s.arms)):
+        s.arms[arm].active = is_allowed(allowed, arm)
+        if s.arms[arm].active and (least < 0 or s.arms[arm].pulls < s.arms[least].pulls):
+            least = arm
+    return least
+
+
+@kernel
+def _tolerance(head: Any) -> float:
+    """8σ² ln(1/δ_t): h times this bounds the squared gap of two sums of h rewards that pass."""
+    return head.scale * max(head.offset + head.alpha * math.log(head.t + 1), 0.0)
+
+
+@kernel
+def _filter(s: State, sum_of: Any, which: int, limit: float) -> tuple[int, int]:
+    """Drop the arms whose sums trail the best. Returns the least pulled survivor, and how many."""
+    best = -math.inf
+    for arm in range(len(s.arms)):
+        if s.arms[arm].active:
+            total = s.arms[arm].total = sum_of(s, arm, which)
+            best = total if total > best else best
+    least, fewest, survivors = -1, 0, 0
+    for arm in range(len(s.arms)):
+        record = s.arms[arm]
+        if record.active:
+            if (best - record.total) * (best - record.total) > limit:
+                record.active = False
+                continue
+            survivors += 1
+            if least < 0 or record.pulls < fewest:
+                least, fewest = arm, record.pulls
+    return least, survivors
+
+
+@kernel
+def _next_window_that_filters(s: State, window: int, last: int, tolerance: float) -> int:
+    """The first window from `window` on that drops an arm, or `last`. Written to vectorise."""
+    while window < last:
+        count = min(_STRIDE, last - window)
+        widest = window + count - 1  # column i below stands for the window `widest - i`
+        highs, lows = s.tape[:count], s.tape[_STRIDE : _STRIDE + count]
+        highs[:], lows[:] = -math.inf, math.inf
+        for arm in range(len(s.arms)):
+            record = s.arms[arm]
+            if record.active:
+                sums, pending = s.table[arm, record.pulls - widest :], record.pending
+                for i in range(count):
+                    total = sums[i] + pending
+                    highs[i] = total if total > highs[i] else highs[i]
+                    lows[i] = total if total < lows[i] else lows[i]
+        found = -1
+        for i in range(count):
+            spread = highs[i] - lows[i]
+            found = i if spread * spread > tolerance * np.int32(widest - i) else found
+        if found >= 0:
+            return widest - found
+        window += count
+    return last
+
+
+@kernel
+def _sum_of_block(s: State, arm: int, level: int) -> float:
+    return s.table[arm, level]
+
+
+class FEWAFamily(KernelPolicy):
+    def __init__(
+        self,
+        nbArms: int,
+        *,
+        subgaussian: float = 1.0,
+        alpha: float = 0.06,
+        delta0: float | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self.subgaussian = number("subgaussian", subgaussian, at_least=0)
+        self.alpha = number("alpha", alpha, above=0)
+        self.delta0 = float(self.nbArms) if delta0 is None else number("delta0", delta0, above=0)
+
+    def _allocate(self, arms: dict[str, Any], tape: Any = None) -> State:
+        head = {
+            "scale": 8.0 * self.subgaussian**2,
+            "offset": math.log(self.nbArms / self.delta0),
+            "alpha": float(self.alpha),
+        }
+        return self.allocate(head, {"total": 0.0, **arms, "active": False}, tape=tape)
+
+    def _label(self, name: str) -> str:
+        sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
+        delta = "" if self.delta0 == self.nbArms else f", δ₀={self.delta0:.3g}"
+        return f"{name}(α={self.alpha:g}{delta}{sigma})"
+
+
+class FEWA(FEWAFamily):
+    """FEWA, for arms whose means fall as they are pulled.
+
+    From h = 1, it keeps the arms whose mean over their last h rewards is within 2c(h) of the best
+    one kept, and raises h. Once a kept arm has fewer than h pulls, it plays the least pulled.
+    c(h) = √(2σ² ln(1/δ_t) / h), with δ_t = min(1, δ₀ / (K t^α)) and σ = `subgaussian`.
+    The defaults, α = 0.06 and δ₀ = K, are those of the paper's experiments. Its guarantees are
+    for α = 5 and δ₀ = 1. A step takes time O(t) at worst.
+
+    >>> policy = FEWA(2, subgaussian=0.1)
+    >>> for arm, reward in [(0, 1.0), (0, 1.0), (0, 0.0), (1, 0.5), (1, 0.5), (1, 0.5), (1, 0.5)]:
+    ...     policy.getReward(arm, reward)
+    >>> policy.choice()
+    1
+
+    Seznec, Locatelli, Carpentier, Lazaric & Valko, "Rotting bandits are no harder than stochastic
+    ones", 2019.
+    """
+
+    memory_order = "K t"
+
+    def __str__(self) -> str:
+        return self._label("FEWA")
+
+    def new_state(self) -> State:
+        return self._allocate(HISTORY_FIELDS, tape=np.zeros(2 * _STRIDE))
+
+    def grown(self, state: State, capacity: int) -> State:
+        return widened(state, capacity)
+
+    update = staticmethod(remember_pull)
+
+    @staticmethod
+    @kernel
+    def choose(s: State, allowed: Any) -> int:
+        least, survivors = _activate(s, allowed), len(s.arms)
+        tolerance, window = _tolerance(s.head), 1
+        while survivors > 1 and window <= s.arms[least].pulls:
+            if window >= LAG:
+                window = _next_window_that_filters(s, window, s.arms[least].pulls, tolerance)
+            least, survivors = _filter(s, sum_of_last, window, tolerance * window)
+            window += 1
+        return least
+
+
+class EfficientFEWA(FEWAFamily):
+    """EFF-FEWA: `FEWA` over the windows h = 1, 2, 4, …, in O(K log t) memory and time a step.
+
+    Its statistic for h is the mean of the arm's latest complete block of h pulls, where blocks
+    end at multiples of h.
+
+    >>> policy = EfficientFEWA(2, subgaussian=0.1)
+    >>> for arm, reward in [(0, 1.0), (0, 1.0), (1, 0.5)]:
+    ...     policy.getReward(arm, reward)
+    >>> policy.choice()
+    0
+
+    Seznec et al., "Rotting bandits are no harder than stochastic ones", 2019, Appendix E.
+    """
+
+    memory_order = "K log t"
+
+    def __str__(self) -> str:
+        return self._label("EFF-FEWA")
+
+    def new_state(self) -> State:
+        return self._allocate({})
+
+    def grown(self, state: State, capacity: int) -> State:
+        return widened(state, levels_for(capacity))
+
+    update = staticmethod(remember_block)
+
+    @staticmethod
+    @kernel
+    def choose(s: State, allowed: Any) -> int:
+        least, survivors = _activate(s, allowed), len(s.arms)
+        limit, level = _tolerance(s.head), 0
+        while survivors > 1 and 1 << level <= s.arms[least].pulls:
+            least, survivors = _filter(s, _sum_of_block, level, limit)
+            limit, level = 2.0 * limit, level + 1
+        return least

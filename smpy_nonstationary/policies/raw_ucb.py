@@ -1,0 +1,140 @@
+"""Rotting adaptive window UCB: exact, and with logarithmic memory."""
+
+import math
+from typing import Any
+
+from ..arguments import number
+from ..kernels.compiler import kernel
+from .indexed import KernelIndexPolicy
+from .pull_history import HISTORY_FIELDS, levels_for, remember_block, remember_pull, widened
+from .state import State
+
+
+@kernel
+def _set_level(head: Any) -> None:
+    head.level = head.scale * math.log(head.t + 1)
+
+
+@kernel
+def _tighter(bound: float, total: float, window: float, level: float) -> float:
+    """min(bound, total/h + √(level/h)). Most windows fail the test, which needs no root."""
+    slack = bound * window - total
+    if slack * abs(slack) > level * window:
+        return min(bound, (total + math.sqrt(level * window)) / window)
+    return bound
+
+
+@kernel
+def _tightest(bound: float, sums: Any, pending: float, widest: int, level: float) -> float:
+    window = float(widest)
+    for i in range(len(sums)):
+        bound = _tighter(bound, sums[i] + pending, window, level)
+        window -= 1.0
+    return bound
+
+
+class RAWUCBFamily(KernelIndexPolicy):
+    def __init__(
+        self,
+        nbArms: int,
+        *,
+        subgaussian: float = 1.0,
+        alpha: float = 1.4,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self.subgaussian = number("subgaussian", subgaussian, at_least=0)
+        self.alpha = number("alpha", alpha, above=0)
+
+    def _allocate(self, arms: dict[str, Any]) -> State:
+        return self.allocate({"scale": 2.0 * self.alpha * self.subgaussian**2, "level": 0.0}, arms)
+
+    def _label(self, name: str) -> str:
+        sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
+        return f"{name}(α={self.alpha:g}{sigma})"
+
+
+class RAWUCB(RAWUCBFamily):
+    """RAW-UCB: the tightest upper bound on a rotting arm's next mean, over all windows.
+
+    An arm's index is the minimum over h ≤ n of (the mean of its last h rewards
+    + √(2ασ² ln t / h)), with σ = `subgaussian`. A step takes time O(t).
+
+    >>> policy = RAWUCB(2, subgaussian=0.1, seed=0)
+    >>> for reward in (1.0, 1.0, 0.0):
+    ...     policy.getReward(0, reward)
+    >>> round(policy.computeIndex(0), 4)
+    0.197
+
+    Seznec, Ménard, Lazaric & Valko, "A single algorithm for both restless and rested rotting
+    bandits", 2020.
+    """
+
+    memory_order = "K t"
+
+    def __str__(self) -> str:
+        return self._label("RAW-UCB")
+
+    def new_state(self) -> State:
+        return self._allocate(HISTORY_FIELDS)
+
+    def grown(self, state: State, capacity: int) -> State:
+        return widened(state, capacity)
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        remember_pull(s, arm, reward)
+        _set_level(s.head)
+
+    @staticmethod
+    @kernel
+    def arm_index(s: State, arm: int) -> float:
+        record, level = s.arms[arm], s.head.level
+        pulls, settled = record.pulls, record.settled
+        if pulls == 0:
+            return math.inf
+        bound = _tightest(math.inf, s.table[arm, settled:pulls], 0.0, pulls - settled, level)
+        return _tightest(bound, s.table[arm, :settled], record.pending, pulls, level)
+
+
+class EfficientRAWUCB(RAWUCBFamily):
+    """EFF-RAW-UCB: `RAWUCB` over the statistics of `EfficientFEWA`, in O(K log t) a step.
+
+    >>> policy = EfficientRAWUCB(2, subgaussian=0.1, seed=0)
+    >>> for reward in (0.0, 0.0, 1.0):
+    ...     policy.getReward(0, reward)
+    >>> round(policy.computeIndex(0), 4)
+    0.1393
+
+    Seznec et al., "A single algorithm for both restless and rested rotting bandits", 2020.
+    """
+
+    memory_order = "K log t"
+
+    def __str__(self) -> str:
+        return self._label("EFF-RAW-UCB")
+
+    def new_state(self) -> State:
+        return self._allocate({})
+
+    def grown(self, state: State, capacity: int) -> State:
+        return widened(state, levels_for(capacity))
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        remember_block(s, arm, reward)
+        _set_level(s.head)
+
+    @staticmethod
+    @kernel
+    def arm_index(s: State, arm: int) -> float:
+        bound, level = math.inf, 0
+        while 1 << level <= s.arms[arm].pulls:
+            window = float(1 << level)
+            bound = min(bound, (s.table[arm, level] + math.sqrt(s.head.level * window)) / window)
+            level += 1
+        return bound

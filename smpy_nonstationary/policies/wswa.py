@@ -1,0 +1,99 @@
+"""Sliding-window averages of each arm's own pulls, restarted on doubling horizons."""
+
+import math
+from typing import Any
+
+from ..arguments import number
+from ..kernels.compiler import kernel
+from .base import KernelPolicy
+from .memories import WINDOW_FIELDS, lap_ends, lap_fields, window_sum
+from .pull_history import widened
+from .state import State
+from .stepping import is_allowed, largest_index
+
+
+@kernel
+def _window_for(horizon: int, factor: float) -> int:
+    size = factor * (float(horizon) ** 2 * math.log(math.sqrt(2.0) * horizon)) ** (1 / 3)
+    return max(1, math.ceil(size - 1e-9))
+
+
+@kernel
+def _recent_sum(s: State, arm: int) -> float:
+    return window_sum(s.arms[arm])
+
+
+class WSWA(KernelPolicy):
+    """wSWA: restarts on the horizons H = 1, 2, 4, …, and plays the best recent average.
+
+    Within one, h = ⌈α (16σ²H² ln(√2 H) / K²)^(1/3)⌉, with σ = `subgaussian`. It pulls the arms in
+    turn, h times each, and then the one with the best mean over its last h rewards.
+
+    >>> policy = WSWA(2, seed=0)
+    >>> for arm, reward in [(0, 0.0), (0, 0.0), (1, 0.0), (0, 0.2), (1, 0.9)]:
+    ...     policy.getReward(arm, reward)
+    >>> policy.choice()
+    1
+
+    Levine, Crammer & Mannor, "Rotting bandits", 2017.
+    """
+
+    memory_order = "K t^(2/3)"
+
+    def __init__(
+        self,
+        nbArms: int,
+        *,
+        subgaussian: float = 1.0,
+        alpha: float = 0.2,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self.subgaussian = number("subgaussian", subgaussian, at_least=0)
+        self.alpha = number("alpha", alpha, above=0)
+
+    def __str__(self) -> str:
+        sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
+        return f"wSWA(α={self.alpha:g}{sigma})"
+
+    def new_state(self) -> State:
+        factor = self.alpha * (16 * self.subgaussian**2 / self.nbArms**2) ** (1 / 3)
+        head = {**lap_fields(1), "factor": factor, "window": _window_for(1, factor)}
+        return self.allocate(head, {**WINDOW_FIELDS, "slot": 0})
+
+    def grown(self, state: State, capacity: int) -> State:
+        # The horizon in force is never above the steps played, plus one.
+        widest = _window_for(capacity + 1, float(state.head["factor"][0]))
+        return widened(state, min(widest + 1, capacity))
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        # As in `memories.slide`: a slot holds its reward for one lap, then the sum after it.
+        record, row = s.arms[arm], s.table[arm]
+        if record.count >= s.head.window:
+            record.older = row[record.slot]
+        row[record.slot] = reward
+        record.newer += reward
+        record.count += 1
+        record.slot += 1
+        if record.slot == s.head.window:
+            record.slot, record.older, record.newer = 0, 0.0, 0.0
+            for slot in range(s.head.window - 1, -1, -1):
+                row[slot], record.older = record.older, record.older + row[slot]
+        if lap_ends(s.head):
+            s.head.span *= 2
+            s.head.window = _window_for(s.head.span, s.head.factor)
+            for record in s.arms:
+                record.count, record.slot, record.older, record.newer = 0, 0, 0.0, 0.0
+
+    @staticmethod
+    @kernel
+    def choose(s: State, allowed: Any) -> int:
+        least, fewest = -1, s.head.window
+        for arm in range(len(s.arms)):
+            if is_allowed(allowed, arm) and s.arms[arm].count < fewest:
+                least, fewest = arm, s.arms[arm].count
+        return least if least >= 0 else largest_index(s, _recent_sum, allowed)

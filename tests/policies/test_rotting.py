@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import smpy_nonstationary as sn
+from tests.helpers import assert_agrees, assert_indexes_follow, entry, histories, shipped
+from tests.naive import rotting as naive
+
+sigmas = st.sampled_from([0.1, 0.5, 1.0])
+
+
+def gaussian(rng, n):
+    return rng.normal(size=n) - np.arange(n) / 300
+
+
+def with_outliers(rng, n):
+    rewards = gaussian(rng, n)
+    rewards[rng.integers(n)] = rng.choice([1e15, -1e300])
+    return rewards
+
+
+games = histories(gaussian) | histories(with_outliers)
+
+
+@pytest.mark.parametrize("cls", [sn.FEWA, sn.EfficientFEWA])
+@given(games, sigmas, st.sampled_from([(0.06, None), (0.5, 100.0), (5.0, 1.0)]))
+def test_fewa_on_any_history(cls, game, sigma, tuning):
+    (K, history), (alpha, delta0) = game, tuning
+    policy = cls(K, subgaussian=sigma, alpha=alpha, delta0=delta0)
+    for step, (arm, reward) in enumerate(history, start=1):
+        policy.getReward(arm, reward)
+        definition = history[:step], K, sigma, alpha, delta0 or K, cls is sn.EfficientFEWA
+        assert policy.choice() == naive.fewa(*definition)
+        assert policy.choiceFromSubSet(range(0, K, 2)) == naive.fewa(*definition, range(0, K, 2))
+
+
+@pytest.mark.parametrize("cls", [sn.FEWA, sn.EfficientFEWA])
+@pytest.mark.parametrize("means", [(0.0, 0.12), (0.0, 0.15, 0.3)])
+def test_fewa_in_a_long_game_where_wide_windows_decide(cls, means):
+    rng, K, history = np.random.default_rng(1), len(means), []
+    policy = cls(K, alpha=0.25)
+    for step in range(3000):
+        arm = policy.choice()
+        if step % 23 == 0:
+            assert arm == naive.fewa(history, K, 1.0, 0.25, K, cls is sn.EfficientFEWA)
+        history.append((arm, rng.normal(means[arm])))
+        policy.getReward(*history[-1])
+    assert 300 < policy.pulls.min() < 0.8 * policy.pulls.max()
+
+
+@pytest.mark.parametrize("cls", [sn.RAWUCB, sn.EfficientRAWUCB])
+@given(games, sigmas, st.floats(0.1, 4))
+def test_raw_ucb(cls, game, sigma, alpha):
+    (K, history), efficient = game, cls is sn.EfficientRAWUCB
+    policy = cls(K, subgaussian=sigma, alpha=alpha)
+    assert_indexes_follow(policy, history, lambda h: naive.raw_ucb(h, K, sigma, alpha, efficient))
+
+
+@given(games, sigmas, st.sampled_from([0.02, 0.2, 1.0, 30.0]))
+def test_wswa(game, sigma, alpha):
+    K, history = game
+    policy = sn.WSWA(K, subgaussian=sigma, alpha=alpha)
+    for step, (arm, reward) in enumerate(history, start=1):
+        policy.getReward(arm, reward)
+        assert policy.choice() in naive.wswa(history[:step], K, sigma, alpha)
+
+
+@given(histories(gaussian))
+def test_ucb1(game):
+    K, history = game
+    assert_indexes_follow(sn.UCB1(K), history, lambda h: naive.ucb1(h, K))
+
+
+def test_the_state_of_efficient_fewa_is_logarithmic_up_to_a_million_steps():
+    policy, sizes = sn.EfficientFEWA(2), []
+    for step in range(1, 10**6 + 1):
+        policy.getReward(step % 2, 0.5)
+        if step in (10**2, 10**4, 10**6):
+            sizes.append(policy.state.nbytes)
+    assert 0 < sizes[2] - sizes[1] <= 1.2 * (sizes[1] - sizes[0])
+    assert sizes[2] < 1000
+
+
+def test_stationary_regrets_agree_with_independent_implementations():
+    results = sn.simulate(shipped("rotting_stationary", N=200))
+    expected = [[(225, 167), (102, 66), (182, 62)], [(80, 96), (25.5, 12), (47, 15)]]
+    for environment, policy in np.ndindex(2, 3):
+        assert_agrees(
+            results.final_regret[environment, policy], *expected[environment][policy], 200
+        )
+
+
+def test_two_arm_regrets_agree_with_independent_implementations():
+    config = shipped("rotting_two_arms", N=200)
+    fewa, efficient, _, wswa, bold_wswa = sn.simulate(config).final_regret[0]
+    assert_agrees(fewa, 114, 81, runs=100)
+    assert_agrees(efficient, 152, 74, runs=400)
+    assert_agrees(wswa, 129, wswa.std(), runs=500)
+    assert_agrees(bold_wswa, 208, bold_wswa.std(), runs=500)
+
+
+def test_ten_arm_regrets_agree_with_independent_implementations():
+    config = shipped("rotting_ten_arms", N=40)
+    config["policies"] = [entry(sn.FEWA), entry(sn.EfficientFEWA)]
+    fewa, efficient = sn.simulate(config).final_regret[0]
+    assert_agrees(fewa, 336, 126, runs=20)
+    assert_agrees(efficient, 380, 104, runs=100)
