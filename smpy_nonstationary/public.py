@@ -11,9 +11,11 @@ from .host.entries import FaultyPolicyWarning
 from .kernels.compiler import kernel
 from .plots.figures import plot_histogram, plot_means, plot_regret
 from .policies.base import ClippedRewardWarning, KernelPolicy
+from .policies.discounted_klucb import DiscountedKLUCB
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
 from .policies.fewa import FEWA, EfficientFEWA
+from .policies.glr_klucb import GLRKLUCB
 from .policies.indexed import KernelIndexPolicy
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
@@ -21,6 +23,7 @@ from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindow
 from .policies.thompson import DTS
 from .policies.tuning import GuaranteeWarning
 from .policies.ucb1 import UCB1
+from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
 from .policies.wswa import WSWA
 from .results.results import Results
 from .studies.policy_checks import check_policy
@@ -29,11 +32,13 @@ __all__ = [
     "DTS",
     "DUCB",
     "FEWA",
+    "GLRKLUCB",
     "RAWUCB",
     "UCB1",
     "WSWA",
     "BernoulliNoise",
     "ClippedRewardWarning",
+    "DiscountedKLUCB",
     "EfficientFEWA",
     "EfficientRAWUCB",
     "FastEvaluator",
@@ -54,8 +59,11 @@ __all__ = [
     "RobustMOSS",
     "RottingArm",
     "RottingMAB",
+    "SlidingWindowKLUCB",
     "SlidingWindowMOSS",
     "SlidingWindowRobustMOSS",
+    "SlidingWindowThompson",
+    "SlidingWindowUCB1",
     "StudentNoise",
     "TunedExp3S",
     "brownian_means",

@@ -12,6 +12,9 @@ from scipy.special import zeta
 from .arguments import finite_array, integer, number, refusal
 
 __all__ = [
+    "breakpoint_discount",
+    "breakpoint_exp3s_rate",
+    "breakpoint_window",
     "discount_factor",
     "efficient_fewa_bound",
     "efficient_fewa_problem_bound",
@@ -99,7 +102,35 @@ def exp3s_rate(nbArms: int, horizon: int, variation_budget: float) -> float:
     """
     K, T, V = _problem(nbArms, horizon, variation_budget)
     rate = (4 * V * K * math.log(K * T) / ((math.e - 1) ** 2 * T)) ** (1 / 3)
-    return min(1.0, max(rate, math.sqrt(K * math.e / ((math.e - 1) * T))))
+    return min(1.0, max(rate, breakpoint_exp3s_rate(K, T, 0)))
+
+
+def _abrupt(nbArms: int, horizon: int, breakpoints: float) -> tuple[int, int, float]:
+    changes = number("breakpoints", breakpoints, at_least=0)
+    return integer("nbArms", nbArms), integer("horizon", horizon), changes
+
+
+def breakpoint_exp3s_rate(nbArms: int, horizon: int, breakpoints: float) -> float:
+    """γ = min(1, √(K (Υ ln(KT) + e) / ((e − 1) T))), for Υ breakpoints."""
+    K, T, changes = _abrupt(nbArms, horizon, breakpoints)
+    return min(1.0, math.sqrt(K * (changes * math.log(K * T) + math.e) / ((math.e - 1) * T)))
+
+
+def breakpoint_window(nbArms: int, horizon: int, breakpoints: float) -> int:
+    """τ = ⌈2 √(T ln T / Υ)⌉, kept within [K, max(K, T)].
+
+    >>> breakpoint_window(3, 5000, 4)
+    207
+    """
+    K, T, changes = _abrupt(nbArms, horizon, breakpoints)
+    steps = 2 * math.sqrt(T * math.log(T) / changes) if changes else math.inf
+    return ceiling(_within_limits(steps, K, T))
+
+
+def breakpoint_discount(nbArms: int, horizon: int, breakpoints: float) -> float:
+    """γ = 1 − √(Υ/T) / 4, with 1/(1 − γ) kept within [K, max(K, T)]."""
+    K, T, changes = _abrupt(nbArms, horizon, breakpoints)
+    return 1 - 1 / _within_limits(4 * math.sqrt(T / changes) if changes else math.inf, K, T)
 
 
 def minimax_rate(nbArms: int, horizon: int, variation_budget: float) -> float:

@@ -86,7 +86,8 @@ def _play_blocks(
             length = max(1, length // 2)  # Ctrl-C is heard only between blocks
         start += steps
     chunk = Chunk(np.ascontiguousarray(curves.T), player.pulls, player.clipped)
-    if job.traced:
+    if job.traced and isinstance(player, CompiledPlayer):
+        chunk.restarts = player.restarts
         chunk.choices, shocks = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
         collected = environment.collected_means(chunk.choices)
         chunk.rewards = reward_of(collected, shocks, environment.noise.is_coin)

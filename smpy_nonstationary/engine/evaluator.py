@@ -67,12 +67,13 @@ class FastEvaluator(Evaluator):
                 if chunk.clipped and not clipped:
                     clipped = True
                     game.policy.warn_of_clipping()
-                for choices, rewards in zip(chunk.choices, chunk.rewards, strict=True):
+                games = zip(chunk.choices, chunk.rewards, chunk.restarts, strict=True)
+                for choices, rewards, restarts in games:
                     yield SimpleNamespace(  # what the Evaluator reads of the host's `Result`
                         choices=choices,
                         rewards=rewards,
                         pulls=np.bincount(choices, minlength=game.environment.nbArms),
                         running_time=chunk.seconds / len(chunk.choices),
                         memory_consumption=memory,
-                        number_of_cp_detections=0,
+                        number_of_cp_detections=restarts,
                     )

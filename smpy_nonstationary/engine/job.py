@@ -43,6 +43,8 @@ class Chunk:
     #: (repetitions, horizon), if the job is traced
     choices: Any = None
     rewards: Any = None
+    #: (repetitions,): the changes that the policy detected, if the job is traced
+    restarts: Any = None
     seconds: float = 0.0
 
 

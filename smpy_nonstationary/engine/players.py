@@ -58,6 +58,11 @@ class CompiledPlayer:
         return bool(self._states.head["clipped"].any())
 
     @property
+    def restarts(self) -> NDArray[np.int64]:
+        heads = self._states.head
+        return heads["restarts"] if "restarts" in heads.dtype.names else np.zeros(len(heads), int)
+
+    @property
     def pulls(self) -> NDArray[np.int64]:
         return np.asarray(self._states.arms["pulls"].sum(axis=0))
 

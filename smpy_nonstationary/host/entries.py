@@ -13,17 +13,17 @@ _NO_BETTER = "in our trials it never detected a change, never forgot, or did as 
 
 #: The fault of each broken baseline of the host, its subclasses included, and our replacement.
 FAULTS: dict[str, tuple[str, str | None]] = {
-    "DiscountedklUCB": (_FORGETS_BADLY, None),
+    "DiscountedklUCB": (_FORGETS_BADLY, "DiscountedKLUCB"),
     "DiscountedUCB": (_FORGETS_BADLY, "DUCB"),
     "DiscountedThompson": ("it discounts the played arm K times and the others never", "DTS"),
     "Exp3S": ("its weights overflow, and it then plays uniformly", "TunedExp3S"),
     "Exp3R": (_NO_BETTER, "Rexp3"),
-    "SWHash_IndexPolicy": (_NO_BETTER, "SlidingWindowMOSS"),
+    "SWHash_IndexPolicy": (_NO_BETTER, "SlidingWindowUCB1"),
     "LM_DSEE": (_NO_BETTER, None),
     "AdSwitch": (_NO_BETTER, None),
-    "Monitored_IndexPolicy": (_FALSE_ALARMS, None),
+    "Monitored_IndexPolicy": (_FALSE_ALARMS, "GLRKLUCB"),
     "OracleSequentiallyRestartPolicy": (_FALSE_ALARMS, None),
-    "CD_IndexPolicy": ("its family's random exploration never picks the last arm", None),
+    "CD_IndexPolicy": ("its family's random exploration never picks the last arm", "GLRKLUCB"),
 }
 
 

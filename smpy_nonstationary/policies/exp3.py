@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..arguments import number
 from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
-from ..theory import exp3s_rate, rexp3_batch, rexp3_rate
+from ..theory import breakpoint_exp3s_rate, exp3s_rate, rexp3_batch, rexp3_rate
 from .memories import lap_ends, lap_fields
 from .state import State
 from .stepping import clip_to_unit, is_allowed
@@ -173,6 +173,7 @@ class TunedExp3S(Exp3Family):
 
     x̂ is x/p for the played arm and 0 for the others. Give `horizon` and `variation_budget` for
     α = 1/T and γ = min(1, (4 V K ln(KT) / ((e − 1)² T))^(1/3)), or `gamma` and `alpha` themselves.
+    With Υ = `breakpoints` in place of the budget, γ = min(1, √(K (Υ ln(KT) + e) / ((e − 1) T))).
 
     >>> policy = TunedExp3S(2, gamma=0.1, alpha=0.01, seed=0)
     >>> policy.getReward(0, 1.0)
@@ -188,6 +189,7 @@ class TunedExp3S(Exp3Family):
         horizon: int | None = None,
         variation_budget: float | None = None,
         *,
+        breakpoints: float | None = None,
         gamma: float | None = None,
         alpha: float | None = None,
         lower: float = 0.0,
@@ -195,7 +197,13 @@ class TunedExp3S(Exp3Family):
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune(horizon, "gamma", variation_budget=variation_budget, gamma=gamma)
+        self._tune(
+            horizon,
+            "gamma",
+            variation_budget=variation_budget,
+            breakpoints=breakpoints,
+            gamma=gamma,
+        )
         if alpha is None and horizon is None:
             raise ValueError("TunedExp3S needs alpha beside gamma, or a horizon for alpha = 1/T")
         self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
@@ -203,6 +211,8 @@ class TunedExp3S(Exp3Family):
 
     @property
     def gamma(self) -> float:
+        if self.breakpoints is not None:
+            return breakpoint_exp3s_rate(self.nbArms, self.horizon, self.breakpoints)
         return self._gamma or exp3s_rate(*self._problem())
 
     @property

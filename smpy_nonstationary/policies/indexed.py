@@ -75,12 +75,13 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
     def _choose(self) -> Callable[[], int]:
         if self.overrides("computeIndex", "computeAllIndex"):
             return functools.partial(self._choose_among, np.ones(self.nbArms, dtype=bool))
-        return self._bound(stepping.step_choose, arm_index=self.arm_index)
+        return self._bound(stepping.step_choose, choose=self.choose, arm_index=self.arm_index)
 
     @functools.cached_property
     def _choose_among(self) -> Callable[[NDArray[np.bool_]], int]:
         example = np.zeros(1, dtype=bool)
-        pick = self._bound(stepping.step_choose_among, example, arm_index=stepping.stored_index)
+        kernels = {"choose": self.choose, "arm_index": stepping.stored_index}
+        pick = self._bound(stepping.step_choose_among, example, **kernels)
 
         def choose_among(allowed: NDArray[np.bool_]) -> int:
             self.computeAllIndex()

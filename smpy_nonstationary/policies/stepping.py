@@ -44,12 +44,14 @@ def largest_index(s: State, arm_index: Any, allowed: Any) -> int:
 
 @kernel
 def decide(s: State, choose: Any, arm_index: Any, allowed: Any) -> int:
-    """A policy has one of the two kernels, and None for the other."""
-    if arm_index is not None:
-        return largest_index(s, arm_index, allowed)
+    """A kernel that the policy lacks is None. With both, `choose` gives -1 to pass to the index."""
+    arm = -1
     if choose is not None:
-        return int(choose(s, allowed))
-    return -1
+        arm = int(choose(s, allowed))
+    if arm_index is not None:  # noqa: SIM102  (numba prunes this test only when it stands alone)
+        if arm < 0:
+            arm = largest_index(s, arm_index, allowed)
+    return arm
 
 
 @kernel

@@ -29,7 +29,8 @@ class TunedPolicy(KernelPolicy):
     """Assigning `horizon`, as the host's doubling trick does, retunes and forgets everything."""
 
     _horizon: int | None = None
-    variation_budget: float | None = None
+    variation_budget: Any = None
+    breakpoints: Any = None
 
     @property
     def horizon(self) -> Any:
@@ -54,8 +55,8 @@ class TunedPolicy(KernelPolicy):
                 f"it got {shown or 'none of them'}"
             )
         self._horizon = None if horizon is None else integer("horizon", horizon)
-        if ways.get("variation_budget") is not None:
-            self.variation_budget = number("variation_budget", ways["variation_budget"], at_least=0)
+        if given != [direct]:
+            setattr(self, given[0], number(given[0], ways[given[0]], at_least=0))
 
     def _problem(self) -> tuple[int, int, Any]:
         return self.nbArms, self.horizon, self.variation_budget

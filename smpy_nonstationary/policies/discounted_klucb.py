@@ -1,0 +1,69 @@
+"""kl-UCB with a discount."""
+
+import math
+
+from ..arguments import number
+from ..kernels.compiler import kernel
+from ..theory import breakpoint_discount
+from .bernoulli_kl import klucb_index
+from .indexed import KernelIndexPolicy
+from .memories import discount
+from .state import State
+from .stepping import clip_to_unit
+from .tuning import TunedPolicy, show_discount
+
+
+class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
+    """D-klUCB: the largest q with kl(discounted mean, q) ≤ ln(Σ_k n_k) / n.
+
+    Every step discounts every arm's count n by γ. Give `horizon` and Υ = `breakpoints` for
+    γ = 1 − √(Υ/T) / 4, or `gamma` itself. Rewards outside [0, 1] are clipped.
+
+    >>> policy = DiscountedKLUCB(2, gamma=0.5, seed=0)
+    >>> policy.getReward(1, 1.0)
+    >>> policy.getReward(0, 0.0)
+    >>> round(policy.computeIndex(0), 4)
+    0.3333
+
+    As in Besson, Kaufmann, Maillard & Seznec, JMLR 2022.
+    """
+
+    bounded_rewards = True
+
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        *,
+        breakpoints: float | None = None,
+        gamma: float | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self._tune(horizon, "gamma", breakpoints=breakpoints, gamma=gamma)
+        self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
+
+    @property
+    def gamma(self) -> float:
+        return self._gamma or breakpoint_discount(self.nbArms, self.horizon, self.breakpoints)
+
+    def __str__(self) -> str:
+        return f"D-klUCB(γ={show_discount(self.gamma)})"
+
+    def new_state(self) -> State:
+        head = {"gamma": self.gamma, "all_counts": 0.0, "budget": 0.0}
+        return self.allocate(head, {"count": 0.0, "average": 0.0})
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        discount(s, arm, clip_to_unit(s.head, reward))
+        s.head.all_counts = s.head.gamma * s.head.all_counts + 1.0
+        s.head.budget = math.log(s.head.all_counts)
+
+    @staticmethod
+    @kernel
+    def arm_index(s: State, arm: int) -> float:
+        return klucb_index(s.arms[arm].average, s.head.budget, s.arms[arm].count)
