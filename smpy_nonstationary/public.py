@@ -9,7 +9,8 @@ from .environments.restless import RestlessArm, RestlessMAB
 from .environments.rotting import RottingArm, RottingMAB
 from .host.entries import FaultyPolicyWarning
 from .kernels.compiler import kernel
-from .plots.figures import plot_histogram, plot_means, plot_regret
+from .plots.figures import plot_histogram, plot_means, plot_pulls, plot_regret
+from .plots.sweeps import plot_sweep
 from .policies.base import ClippedRewardWarning, KernelPolicy
 from .policies.discounted_klucb import DiscountedKLUCB
 from .policies.discounted_ucb import DUCB
@@ -27,6 +28,7 @@ from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, Slidin
 from .policies.wswa import WSWA
 from .results.results import Results
 from .studies.policy_checks import check_policy
+from .studies.sweep import sweep
 
 __all__ = [
     "DTS",
@@ -73,8 +75,11 @@ __all__ = [
     "piecewise_means",
     "plot_histogram",
     "plot_means",
+    "plot_pulls",
     "plot_regret",
+    "plot_sweep",
     "simulate",
     "sinusoidal_means",
+    "sweep",
     "theory",
 ]

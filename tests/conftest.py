@@ -6,7 +6,16 @@ from hypothesis import settings
 import smpy_nonstationary  # noqa: F401  (before any test imports SMPyBandits)
 
 os.environ["MPLBACKEND"] = "agg"
-for variable in ("T", "N", "N_JOBS", "K", "V", "L", "GAP"):  # the configuration files read these
+for variable in (
+    "T",
+    "N",
+    "N_JOBS",
+    "K",
+    "V",
+    "L",
+    "M",
+    "PATHS",
+):  # the configuration files read these
     os.environ.pop(variable, None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

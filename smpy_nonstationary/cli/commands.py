@@ -6,14 +6,24 @@ from argparse import Namespace
 from pathlib import Path
 
 from .. import public
+from ..engine.cluster import on_cluster
 from ..policies.base import KernelPolicy
+from ..results.sweeps import slope_of
 from ..studies import run as runs
 from ..studies.configuration_files import Overrides, shipped, short_name
 from ..studies.reproduce import EXPERIMENTS, reproduce
+from ..studies.sweep import sweep_file
+from ..text import plain, show_number
 
 
 def execute(options: Namespace) -> int:
-    return _COMMANDS[options.command](options)
+    if getattr(options, "scheduler", None) is None:
+        return _COMMANDS[options.command](options)
+    if options.jobs is not None:
+        raise ValueError("--jobs does not apply with --scheduler, where all the workers are used")
+    options.jobs = -1
+    with on_cluster(options.scheduler):
+        return _COMMANDS[options.command](options)
 
 
 def _overrides(options: Namespace) -> Overrides:
@@ -31,6 +41,26 @@ def _run(options: Namespace) -> int:
     print(results)
     print(f"\nWrote results.h5, summary.csv and figures to {out}")
     return 1 if results.errors else 0
+
+
+def _sweep(options: Namespace) -> int:
+    out, values = _out(options, short_name(options.config) + "_sweep"), dict(options.vary)
+    if len(values) < len(options.vary):
+        raise ValueError("--vary names the same variable twice; list all its values in one")
+    settings = options.engine, options.loglog, options.resume
+    table, errors = sweep_file(options.config, values, _overrides(options), out, *settings, True)
+    shown = table.assign(policy=table["policy"].map(plain)).drop(columns=["label", "runs"])
+    formats = dict.fromkeys(values, str)
+    print(shown.to_string(index=False, float_format=show_number, formatters=formats))
+    if options.loglog:
+        first, *others = values
+        print(f"\nSlope of log regret against log {first}, with its 95% interval")
+        for key, rows in table.groupby([*others, "environment", "policy"], sort=False):
+            named = zip([*others, "environment"], key, strict=False)
+            where = ", ".join(f"{name} {value}" for name, value in named)
+            print(f"  {slope_of(rows, first):.3f}  {plain(key[-1])} ({where})")
+    print(*errors, f"\nWrote summary.csv, the figure and the results files to {out}", sep="\n")
+    return 1 if errors else 0
 
 
 def _host(options: Namespace) -> int:
@@ -78,6 +108,7 @@ def _list(options: Namespace) -> int:
 
 _COMMANDS = {
     "run": _run,
+    "sweep": _sweep,
     "host": _host,
     "plot": _plot,
     "reproduce": _reproduce,

@@ -22,9 +22,26 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "the compiled loop (default), or SMPyBandits' own",
     },
     "resume": {"action": "store_true", "help": "finish the same command after an interruption"},
+    "scheduler": {"metavar": "ADDRESS", "help": "spread the work over this Dask cluster"},
     "quick": {"action": "store_true", "help": "a reduced size, to see that everything runs"},
 }
-_RUN_FLAGS = ("horizon", "repetitions", "jobs", "seed", "engine", "resume")
+_RUN_FLAGS = ("horizon", "repetitions", "jobs", "seed", "engine", "resume", "scheduler")
+
+
+def _number_or_text(text: str) -> int | float | str:
+    try:
+        value = float(text)
+    except ValueError:
+        return text
+    return int(value) if value.is_integer() else value
+
+
+def _variable_and_values(text: str) -> tuple[str, list[int | float | str]]:
+    name, _, listed = text.partition("=")
+    values = [value.strip() for value in listed.split(",")]
+    if not name or not all(values):
+        raise argparse.ArgumentTypeError(f"must look like T=1000,2000, not {text!r}")
+    return name, [_number_or_text(value) for value in values]
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -50,6 +67,21 @@ def make_parser() -> argparse.ArgumentParser:
 
     run = command("run", "Run a configuration.", "output/NAME", *_RUN_FLAGS)
     run.add_argument("config", **_CONFIG)
+
+    sweep = command(
+        "sweep", "Run a configuration for several values.", "output/NAME_sweep", *_RUN_FLAGS
+    )
+    sweep.add_argument("config", **_CONFIG)
+    sweep.add_argument(
+        "--vary",
+        type=_variable_and_values,
+        action="append",
+        required=True,
+        metavar="NAME=A,B,...",
+        help="a variable that CONFIG reads, such as T, K or V, or a policy's parameter as "
+        "Class.parameter; give it again for all the combinations",
+    )
+    sweep.add_argument("--loglog", action="store_true", help="log-log axes, with fitted slopes")
 
     host = command(
         "host", "Run SMPyBandits' own main.py on a configuration.", "output/NAME", *_RUN_FLAGS[:4]

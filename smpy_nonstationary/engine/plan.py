@@ -1,6 +1,7 @@
 """Checks a whole configuration and turns it into jobs, before anything runs."""
 
 import collections
+import dataclasses
 import hashlib
 import json
 from collections.abc import Mapping
@@ -41,6 +42,11 @@ class Plan:
     @property
     def times(self) -> NDArray[np.int64]:
         return self.jobs[0][0].times
+
+    def also_recording(self, steps: NDArray[np.int64]) -> "Plan":
+        times = np.union1d(self.times, steps)
+        jobs = [[dataclasses.replace(job, times=times) for job in row] for row in self.jobs]
+        return dataclasses.replace(self, jobs=jobs)
 
 
 def recorded_times(horizon: int, points: int) -> NDArray[np.int64]:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..results.results import Results
-from .panels import draw_histogram, draw_means, draw_regret, set_title
+from .panels import draw_histogram, draw_means, draw_pulls, draw_regret, set_title
 from .style import new_figure, save_figure
 
 
@@ -38,6 +38,11 @@ def plot_histogram(results: Results, environment: int = 0) -> Figure:
     return _figure(draw_histogram, results, environment)
 
 
+def plot_pulls(results: Results, environment: int = 0) -> Figure:
+    """For rotting arms: each arm's mean over-pulls and under-pulls against the oracle."""
+    return _figure(draw_pulls, results, environment)
+
+
 def save_figures(results: Results, folder: Path) -> list[Path]:
     """Every figure that applies, for every environment."""
     paths = []
@@ -46,6 +51,7 @@ def save_figures(results: Results, folder: Path) -> list[Path]:
             "means": (plot_means, not np.isnan(environment.means).all()),
             "regret": (plot_regret, True),
             "histogram": (plot_histogram, results.repetitions > 1),
+            "pulls": (plot_pulls, environment.oracle_pulls is not None),
         }
         suffix = f"_{number}" if len(results.environments) > 1 else ""
         for name, (plot, applies) in applicable.items():

@@ -85,3 +85,26 @@ def draw_histogram(axes: Axes, results: Results, environment: int = 0) -> None:
     names = [policy_label(results.labels[policy]) for policy in policies]
     axes.set_yticks(range(len(policies)), names, va="bottom")
     axes.set_xlabel(f"Final regret of each of {results.repetitions:,} runs (tick: mean)")
+
+
+def draw_pulls(axes: Axes, results: Results, environment: int = 0) -> None:
+    described = results.environments[environment]
+    if described.oracle_pulls is None:
+        raise ValueError("only rotting arms have pulls of an oracle to compare with")
+    policies = ranked_policies(results, environment)[::-1]
+    excess = described.pulls - described.oracle_pulls
+    arms = np.sort(np.argsort(-np.abs(excess[policies]).sum(axis=0))[:_MOST_ARMS_DRAWN])
+    width, entries = 0.8 / max(len(policies), 1), []
+    for place, policy in enumerate(policies):
+        positions = np.arange(len(arms)) - 0.4 + (place + 0.5) * width
+        bars = axes.bar(positions, excess[policy, arms], width, color=colour(policy))
+        entries.append((bars, policy_label(results.labels[policy])))
+    axes.axhline(0, color="black", lw=0.8)
+    names = [f"{described.arm_names[arm]}\n({described.oracle_pulls[arm]:,.0f})" for arm in arms]
+    axes.set_xticks(range(len(arms)), [literal(name) for name in names], fontsize=7)
+    if len(arms) > 6:
+        for tick in axes.get_xticklabels():
+            tick.set(rotation=45, ha="right", rotation_mode="anchor")
+    axes.set(xlabel="Arm (the oracle's pulls)", ylabel="Mean pulls above or below the oracle's")
+    axes.grid(axis="x", visible=False)
+    legend(axes, entries, inside="best")

@@ -64,4 +64,5 @@ def markdown_table(table: pd.DataFrame) -> str:
         return "| " + " | ".join(map(markdown_safe, texts)) + " |"
 
     rule = "|" + "---|" * len(table.columns)
-    return "\n".join([line(table.columns), rule, *map(line, table.itertuples(index=False))])
+    header = (str(name).replace("_", " ") for name in table.columns)
+    return "\n".join([line(header), rule, *map(line, table.itertuples(index=False))])

@@ -7,12 +7,23 @@ from ..arguments import refusal
 from ..files import Location, write_atomically
 from .configuration_files import shipped
 from .experiments.bernoulli import bernoulli
+from .experiments.heavy_tailed import heavy_tailed
 from .experiments.laboratory import Laboratory
+from .experiments.lower_bound import lower_bound
+from .experiments.rotting import rotting_stationary, rotting_ten_arms, rotting_two_arms
 from .report import Section
 from .workspace import workspace
 
 EXPERIMENTS: dict[str, Callable[[Laboratory], Section]] = {
-    experiment.__name__: experiment for experiment in (bernoulli,)
+    experiment.__name__: experiment
+    for experiment in (
+        bernoulli,
+        heavy_tailed,
+        lower_bound,
+        rotting_stationary,
+        rotting_two_arms,
+        rotting_ten_arms,
+    )
 }
 
 _PREAMBLE = """\

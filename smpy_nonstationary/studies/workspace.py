@@ -31,6 +31,11 @@ class Workspace:
         checkpoint = Checkpoint(self.folder / CHECKPOINTS / name, self.resume)
         return play_plan(plan, self.progress and name, checkpoint, keep_curves)
 
+    def commit_to(self, plans: list[Plan]) -> None:
+        """Refuse at once to resume other work than these plans, not when their turn comes."""
+        fingerprint = " ".join(plan.fingerprint for plan in plans)
+        Checkpoint(self.folder / CHECKPOINTS / "all", self.resume).open(fingerprint, [])
+
     def play(self, plan: Plan, name: str) -> Results:
         return gather(plan, self.tallies(plan, name))
 
