@@ -24,8 +24,8 @@ def lower_bound(lab: Laboratory) -> Section:
         "Wei & Srivastava: scaling on the lower-bound instance",
         f"One variable changes at a time, from T = {horizon:,}, V = 3 and K = 3. A point is the "
         f"mean of {paths} random instances, and the intervals cover sampling error only. On this "
-        "instance, regret is about (KV)^(1/3) T^(2/3) times the share of steps spent on a wrong arm. "
-        "That share hardly depends on T or V. It does grow with K, since even uniform play is wrong "
+        "instance, regret is about (KV)^(1/3) T^(2/3) times the share of steps on a wrong arm. "
+        "That share hardly depends on T or V. It grows with K, since even uniform play is wrong "
         "only (K − 1)/K of the time, so over these few arms the exponent of K exceeds its limit. "
         "D-UCB's bound has a further factor ln T.",
     )

@@ -1,0 +1,113 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.engine import checkpoint, dispatch
+
+# Its last policy waits at a gate, so that a signal always finds the run half done.
+GATED = """
+import pathlib, time
+import smpy_nonstationary as sn
+from Policies import UCB
+
+class Gated(UCB):
+    def startGame(self):
+        while pathlib.Path("closed").exists():
+            pathlib.Path("waiting").touch()
+            time.sleep(0.01)
+        super().startGame()
+
+env = sn.RestlessMAB(sn.sinusoidal_means(3, 50), sn.BernoulliNoise())
+policies = [{"archtype": cls, "params": {}} for cls in (sn.DTS, Gated)]
+configuration = {"horizon": 50, "repetitions": 450, "environment": [env], "policies": policies}
+"""
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """The repetitions of each chunk that this process plays."""
+    counts, original = [], dispatch.play_chunk
+
+    def counting(job, repetitions, cancellation):
+        counts.append(len(repetitions))
+        return original(job, repetitions, cancellation)
+
+    monkeypatch.setattr(dispatch, "play_chunk", counting)
+    return counts
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_resumes_to_the_identical_result(stop, played, capsys):
+    Path("gated.py").write_text(GATED)
+    Path("closed").touch()
+    command = [sys.executable, "-m", "smpy_nonstationary", "run", "gated.py", "--out", "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while not Path("waiting").exists():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.02)
+        process.send_signal(stop)
+        complaint = process.stderr.read()
+    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    assert "Traceback" not in complaint
+    assert not Path("out/results.h5").exists()
+    Path("closed").unlink()
+
+    Path("gated.py").write_text(GATED.replace("super().startGame()", "UCB.startGame(self)"))
+    assert main([*command[3:], "--resume"]) == 2
+    Path("gated.py").write_text(GATED)
+    assert main([*command[3:], "--resume", "--seed", "1"]) == 2
+    assert capsys.readouterr().err.count("cannot resume") == 2
+
+    assert main([*command[3:], "--resume"]) == 0
+    assert 450 <= sum(played) < 900
+    assert not Path("out/.checkpoint").exists()
+    assert main(["run", "gated.py", "--out", "whole"]) == 0
+    resumed, whole = (sn.Results.load(f"{out}/results.h5") for out in ("out", "whole"))
+    for name in ("final_regret", "mean_regret", "std_regret"):
+        np.testing.assert_array_equal(getattr(resumed, name), getattr(whole, name))
+    np.testing.assert_array_equal(resumed.environments[0].pulls, whole.environments[0].pulls)
+    assert main([*command[3:], "--resume", "--seed", "1"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "table"),
+    [
+        ("run heavy_tailed --horizon 300", "summary.csv"),
+        ("sweep heavy_tailed --vary T=100,300 --repetitions 9", "summary.csv"),
+        ("reproduce bernoulli --quick", "report.md"),
+    ],
+)
+def test_a_full_disk_loses_nothing(command, table, played, monkeypatch, capsys):
+    command, writes, fsync = [*command.split(), "--jobs", "1"], [], os.fsync
+
+    def filling_up(descriptor):
+        writes.append(descriptor)
+        if len(writes) > 10:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        fsync(descriptor)
+
+    assert main([*command, "--out", "whole"]) == 0
+    total = sum(played)
+    monkeypatch.setattr(checkpoint.Checkpoint, "note", note_and_save)
+    monkeypatch.setattr(os, "fsync", filling_up)
+    assert main([*command, "--out", "out"]) == 2
+    assert "No space left on device. Make room" in capsys.readouterr().err
+    monkeypatch.setattr(os, "fsync", fsync)
+    played.clear()
+    assert main([*command, "--out", "out", "--resume"]) == 0
+    assert 0 < sum(played) < total
+    assert Path("out", table).read_bytes() == Path("whole", table).read_bytes()
+
+
+def note_and_save(self, number, tally, note=checkpoint.Checkpoint.note):
+    note(self, number, tally)
+    self.save()

@@ -1,0 +1,73 @@
+import os
+import signal
+import threading
+import time
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.cli.main import main
+from tests.helpers import configuration, entry
+
+from SMPyBandits import Policies
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as running:
+        yield running
+
+
+def test_a_cluster_gives_the_local_result_also_when_a_worker_is_killed(cluster, tmp_path):
+    signs, release = tmp_path / "signs", tmp_path / "release"
+    signs.mkdir()
+
+    class Waiting(Policies.UCB):
+        """Holds its worker in the middle of a game, until the test has killed one."""
+
+        def choice(self):
+            while self.t == 100 and not release.exists():
+                (signs / str(os.getpid())).touch()
+                time.sleep(0.01)
+            return super().choice()
+
+    def kill_one(workers):
+        deadline = time.monotonic() + 120
+        while not (busy := workers & {int(sign.name) for sign in signs.iterdir()}):
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.01)
+        else:
+            killed.append(busy.pop())
+            os.kill(killed[0], signal.SIGKILL)
+        release.touch()
+
+    config = configuration([entry(sn.DTS), entry(Waiting)], repetitions=12, n_jobs=-1)
+    killed = []
+    with Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        killer = threading.Thread(target=kill_one, args=(set(client.run(os.getpid).values()),))
+        killer.start()
+        spread = sn.simulate(config)
+        killer.join()
+    assert killed
+    local = sn.simulate(config | {"n_jobs": 1})
+    np.testing.assert_array_equal(spread.final_regret, local.final_regret)
+    np.testing.assert_array_equal(spread.std_regret, local.std_regret)
+
+
+@pytest.mark.parametrize(
+    "command", [["run", "--horizon", "300"], ["sweep", "--vary", "T=200,300"]], ids=lambda c: c[0]
+)
+def test_the_scheduler_flag(cluster, command, tmp_path):
+    command = [*command, "bernoulli_sinusoidal", "--repetitions", "8"]
+    cluster.wait_for_workers(2)
+    before = cluster.scheduler.n_tasks
+    assert main([*command, "--out", "spread", "--scheduler", cluster.scheduler_address]) == 0
+    assert cluster.scheduler.n_tasks > before
+    assert main([*command, "--out", "local"]) == 0
+    tables = [(tmp_path / folder / "summary.csv").read_bytes() for folder in ("spread", "local")]
+    assert tables[0] == tables[1]

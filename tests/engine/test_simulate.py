@@ -1,0 +1,200 @@
+import random
+
+import numpy as np
+import pytest
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.engine import chunks, dispatch
+from tests.helpers import configuration, entry, sinusoid
+
+from SMPyBandits import Policies
+from SMPyBandits.Arms import Bernoulli, Gaussian, randomMeans
+
+SLIDING = entry(sn.SlidingWindowMOSS, window=40)
+FIXED = entry(Policies.TakeFixedArm, armIndex=0)
+MIXED = [SLIDING, entry(sn.DTS), entry(Policies.Thompson), entry(Policies.TakeRandomFixedArm)]
+
+
+def same_numbers(a, b):
+    for name in ("final_regret", "mean_regret", "std_regret"):
+        np.testing.assert_array_equal(getattr(a, name), getattr(b, name))
+
+
+def test_the_results_against_a_naive_game():
+    means = np.random.default_rng(0).random((3, 1203))
+    policy, regret, pulls = sn.FEWA(3), [0.0], [0, 0, 0]
+    for column in means.T:
+        arm = policy.choice()
+        policy.getReward(arm, column[arm])
+        regret.append(regret[-1] + column.max() - column[arm])
+        pulls[arm] += 1
+    results = sn.simulate(
+        configuration([entry(sn.FEWA)], sn.RestlessMAB(means, sn.NoNoise()), 1203)
+    )
+    assert (results.times[0], results.times[-1], results.final_regret.shape) == (1, 1203, (1, 1, 4))
+    np.testing.assert_allclose(results.mean_regret[0, 0], np.array(regret)[results.times])
+    np.testing.assert_array_equal(results.environments[0].means, means[:, results.times - 1])
+    assert results.environments[0].pulls.tolist() == [pulls]
+
+
+def test_results_do_not_depend_on_workers_chunks_or_blocks(monkeypatch):
+    config = configuration(MIXED, sinusoid(noise=sn.BernoulliNoise()), repetitions=11)
+    reference = sn.simulate(config)
+    same_numbers(sn.simulate(config | {"n_jobs": 2}), reference)
+    monkeypatch.setattr(dispatch, "chunk_size", lambda *_: 3)
+    monkeypatch.setattr(chunks, "_BLOCK_STEPS", 56)
+    same_numbers(sn.simulate(config), reference)
+    fewer = sn.simulate(config | {"repetitions": 5}).final_regret
+    np.testing.assert_array_equal(fewer, reference.final_regret[..., :5])
+    assert not np.array_equal(
+        sn.simulate(config | {"seed": 1}).final_regret, reference.final_regret
+    )
+
+
+def test_results_do_not_depend_on_the_other_policies():
+    reference = sn.simulate(configuration(MIXED)).final_regret
+    for order in ([3, 2, 1, 0], [3], [1, 2]):
+        found = sn.simulate(configuration([MIXED[i] for i in order])).final_regret
+        np.testing.assert_array_equal(found, reference[:, order])
+
+
+def test_environments_have_noise_of_their_own():
+    regrets = sn.simulate(configuration([SLIDING], environment=[sinusoid()] * 2)).final_regret
+    assert not set(regrets[0, 0]) & set(regrets[1, 0])
+
+
+def test_the_callers_random_state_is_untouched_and_nothing_is_printed(capsys):
+    np.random.seed(1)
+    random.seed(1)
+    sn.simulate(configuration(MIXED, environment=[sinusoid(), [Gaussian(0.3), Gaussian(0.6)]]))
+    after = np.random.random(), random.random()
+    np.random.seed(1)
+    random.seed(1)
+    assert after == (np.random.random(), random.random())
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    "method", ["choice", "computeIndex", "computeAllIndex", "getReward", "startGame"]
+)
+def test_an_override_is_never_replaced_by_the_parents_kernel(method):
+    calls = []
+
+    def override(self, *arguments):
+        calls.append(method)
+        return getattr(sn.SlidingWindowMOSS, method)(self, *arguments)
+
+    subclass = type("Subclass", (sn.SlidingWindowMOSS,), {method: override})
+    regrets = sn.simulate(configuration([SLIDING, entry(subclass, window=40)])).final_regret
+    assert len(calls) >= 4
+    np.testing.assert_array_equal(regrets[0, 0], regrets[0, 1])
+
+
+def test_an_environments_own_draw_is_used():
+    class Lying(sn.RestlessMAB):
+        def draw(self, armId, t=0):
+            return 1.0 - super().draw(armId, t)
+
+    liar = Lying(sn.sinusoidal_means(3, 300), sn.BernoulliNoise())
+    honest, misled = sn.simulate(
+        configuration([SLIDING], environment=[sinusoid(), liar])
+    ).final_regret
+    assert misled.min() > honest.max()
+
+
+def test_a_policy_instance_is_restarted_and_left_alone():
+    used = sn.SlidingWindowMOSS(3, window=40)
+    used.getReward(0, 1.0)
+    results = sn.simulate(configuration([SLIDING, used]))
+    np.testing.assert_array_equal(*results.final_regret[0])
+    assert (used.t, results.labels[1]) == (1, results.labels[0] + " #2")
+
+
+def test_the_hosts_environments_are_scored_from_the_choices():
+    piecewise = {"listOfMeans": [[0.9, 0.1], [0.2, 0.6]], "changePoints": [0, 40]}
+    arguments = {"nbArms": 2, "mingap": None, "lower": 0, "amplitude": 1}
+    environments = [
+        {"arm_type": Bernoulli, "params": [0.2, 0.7]},
+        [Gaussian(0.3), Gaussian(0.4)],
+        {"arm_type": Bernoulli, "params": piecewise},
+        {"arm_type": Bernoulli, "params": {"newMeans": randomMeans, "args": arguments}},
+    ]
+    config = configuration([FIXED, SLIDING], horizon=100, repetitions=6, environment=environments)
+    results = sn.simulate(config)
+    np.testing.assert_allclose(results.final_regret[:3, 0].T, [[50, 10, 24]] * 6)
+    assert len(set(results.final_regret[3, 0])) == 6  # new means each time
+    assert results.final_regret[:, 1].std(axis=1).min() > 0
+    same_numbers(sn.simulate(config | {"n_jobs": 2}), results)
+
+    inverted = config | {
+        "environment": environments[:1],
+        "random_invert": True,
+        "nb_break_points": 2,
+    }
+    assert sn.simulate(inverted).final_regret[0, 0, 0] == pytest.approx(51 * 0.5)
+
+
+class Brittle(Policies.BasePolicy):
+    def __init__(self, nbArms, outcome):
+        super().__init__(nbArms)
+        self.outcome = outcome
+
+    def choice(self):
+        if self.t < 17:
+            return 0
+        return 1 // 0 if self.outcome == "raise" else self.outcome
+
+
+@pytest.mark.parametrize("engine", ["fast", "stock"])
+@pytest.mark.parametrize("outcome", ["raise", -1, 3, None, 0.5])
+def test_a_failing_policy_is_reported_and_the_others_are_kept(outcome, engine):
+    config = configuration([entry(Brittle, outcome=outcome), SLIDING])
+    with pytest.warns(sn.PolicyFailedWarning, match="Brittle failed .* repetition 0, step 17"):
+        results = sn.simulate(config, engine=engine)
+    assert np.isnan(results.final_regret[0, 0]).all()
+    assert len(results.errors) == 1
+    alone = sn.simulate(configuration([SLIDING])).final_regret[0, 0]
+    np.testing.assert_allclose(results.final_regret[0, 1], alone)
+
+
+def test_a_users_kernel_that_leaves_the_arms_is_caught():
+    class Runaway(sn.KernelPolicy):
+        def new_state(self):
+            return self.allocate({}, {})
+
+        @staticmethod
+        @sn.kernel
+        def update(s, arm, reward):
+            pass
+
+        @staticmethod
+        @sn.kernel
+        def choose(s, allowed):
+            return s.head.t
+
+    with pytest.warns(sn.PolicyFailedWarning, match="step 3: its kernel chose arm 3"):
+        sn.simulate(configuration([entry(Runaway)]))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"horizon": None}, "horizon must be an integer >= 1, not None"),
+        ({"repetitions": 0}, "repetitions must be an integer >= 1, not 0"),
+        ({"n_jobs": 0}, "n_jobs must be"),
+        ({"seed": -1}, "seed must be an integer >= 0, not -1"),
+        ({"policies": []}, r'configuration\["policies"\] must be a list'),
+        ({"environment": sinusoid()}, r'configuration\["environment"\] must be a list'),
+        ({"environment": [np.zeros((2, 300))]}, r"environment\[0\] must be a RestlessMAB"),
+        ({"policies": [sn.DTS]}, r"policies\[0\] must be a policy, or"),
+        ({"policies": [{"archtype": sn.DTS, "param": {}}]}, "the keys of"),
+        ({"policies": [sn.DTS(2)]}, "nbArms of .* the environment's 3, not 2"),
+        ({"policies": [entry(sn.DTS, gama=0.9)]}, r"no parameter gama \(given 0.9\).*mean gamma\?"),
+        ({"policies": [entry(sn.DUCB, horizon=9, variation_budget=-1)]}, "DUCB: variation_budget"),
+        ({"policies": [entry(sn.SlidingWindowMOSS, window=10**13)]}, "would need about"),
+        ({"repetitions": 10**13}, "Use fewer repetitions"),
+    ],
+)
+def test_bad_configurations(change, message):
+    with pytest.raises(ValueError, match=message):
+        sn.simulate(configuration([SLIDING], unknown_keys="are normal") | change)

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import numpy as np
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.studies.experiments.bernoulli import _play, steps_after_switches
+from smpy_nonstationary.studies.experiments.claims import all_below
+from smpy_nonstationary.studies.experiments.laboratory import Laboratory
+from smpy_nonstationary.studies.workspace import Workspace
+from tests.helpers import assert_is_a_picture, evaluated, shipped
+
+
+def test_everything_runs_at_a_reduced_size(monkeypatch):
+    monkeypatch.setenv("T", "7")  # a shell's variables must not reach the papers' experiments
+    assert main(["reproduce", "--quick", "--jobs", "1"]) == 0
+    report = Path("figures/report.md").read_text()
+    rotting = (f"rotting_{name}" for name in ("stationary", "two_arms", "ten_arms"))
+    for stem in ("figure1", "figure2", "scaling", *rotting):
+        assert_is_a_picture(f"figures/{stem}.png")
+        assert Path(f"figures/{stem}.pdf").read_bytes().startswith(b"%PDF")
+        assert f"({stem}.png)" in report
+    assert sn.Results.load("figures/bernoulli_brownian.h5").horizon == 5000
+    assert "not for publication" in report
+    assert "| holds |" in report
+    assert "| fails |" in report
+    assert "nan" not in report.split()
+
+
+def test_a_verdict_follows_the_data():
+    values = np.random.default_rng(0).normal([[0], [1], [1], [3]], 1, (4, 400))
+    values[2] += values[1].mean() - values[2].mean()
+
+    def claim(lower, higher):
+        return all_below("", values, "abcd", lower, higher)
+
+    assert [claim([0], [1, 3]).verdict, claim([0, 3], [1]).verdict] == ["holds", "fails"]
+    assert claim([0, 1], [2, 3]).verdict == "inconclusive"
+    assert claim([0, 3], [1]).measurement.startswith("d − b = ")
+
+
+def test_regret_after_switches_against_the_evaluators_whole_curve(tmp_path):
+    means = np.array([[1, 1, 0, 0, 0, 0, 1], [0, 0, 1, 1, 1, 1, 0]])
+    assert steps_after_switches(means, 2).tolist() == [0, 0, 1, 1, 0, 0, 1]
+    _, after, elsewhere = _play(
+        Laboratory(Workspace(tmp_path), True, "fast", 1), "bernoulli_sinusoidal"
+    )
+    evaluator = evaluated(sn.FastEvaluator, shipped("bernoulli_sinusoidal", N=20, N_JOBS=1))
+    is_after = steps_after_switches(evaluator.envs[0].get_allMeans(), 203)
+    per_step = np.diff(evaluator.getCumulatedRegret(6), prepend=0)
+    found = after[6].mean(), elsewhere[6].mean()
+    np.testing.assert_allclose(found, (per_step[is_after].mean(), per_step[~is_after].mean()))
