@@ -46,7 +46,8 @@ def test_fewa_in_a_long_game_where_wide_windows_decide(cls, means):
             assert arm == naive.fewa(history, K, 1.0, 0.25, K, cls is sn.EfficientFEWA)
         history.append((arm, rng.normal(means[arm])))
         policy.getReward(*history[-1])
-    assert 300 < policy.pulls.min() < 0.8 * policy.pulls.max()
+    # The game did reach wide windows (for FEWA, past its first stride), and did drop arms.
+    assert (300 if cls is sn.FEWA else 128) < policy.pulls.min() < 0.8 * policy.pulls.max()
 
 
 @pytest.mark.parametrize("cls", [sn.RAWUCB, sn.EfficientRAWUCB])
