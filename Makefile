@@ -18,7 +18,7 @@ lint: $(VENV)/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/.base
+bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks
 
 clean:

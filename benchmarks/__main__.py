@@ -1,0 +1,29 @@
+import argparse
+import os
+import platform
+import warnings
+
+import pandas as pd
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.studies.report import markdown_table
+
+from .peers import cores, others, peers, stepping
+from .scaling import growth, memory, startup, window
+
+BENCHMARKS = {
+    f.__name__: f for f in (peers, others, stepping, cores, growth, window, memory, startup)
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks")
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+names = parser.parse_args().names or BENCHMARKS
+if unknown := set(names) - set(BENCHMARKS):
+    parser.error(f"no benchmark is named {', '.join(unknown)}")
+
+warnings.simplefilter("ignore", sn.FaultyPolicyWarning)  # only their speed matters here
+warnings.simplefilter("ignore", RuntimeWarning)  # the host's Exp3S overflows
+print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
+for name in names:
+    table = pd.DataFrame(BENCHMARKS[name]()).fillna("")
+    print(f"\n{BENCHMARKS[name].__doc__}:\n\n{markdown_table(table)}", flush=True)
