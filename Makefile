@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: figures test test-all lint bench clean
+.PHONY: figures test test-all lint bench notebooks clean
 
 figures: $(VENV)/.base
 	$(BIN)/smpy-nonstationary reproduce --out figures
@@ -20,6 +20,10 @@ lint: $(VENV)/.test
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks
+
+notebooks: $(VENV)/.notebooks
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter nbconvert --execute --inplace \
+		--ExecutePreprocessor.record_timing=False notebooks/*.ipynb
 
 clean:
 	rm -rf build dist figures *.egg-info

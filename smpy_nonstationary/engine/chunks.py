@@ -15,7 +15,7 @@ from .host_games import play_through_host
 from .job import Chunk, Job, PolicyError, Route
 from .players import Block, CompiledPlayer, PythonPlayer, starting_state
 
-_BLOCK_STEPS = 2**16  # over all the repetitions of a chunk: its shocks then stay in the cache
+_BLOCK_STEPS = 2**16  # over all the repetitions of a chunk; larger arrays cost page faults
 _BLOCK_MEANS = 2**20
 _BLOCK_SECONDS = 0.2
 _CHUNK_BYTES = 2**26
@@ -68,27 +68,26 @@ def _play_blocks(
     environment, lanes = job.environment, len(repetitions)
     noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
     length = max(1, min(_BLOCK_STEPS // max(lanes, 8), _BLOCK_MEANS // environment.nbArms))
-    regret, choices = np.zeros((length + 1, lanes)), np.empty((length, lanes), dtype=np.int32)
-    curves, trace = np.empty((len(job.times), lanes)), []
+    regret, curves, trace = np.zeros(lanes), np.empty((lanes, len(job.times))), []
     start = 0
     while start < job.horizon:
         if cancellation.is_set():
             raise InterruptedError("the run was cancelled")
-        steps, began = min(length, job.horizon - start), time.perf_counter()
-        means, oracle = environment.stretch(start, start + steps)
-        block = Block(start, means, oracle, noise.next(steps), regret[: steps + 1], choices[:steps])
-        player.play(block)
-        marks = slice(*np.searchsorted(job.times, (start, start + steps), side="right"))
-        curves[marks], regret[0] = regret[job.times[marks] - start], regret[steps]
+        stop, began = min(start + length, job.horizon), time.perf_counter()
+        shocks = noise.next(stop - start)
+        choices = np.empty(shocks.shape, dtype=np.int32)
+        columns = job.times.searchsorted(np.arange(start, stop), side="right")
+        means, oracle = environment.stretch(start, stop)
+        player.play(start, Block(means, oracle, shocks, columns, regret, curves, choices))
         if job.traced:
-            trace.append((block.choices.copy(), block.shocks))
+            trace.append((choices, shocks))
         if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
             length = max(1, length // 2)  # Ctrl-C is heard only between blocks
-        start += steps
-    chunk = Chunk(np.ascontiguousarray(curves.T), player.pulls, player.clipped)
+        start = stop
+    chunk = Chunk(curves, player.pulls, player.clipped)
     if job.traced and isinstance(player, CompiledPlayer):
         chunk.restarts = player.restarts
-        chunk.choices, shocks = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
+        chunk.choices, shocks = (np.hstack(parts) for parts in zip(*trace, strict=True))
         collected = environment.collected_means(chunk.choices)
         chunk.rewards = reward_of(collected, shocks, environment.noise.is_coin)
     return chunk

@@ -17,7 +17,7 @@ arm_index: Any = None
 
 @kernel
 def mean_of(means: Any, rested: bool, arm: int, step: int, pulls: int) -> float:
-    return means[arm, pulls if rested else step]
+    return means[arm, np.uint64(pulls if rested else step)]
 
 
 def play(
@@ -27,32 +27,39 @@ def play(
     tapes: Any,
     means: Any,
     oracle: Any,
-    rested: bool,
     shocks: Any,
-    is_coin: bool,
+    columns: Any,
     regret: Any,
+    curves: Any,
     choices: Any,
+    rested: bool,
+    is_coin: bool,
     width: int,
-) -> tuple[int, int]:
-    """Advance each lane, the state of one repetition, by a block of steps.
+) -> tuple[int, int, int]:
+    """Advance each lane, the state of one repetition, by a `Block` of steps.
 
-    Fills `choices[step, lane]` and `regret[step + 1, lane]`, from the regret so far in row 0.
-    Returns (-1, -1), or the lane and step of an invalid arm or of a reward that is not finite.
+    Returns the lane, step and arm of an invalid choice or of a reward that is not finite, or -1s.
 
-    A step waits for the one before it, but lanes are independent. So `width` lanes take turns,
-    and the processor works on the next while the last is still dividing.
+    A step waits for the one before it, but lanes are independent. So `width` lanes all choose,
+    then all learn, and the processor works on the next while the last is still dividing.
     """
     for first in range(0, len(heads), width):
-        for step in range(len(shocks)):
-            for number in range(first, min(first + width, len(heads))):
+        last = min(first + width, len(heads))
+        for step in range(len(oracle)):
+            for number in range(first, last):
                 lane = np.uint64(number)  # unsigned, so that no index is tested for a sign
                 s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
                 arm = decide(s, choose, arm_index, None)
-                choices[step, lane] = arm
                 if not 0 <= arm < len(s.arms):
-                    return number, step
+                    return number, step, arm
+                choices[lane, step] = arm
+            best, column = oracle[step], np.uint64(columns[step])
+            for number in range(first, last):
+                lane = np.uint64(number)
+                s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
+                arm = int(choices[lane, step] & 0x7FFFFFFF)  # the mask tells the compiler the same
                 mean = mean_of(means, rested, arm, step, s.arms[arm].pulls)
-                regret[step + 1, lane] = regret[step, lane] + (oracle[step] - mean)
-                if not observe(s, update, arm, reward_of(mean, shocks[step, lane], is_coin)):
-                    return number, step
-    return -1, -1
+                curves[lane, column] = regret[lane] = regret[lane] + (best - mean)
+                if not observe(s, update, arm, reward_of(mean, shocks[lane, step], is_coin)):
+                    return number, step, arm
+    return -1, -1, -1

@@ -21,14 +21,16 @@ _CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of th
 
 
 class Block(NamedTuple):
-    """Some steps of some repetitions. A player fills `regret[1:]` and `choices`."""
+    """Some steps of some repetitions. A player updates the last three."""
 
-    start: int
     means: Means
     oracle: Means
-    shocks: Means  # (steps, repetitions)
-    regret: Means  # (1 + steps, repetitions)
-    choices: NDArray[np.int32]  # (steps, repetitions)
+    shocks: Means  # (repetitions, steps)
+    #: For each step, the next recorded time's place in `curves`. The last to write there is it.
+    columns: NDArray[np.int64]
+    regret: Means  # (repetitions,), so far
+    curves: Means  # (repetitions, times)
+    choices: NDArray[np.int32]  # (repetitions, steps)
 
 
 def starting_state(job: Job) -> State:
@@ -49,7 +51,7 @@ class CompiledPlayer:
         heads, *others = (np.repeat(p[None], len(repetitions), axis=0) for p in starting_state(job))
         self._states = State(heads.reshape(-1), *others)
         self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
-        self._width = 4 if self._states.table[0].nbytes < _CACHE_BYTES else 1
+        self._width = 20 if self._states.table[0].nbytes < _CACHE_BYTES else 1
         kernels = {name: getattr(job.policy, name) for name in ("choose", "arm_index", "update")}
         self._play = entry_point(loop.play, **kernels)
 
@@ -66,14 +68,12 @@ class CompiledPlayer:
     def pulls(self) -> NDArray[np.int64]:
         return np.asarray(self._states.arms["pulls"].sum(axis=0))
 
-    def play(self, block: Block) -> None:
+    def play(self, start: int, block: Block) -> None:
         environment = self._job.environment
-        start, means, oracle, shocks, regret, choices = block
-        draws = means, oracle, environment.rested, shocks, environment.noise.is_coin
-        lane, step = self._play(*self._states, *draws, regret, choices, self._width)
+        settings = environment.rested, environment.noise.is_coin, self._width
+        lane, step, arm = self._play(*self._states, *block, *settings)
         if lane < 0:
             return
-        arm = choices[step, lane]
         cause = f"its kernel chose arm {arm}, or its indexes are NaN"
         if 0 <= arm < environment.nbArms:
             cause = "the reward is not finite after rescaling by lower and amplitude"
@@ -98,13 +98,13 @@ class PythonPlayer:
     def pulls(self) -> NDArray[np.int64]:
         return np.array(self._pulls)
 
-    def play(self, block: Block) -> None:
+    def play(self, start: int, block: Block) -> None:
         policy, pulls, environment = self._policy, self._pulls, self._job.environment
         rested, is_coin = environment.rested, environment.noise.is_coin
         choices: list[int] = []
         collected: list[float] = []
         try:
-            for step, shock in enumerate(block.shocks[:, 0].tolist()):
+            for step, shock in enumerate(block.shocks[0].tolist()):
                 arm = _valid_arm(policy.choice(), len(pulls))
                 mean = loop.mean_of(block.means, rested, arm, step, pulls[arm])
                 policy.getReward(arm, reward_of(mean, shock, is_coin))
@@ -112,11 +112,12 @@ class PythonPlayer:
                 choices.append(arm)
                 collected.append(mean)
         except Exception as error:
-            step = block.start + len(choices)
+            step = start + len(choices)
             raise PolicyError.at(self._job, self._repetition, step, error) from error
-        block.choices[:, 0] = choices
-        block.regret[1:, 0] = block.oracle - collected
-        np.cumsum(block.regret, axis=0, out=block.regret)
+        regret = np.cumsum([block.regret[0], *(block.oracle - collected)])[1:]
+        is_last = np.diff(block.columns, append=-1) != 0
+        block.curves[0, block.columns[is_last]] = regret[is_last]
+        block.regret[0], block.choices[0] = regret[-1], choices
 
 
 def _valid_arm(choice: Any, nbArms: int) -> int:

@@ -1,16 +1,13 @@
 """A progress bar that appears only on long work, as a widget in a notebook."""
 
 import sys
-import warnings
 from typing import Any
+
+from ..host.repetition import tqdm
 
 
 def progress_bar(shown: bool | str, total: int, done: int = 0) -> Any:
     """`shown` may be the bar's title."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # without ipywidgets, tqdm says so and uses text
-        from tqdm.auto import tqdm
-
     in_a_log = not sys.stderr.isatty() and "ipykernel" not in sys.modules
     return tqdm(
         total=total,

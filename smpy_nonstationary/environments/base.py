@@ -123,7 +123,7 @@ class ChangingMAB(MAB, abc.ABC):
 
     def for_repetition(self, noise_key: int, horizon: int) -> Self:
         fresh = copy.deepcopy(self)
-        fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[:, 0]
+        fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[0]
         return fresh
 
     def draw(self, armId: int, t: int = 0) -> float:

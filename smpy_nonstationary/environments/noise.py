@@ -19,9 +19,10 @@ shock: Any = None  # a noise's kernel takes this name in `_fill`
 
 
 def _fill(sources: Any, parameters: Any, shocks: Any) -> None:
-    for step in range(len(shocks)):
-        for lane in range(len(sources)):
-            shocks[step, lane] = shock(sources[lane], parameters)
+    for lane in range(len(shocks)):
+        source, row = sources[lane], shocks[lane]
+        for step in range(len(row)):
+            row[step] = shock(source, parameters)
 
 
 @kernel
@@ -39,8 +40,8 @@ class NoiseStreams:
         self._fill = entry_point(_fill, shock=noise.shock)
 
     def next(self, steps: int) -> NDArray[np.float64]:
-        """Shape (steps, repetitions). The shocks do not depend on how the steps are grouped."""
-        shocks = np.empty((steps, len(self._sources)))
+        """Shape (repetitions, steps). The shocks do not depend on how the steps are grouped."""
+        shocks = np.empty((len(self._sources), steps))
         self._fill(self._sources, self._parameters, shocks)
         return shocks
 
@@ -155,7 +156,9 @@ class ParetoNoise(Noise):
     def shock(source: Any, parameters: Any) -> float:
         shape, scale = parameters
         size = exponential(source)
-        if shape != 0.0:
+        if abs(shape) > 1e-3:  # exp is twice as fast as expm1, and here precise enough
+            size = (math.exp(shape * size) - 1.0) / shape
+        elif shape != 0.0:
             size = math.expm1(shape * size) / shape
         return math.copysign(scale * size, uniform(source) - 0.5)
 

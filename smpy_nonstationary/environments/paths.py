@@ -14,6 +14,7 @@ from ..theory import memory_length
 
 Means = NDArray[np.float64]
 _BLOCK_CELLS = 2**18
+_KEPT_CELLS = 2**15  # a path this small is computed once, not for every chunk
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,13 @@ class MeanPath(abc.ABC):
         """The means at steps start, …, stop − 1, counted from 0: shape (nbArms, stop − start)."""
         if not 0 <= start < stop <= self.horizon:
             raise refusal("the steps", (start, stop), f"a range within 0 to {self.horizon}")
-        return np.require(self._block(start, stop), np.float64, ["C", "O", "W"])
+        is_small = self.nbArms * self.horizon <= _KEPT_CELLS
+        means = self._whole[:, start:stop] if is_small else self._block(start, stop)
+        return np.require(means, np.float64, ["C", "O", "W"])
+
+    @functools.cached_property
+    def _whole(self) -> Means:
+        return self._block(0, self.horizon)
 
     def blocks(self, horizon: int) -> Iterator[tuple[int, Means]]:
         """The first `horizon` steps in blocks of bounded size, each with its first step."""

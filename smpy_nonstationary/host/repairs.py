@@ -47,7 +47,7 @@ def _repair_evaluator(module: Any, name: str) -> None:
         joblib.delayed(repetition.call_in_worker), play.__module__, play.__name__
     )
     module.MAB = repetition.as_environment
-    wrap(module, "tqdm", repetition.tqdm_unless_quiet)
+    module.tqdm = repetition.tqdm_unless_quiet
     if "printRunningTimes" in vars(getattr(module, name)):
         wrap(getattr(module, name), "printRunningTimes", functools.partial(_print_times, module))
 

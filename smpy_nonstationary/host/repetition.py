@@ -5,6 +5,7 @@ import contextvars
 import copy
 import io
 import random
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,7 +38,14 @@ def is_the_hosts(policy: Any) -> bool:
     return kind.__module__.startswith(HOST + ".")
 
 
-def tqdm_unless_quiet(tqdm: Callable[..., Any], steps: Any, **options: Any) -> Any:
+def tqdm(*args: Any, **options: Any) -> Any:
+    """A widget in a notebook that has ipywidgets, and text elsewhere. The host's would crash."""
+    with warnings.catch_warnings(action="ignore"):
+        from tqdm.auto import tqdm as bar
+    return bar(*args, **options)
+
+
+def tqdm_unless_quiet(steps: Any, **options: Any) -> Any:
     return steps if _quiet.get() else tqdm(steps, **options)
 
 

@@ -50,7 +50,9 @@ def draw_means(axes: Axes, results: Results, environment: int = 0) -> None:
         legend(axes, entries, inside=None)
 
 
-def draw_regret(axes: Axes, results: Results, environment: int = 0) -> None:
+def draw_regret(
+    axes: Axes, results: Results, environment: int = 0, legend_at: str = "upper left"
+) -> None:
     entries = []
     for policy in ranked_policies(results, environment):
         mean = results.mean_regret[environment, policy]
@@ -65,7 +67,7 @@ def draw_regret(axes: Axes, results: Results, environment: int = 0) -> None:
     axes.set(xlabel="Step $t$", ylabel=f"Regret ({runs})")
     axes.margins(x=0)
     axes.set_ylim(bottom=0)
-    legend(axes, entries)
+    legend(axes, entries, legend_at)
 
 
 def draw_histogram(axes: Axes, results: Results, environment: int = 0) -> None:

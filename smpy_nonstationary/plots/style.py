@@ -39,13 +39,26 @@ def our_style() -> contextlib.AbstractContextManager[None]:
     return matplotlib.style.context(["default", _SETTINGS])
 
 
+def _rendered(figure: Figure, suffix: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    with our_style():
+        figure.savefig(buffer, format=suffix, **options)
+    return buffer.getvalue()
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Jupyter shows it whether or not pyplot is in use."""
+        return _rendered(self, "png", dpi=110)
+
+
 @contextlib.contextmanager
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 3.8), **options: Any
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """A figure outside pyplot, so that it needs no screen and is freed like any object."""
     with our_style():
-        figure = Figure(figsize=size, layout="constrained")
+        figure = _Figure(figsize=size, layout="constrained")
         yield figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 
@@ -90,10 +103,7 @@ def legend(
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem.png` and `stem.pdf`."""
-    paths = []
-    for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
-        buffer = io.BytesIO()
-        with our_style():
-            figure.savefig(buffer, format=suffix, metadata=metadata)
-        paths.append(write_atomically(f"{stem}.{suffix}", buffer.getvalue()))
-    return paths
+    return [
+        write_atomically(f"{stem}.{suffix}", _rendered(figure, suffix, metadata=metadata))
+        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None}))
+    ]

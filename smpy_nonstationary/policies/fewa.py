@@ -89,7 +89,7 @@ def _next_window_that_filters(s: State, window: int, last: int, tolerance: float
 
 @kernel
 def _sum_of_block(s: State, arm: int, level: int) -> float:
-    return s.table[arm, level]
+    return s.table[arm, np.uint64(level)]
 
 
 class FEWAFamily(KernelPolicy):
@@ -189,12 +189,22 @@ class EfficientFEWA(FEWAFamily):
         return self._label("EFF-FEWA")
 
     def new_state(self) -> State:
-        return self._allocate({})
+        return self._allocate({}, tape=np.zeros(64))
 
     def grown(self, state: State, capacity: int) -> State:
         return widened(state, levels_for(capacity))
 
-    update = staticmethod(remember_block)
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        # The tape holds each level's squared spread over all the arms. No subset has a wider one,
+        # so `choose` passes most levels without looking at the arms.
+        for level in range(remember_block(s, arm, reward) + 1):
+            high, low = -math.inf, math.inf
+            for other in range(len(s.arms)):
+                total = _sum_of_block(s, other, level)
+                high, low = total if total > high else high, total if total < low else low
+            s.tape[level] = (high - low) * (high - low)
 
     @staticmethod
     @kernel
@@ -202,6 +212,7 @@ class EfficientFEWA(FEWAFamily):
         least, survivors = _activate(s, allowed), len(s.arms)
         limit, level = _tolerance(s.head), 0
         while survivors > 1 and 1 << level <= s.arms[least].pulls:
-            least, survivors = _filter(s, _sum_of_block, level, limit)
+            if s.tape[np.uint64(level)] > limit:
+                least, survivors = _filter(s, _sum_of_block, level, limit)
             limit, level = 2.0 * limit, level + 1
         return least

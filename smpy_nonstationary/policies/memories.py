@@ -5,6 +5,7 @@ Each names the fields that it needs; a policy adds them to its own in `new_state
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.compiler import kernel
@@ -41,7 +42,7 @@ def slide(s: State, arm: int, reward: float) -> int:
     No sum ever subtracts, so an outlier leaves no trace. Instead, once a lap, each sample notes
     the `rest` of its arm's sum after it, which is all that remains when it leaves.
     """
-    slot = s.tape[s.head.position]
+    slot = s.tape[np.uint64(s.head.position)]
     loser = arm
     if slot.arm >= 0:
         loser = slot.arm
@@ -52,8 +53,8 @@ def slide(s: State, arm: int, reward: float) -> int:
     s.arms[arm].newer += reward
     if lap_ends(s.head):
         for position in range(s.head.span - 1, -1, -1):
-            slot = s.tape[position]
-            owner = s.arms[slot.arm]  # its `older` is 0: all of the last lap has left
+            slot = s.tape[np.uint64(position)]
+            owner = s.arms[np.uint64(slot.arm)]  # its `older` is 0: all of the last lap has left
             slot.rest = owner.older
             owner.older += slot.reward
             owner.newer = 0.0

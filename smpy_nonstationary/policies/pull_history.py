@@ -62,11 +62,11 @@ def levels_for(pulls: int) -> int:
 
 
 @kernel
-def remember_block(s: State, arm: int, reward: float) -> None:
+def remember_block(s: State, arm: int, reward: float) -> int:
     """Keep `table[arm, j]` the sum of the latest complete block of 2^j pulls.
 
     A new block is the last two of the level below, as in a binary counter, so no pending sums
-    are needed and a pull costs two additions on average.
+    are needed and a pull costs two additions on average. Returns the last j that changed.
     """
     row, pulls = s.table[arm], s.arms[arm].pulls
     level, block = 0, reward
@@ -74,3 +74,4 @@ def remember_block(s: State, arm: int, reward: float) -> None:
         block, row[level] = row[level] + block, block
         level += 1
     row[level] = block
+    return level

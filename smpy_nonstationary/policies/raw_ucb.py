@@ -3,11 +3,15 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ..arguments import number
 from ..kernels.compiler import kernel
 from .indexed import KernelIndexPolicy
 from .pull_history import HISTORY_FIELDS, levels_for, remember_block, remember_pull, widened
 from .state import State
+
+_STRIDE = 128
 
 
 @kernel
@@ -16,20 +20,29 @@ def _set_level(head: Any) -> None:
 
 
 @kernel
-def _tighter(bound: float, total: float, window: float, level: float) -> float:
-    """min(bound, total/h + √(level/h)). Most windows fail the test, which needs no root."""
+def _bound_of(total: float, window: float, level: float) -> float:
+    return (total + math.sqrt(level * window)) / window
+
+
+@kernel
+def _beats(bound: float, total: float, window: float, level: float) -> bool:
+    """Whether this window's bound is the lower one. It needs no root and no division."""
     slack = bound * window - total
-    if slack * abs(slack) > level * window:
-        return min(bound, (total + math.sqrt(level * window)) / window)
-    return bound
+    return slack * abs(slack) > level * window
 
 
 @kernel
 def _tightest(bound: float, sums: Any, pending: float, widest: int, level: float) -> float:
-    window = float(widest)
-    for i in range(len(sums)):
-        bound = _tighter(bound, sums[i] + pending, window, level)
-        window -= 1.0
+    """`sums[i]` is of the window `widest - i`. Few strides hold a lower bound, and the first pass,
+    which finds out, vectorises."""
+    for first in range(0, len(sums), _STRIDE):
+        stride, window = sums[first : first + _STRIDE], float(widest - first)
+        found = 0
+        for i in range(len(stride)):
+            found += _beats(bound, stride[i] + pending, window - np.int32(i), level)
+        for i in range(len(stride) if found else 0):
+            if _beats(bound, stride[i] + pending, window - i, level):
+                bound = min(bound, _bound_of(stride[i] + pending, window - i, level))
     return bound
 
 
@@ -134,7 +147,6 @@ class EfficientRAWUCB(RAWUCBFamily):
     def arm_index(s: State, arm: int) -> float:
         bound, level = math.inf, 0
         while 1 << level <= s.arms[arm].pulls:
-            window = float(1 << level)
-            bound = min(bound, (s.table[arm, level] + math.sqrt(s.head.level * window)) / window)
+            bound = min(bound, _bound_of(s.table[arm, level], float(1 << level), s.head.level))
             level += 1
         return bound

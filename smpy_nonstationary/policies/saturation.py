@@ -54,6 +54,8 @@ def bucket_table(nbArms: int, a: float, span: int, most_samples: int) -> NDArray
 @kernel
 def bucket_of(s: State, reward: float) -> int:
     """A binary search with no branch to mispredict."""
+    if abs(reward) <= s.table[0, 0].limit:  # as most rewards are
+        return 0
     low, width = 0, s.table.shape[1]
     while width > 1:
         half = width >> 1

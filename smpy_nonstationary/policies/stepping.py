@@ -34,11 +34,10 @@ def largest_index(s: State, arm_index: Any, allowed: Any) -> int:
             best = index if index > best else best
     if ties > 1:
         skip = int(uniform(s.head) * ties)
-        for arm in range(len(s.arms)):
-            if is_allowed(allowed, arm) and s.arms[arm].index == best:
-                if skip == 0:
-                    return arm
-                skip -= 1
+        for arm in range(len(s.arms)):  # with no early exit, which would be mispredicted
+            is_tied = is_allowed(allowed, arm) & (s.arms[arm].index == best)
+            choice = arm if is_tied & (skip >= 0) else choice
+            skip -= is_tied
     return choice
 
 
@@ -57,7 +56,9 @@ def decide(s: State, choose: Any, arm_index: Any, allowed: Any) -> int:
 @kernel
 def observe(s: State, update: Any, arm: int, reward: float) -> bool:
     """Rescale a reward, count it and learn from it. False, with nothing changed, if not finite."""
-    scaled = (reward - s.head.lower) / s.head.amplitude
+    scaled = reward - s.head.lower
+    if s.head.amplitude != 1.0:
+        scaled /= s.head.amplitude
     if not abs(scaled) < math.inf:
         return False
     s.head.t += 1

@@ -131,10 +131,9 @@ def rotting_ten_arms(lab: Laboratory) -> Section:
         all_below(statement, results.final_regret[0], results.labels, [_FEWA], _WSWA),
     ]
     with new_figure(1, 2, (12.0, 4.2)) as (figure, (regret, pulls)):
-        draw_regret(regret, results)
+        draw_regret(regret, results, legend_at="lower right")
         regret.set_ylim(bottom=0.05 * results.mean_regret[0, :, -1].min())
         use_log_scale(regret, "y")
-        regret.get_legend().set_loc("lower right")
         set_title(regret, "(a) Regret with ten rotting arms")
         draw_pulls(pulls, results)
         set_title(pulls, f"(b) Over- and under-pulls, {results.repetitions} runs")
