@@ -1,0 +1,31 @@
+"""The command `compare`: it prints what it read before the long part starts."""
+
+import dataclasses
+from argparse import Namespace
+from pathlib import Path
+
+from ..environments.table import read_table
+from ..environments.table_options import Options
+from ..studies.compare import compare
+from ..studies.compare_problem import named_noise
+from ..studies.compare_report import wrapped
+
+_SETTINGS = ("stretch", "lower_is_better", "clip", "variation_budget", "repetitions", "seed")
+
+
+def run_compare(options: Namespace) -> int:
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    noise = named_noise(options.noise)
+    reading = {f.name: given[f.name] for f in dataclasses.fields(Options) if f.name in given}
+    if reading.get("separator") in ("tab", r"\t"):
+        reading["separator"] = "\t"
+    table = read_table(options.table, **reading)
+    print(wrapped(repr(table).splitlines()), end="\n\n", flush=True)
+    out = Path(given.get("out", Path("output", Path(options.table).stem)))
+    if (out / "summary.csv").resolve() == Path(options.table).resolve():
+        raise ValueError(f"the results would overwrite {options.table}. Give another --out")
+    settings = {name: given[name] for name in _SETTINGS if name in given}
+    jobs = given.get("jobs", -1)
+    print(compare(table, noise=noise, n_jobs=jobs, out=out, progress=True, **settings).findings())
+    print(f"\nWrote report.md, results.h5, summary.csv and figures to {out}")
+    return 0

@@ -1,0 +1,42 @@
+"""The flags of `compare`. Like the rest of the parser, this imports nothing heavy."""
+
+import argparse
+
+
+def add_compare_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", metavar="TABLE", help="a CSV, TSV or xlsx file")
+
+    add = parser.add_argument_group("what the values mean").add_argument
+    add(
+        "--noise",
+        help="take the values as means under bernoulli, gaussian:SIGMA, student:DF,SCALE, "
+        "pareto:SHAPE,SCALE or none (default: replay them as recorded rewards)",
+    )
+    add("--stretch", type=int, metavar="STEPS", help="steps that each row lasts; needs --noise")
+    add("--lower-is-better", action="store_true", help="for costs, delays and failure rates")
+    add("--clip", type=float, nargs=2, metavar=("LOW", "HIGH"), help="limit the values")
+    add("--variation-budget", type=float, metavar="V", help="in place of the estimate")
+
+    group = parser.add_argument_group("which columns, by name or by position from 1")
+    add = group.add_argument
+    add("--columns", nargs="+", action="extend", metavar="NAME", help="the arms to compare")
+    add("--arm", metavar="NAME", help="the column that names the arms of a long table")
+    add("--value", metavar="NAME", help="the column of values of a long table")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--time", metavar="NAME", help="the time column")
+    add("--no-time", dest="time", action="store_const", const=False, help="there is none")
+
+    add = parser.add_argument_group("where the file leaves a doubt").add_argument
+    add(
+        "--missing",
+        choices=("drop", "previous", "zero"),
+        help="drop the step, repeat the arm's previous value, or count 0",
+    )
+    add("--order", choices=("time", "file"), help="sort the rows by time, or keep their order")
+    add("--header", type=int, metavar="ROW", help="the header's row, from 1; 0 for none")
+    add("--skip-rows", type=int, nargs="*", action="extend", metavar="ROW", help="rows to omit")
+    add("--separator", metavar="CHARACTER", help="between cells; `tab` for a tab")
+    add("--decimal", metavar="MARK", help="a point or a comma")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--encoding", metavar="NAME", help="such as cp1251")
+    add("--sheet", metavar="NAME", help="of a workbook")

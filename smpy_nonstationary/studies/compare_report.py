@@ -1,0 +1,192 @@
+"""What `compare` found, as numbers and in words."""
+
+import html
+import textwrap
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ..environments.table_options import counted, option, quoted
+from ..results.results import Results
+from ..results.statistics import Estimate
+from ..text import markdown_safe, plain, show_number
+from . import compare_figures
+from .compare_policies import Contestant, Kind
+from .compare_problem import Problem
+from .compare_verdict import SHUFFLES, Verdict
+from .report import markdown_table
+
+
+def wrapped(paragraphs: list[str]) -> str:
+    options = {"subsequent_indent": "  ", "break_long_words": False, "break_on_hyphens": False}
+    return "\n".join(textwrap.fill(text, 100, **options) for text in paragraphs)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Print it for the whole account. `results` is what `simulate` returns."""
+
+    results: Results
+    _problem: Problem
+    _entrants: list[Contestant]
+    _verdict: Verdict
+
+    @property
+    def variation_budget(self) -> float:
+        """In the table's units."""
+        return self._problem.variation
+
+    @property
+    def forgetting_pays(self) -> bool:
+        return self._verdict.pays
+
+    @property
+    def gain(self) -> Estimate:
+        """Of the best policy that forgets over the best that does not, with its 95% interval."""
+        return self._verdict.gain
+
+    @property
+    def recommended(self) -> dict[str, object]:
+        """An entry for a configuration's "policies"."""
+        return self._entrants[self._verdict.winner].entry
+
+    def ranking(self) -> pd.DataFrame:
+        """The best first. `ci_low` and `ci_high` cover the repetitions of this one table."""
+        table = self.results.summary()
+        regret = table["mean_regret"]
+        return (
+            table.assign(
+                policy=table["policy"].map(plain),
+                forgets=[
+                    {"forgets": "yes", "remembers": "no"}.get(e.kind, "") for e in self._entrants
+                ],
+                gain_over_fixed=regret[self._place_of("hindsight")] - regret,
+            )
+            .sort_values("rank", kind="stable")
+            .set_index("rank")
+            .loc[:, ["policy", "forgets", "mean_regret", "ci_low", "ci_high", "gain_over_fixed"]]
+        )
+
+    def plot_table(self) -> Figure:
+        """Each arm's values over time, averaged over blocks of rows."""
+        return compare_figures.plot_table(self._problem)
+
+    def plot_gain(self) -> Figure:
+        """What each policy has collected beyond the best fixed arm, over time."""
+        return compare_figures.plot_gain(self.results, self._place_of("hindsight"))
+
+    def _place_of(self, kind: Kind) -> int:
+        return [entrant.kind for entrant in self._entrants].index(kind)
+
+    def _name(self, policy: int) -> str:
+        return plain(self.results.labels[policy])
+
+    def _regret(self, policy: int) -> float:
+        return float(self.results.final_regret[0, policy].mean())
+
+    def _yardstick(self) -> list[str]:
+        problem, results = self._problem, self.results
+        size = f"{counted(results.horizon, 'step')}, {counted(results.repetitions, 'repetition')}"
+        text = (
+            f"Regret is in the table's units, summed over the game ({size}, seed {results.seed})."
+        )
+        if problem.noise is None:
+            text += (
+                " It is measured against the best value of each row, noise included, which no "
+                "policy can reach: read the differences, not the level. Every repetition replays "
+                "the same rows, so ci_low and ci_high cover only a policy's own random choices."
+            )
+        else:
+            text += " It is measured against the best mean at each step, with 95% intervals."
+        best = quoted(problem.table.names[problem.best_arm])
+        fixed = f"gain_over_fixed is what a policy collects beyond always playing {best}"
+        return [text, f"{fixed}, the best fixed arm in hindsight."]
+
+    def _on_forgetting(self) -> str:
+        verdict = self._verdict
+        gain, shuffled = verdict.gain, verdict.shuffled_gain
+        lead = (
+            f"The best policy that forgets, {self._name(verdict.forgetter)}, collects "
+            f"{show_number(abs(gain.value))} {'more' if gain.value >= 0 else 'less'} than the best "
+            f"that does not, {self._name(verdict.rememberer)}"
+        )
+        if gain.low != gain.low:
+            return f"One repetition gives no verdict on forgetting. {lead}."
+        luck = "" if shuffled is None else f", with the luck of {SHUFFLES} shuffles of the rows"
+        lead += f" (95% interval of the gain: {show_number(gain.low)} to {show_number(gain.high)}"
+        lead += f"{luck})."
+        if verdict.pays:
+            return f"Forgetting pays on this data. {lead}"
+        if gain.high <= 0:
+            return f"Forgetting gains nothing on this data. {lead}"
+        if self._problem.seems_stationary:
+            cause = " Such a lead comes from luck, or from how it explores." * (gain.value > 0)
+            return f"Forgetting gains nothing on this data, which shows no drift. {lead}{cause}"
+        text = f"Forgetting gains nothing on this data that can be told from luck. {lead}"
+        if verdict.leads:
+            text = f"Forgetting is ahead on this data, but that may be luck. {lead}"
+        if gain.low > 0 and shuffled is not None:
+            text += f" It also gains {show_number(shuffled)} on shuffled rows, which have no drift."
+        if shuffled is None:
+            text += f" More {option('repetitions')} would narrow the interval."
+        return text
+
+    def _conclusion(self) -> list[str]:
+        winner, problem = self._verdict.winner, self._problem
+        entrant, regret = self._entrants[winner], self._regret(winner)
+        lead = self._regret(self._place_of("hindsight")) - regret
+        advice = (
+            f"Recommended: {self._name(winner)}, which collected {show_number(abs(lead))} "
+            f"{'more' if lead >= 0 else 'less'} than the best fixed arm."
+        )
+        if regret >= self._regret(self._place_of("chance")):
+            advice += " It did no better than uniform play, so this table gives it little support."
+        elif lead < 0:
+            advice += " If you could have known that arm in advance, playing it was better."
+        call = f"sn.{entrant.archtype.__name__}({len(problem.rewards)}, {entrant.call})"
+        if problem.lower_is_better:
+            call += (
+                f", given {'1 ' * bool(problem.noise and problem.noise.is_coin)}minus each value"
+            )
+        tuning = "It was tuned and picked on this very table, so expect less on new data."
+        cautions = [f"Caution: {caution}" for caution in problem.cautions]
+        return [self._on_forgetting(), f"{advice} {tuning}", call, *cautions]
+
+    def findings(self) -> str:
+        """All of the account but what was read."""
+        ranking = self.ranking().reset_index().to_string(index=False, float_format=show_number)
+        parts = wrapped(self._problem.account), ranking, wrapped(self._yardstick())
+        return "\n\n".join([*parts, wrapped(self._conclusion())])
+
+    def as_markdown(self) -> str:
+        def bullets(lines: list[str]) -> str:
+            return "\n".join(f"- {markdown_safe(line)}" for line in lines)
+
+        parts = [
+            f"# Policies on {markdown_safe(self._problem.table.source)}",
+            *map(markdown_safe, self._conclusion()),
+            "## Ranking",
+            markdown_table(self.ranking().reset_index()),
+            *map(markdown_safe, self._yardstick()),
+            "![Gain over the best fixed arm](gain.png)",
+            "## What was read",
+            bullets(repr(self._problem.table).splitlines()),
+            "![The table](table.png)",
+            "## How it was played",
+            bullets(self._problem.account),
+        ]
+        return "\n\n".join(parts) + "\n"
+
+    def __repr__(self) -> str:
+        return f"{wrapped(repr(self._problem.table).splitlines())}\n\n{self.findings()}"
+
+    def _repr_html_(self) -> str:
+        def paragraphs(lines: list[str]) -> str:
+            # Those classes keep a notebook from reading "$" as the start of a formula.
+            opening = '<p class="tex2jax_ignore mathjax_ignore">'
+            return "".join(f"{opening}{html.escape(line)}</p>" for line in lines)
+
+        ranking = self.ranking().to_html(float_format=show_number, border=0)
+        after = paragraphs(self._yardstick() + self._conclusion())
+        return f"{paragraphs(self._problem.account)}{ranking}{after}"

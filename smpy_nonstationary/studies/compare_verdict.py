@@ -1,0 +1,70 @@
+"""Whether forgetting pays on a table, allowing for the luck of the table itself."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..results.statistics import Estimate
+from .compare_policies import Contestant
+from .compare_problem import Problem
+from .compare_scale import Floats
+
+SHUFFLES = 20
+
+#: Final regret (policies, repetitions) of some contestants on the rows in some order.
+Replay = Callable[[list[Contestant], Any, int], Floats]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    #: The best policy of each kind, by its place among the contestants.
+    forgetter: int
+    rememberer: int
+    #: The second's regret minus the first's, with its 95% interval.
+    gain: Estimate
+    #: The mean of that gain once the rows are shuffled; None for a table of means.
+    shuffled_gain: float | None
+    pays: bool
+    #: Whether forgetting is ahead on a table that drifts, if perhaps by luck.
+    leads: bool
+
+    @property
+    def winner(self) -> int:
+        return self.forgetter if self.leads else self.rememberer
+
+
+def judge(
+    problem: Problem, entrants: list[Contestant], regrets: Floats, replay: Replay, seed: int
+) -> Verdict:
+    """`regrets` is (policies, repetitions); all policies met the same noise in a repetition."""
+    means = regrets.mean(axis=1)
+    forgetters, rememberers = (
+        [k for k, entrant in enumerate(entrants) if entrant.kind == kind]
+        for kind in ("forgets", "remembers")
+    )
+    forgetter, rememberer = (min(own, key=means.__getitem__) for own in (forgetters, rememberers))
+    gains = regrets[rememberer] - regrets[forgetter]
+    count = len(gains)
+    variance = gains.var(ddof=1) / count if count > 1 else math.nan
+    freedom, shuffled_gain = count - 1, None
+    if problem.noise is None:
+        # Every repetition replays the same rewards, so their spread knows nothing of the luck
+        # of the table. Shuffled rows have the same values and no drift, and their own luck.
+        pair, source = [entrants[rememberer], entrants[forgetter]], np.random.default_rng(seed)
+        games = (
+            replay(pair, source.permutation(problem.horizon), number) for number in range(SHUFFLES)
+        )
+        luck = np.array([np.mean(game[0] - game[1]) for game in games])
+        variance = np.nan_to_num(variance) + luck.var(ddof=1) * (1 + 1 / SHUFFLES)
+        freedom, shuffled_gain = SHUFFLES - 1, float(luck.mean())
+    # The best of several was picked, so each gets its share of the 5% (Bonferroni).
+    margin = float(stdtrit(freedom, 1 - 0.025 / len(forgetters)) * math.sqrt(variance))
+    mean = float(gains.mean())
+    gain = Estimate(mean, mean - margin, mean + margin)
+    # A lead that survives shuffling comes from how a policy explores, not from its forgetting.
+    bar = math.inf if problem.seems_stationary else max(shuffled_gain or 0.0, 0.0)
+    return Verdict(forgetter, rememberer, gain, shuffled_gain, gain.low > bar, gain.value > bar)
