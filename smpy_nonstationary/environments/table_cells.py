@@ -153,8 +153,7 @@ def _sheet(content: bytes, options: Options, notes: list[str]) -> NDArray[Any]:
             return "#N/A" if cell != cell else repr(cell).replace(".", options.decimal or ".")
         return str(cell).removesuffix(" 00:00:00")
 
-    cells: NDArray[Any] = np.frompyfunc(as_text, 1, 1)(frame.to_numpy(dtype=object))
-    return cells
+    return frame.astype(object).map(as_text).to_numpy(dtype=object)
 
 
 def _choose_sheet(workbook: Any, wanted: str | None, notes: list[str]) -> str:
@@ -166,11 +165,18 @@ def _choose_sheet(workbook: Any, wanted: str | None, notes: list[str]) -> str:
     used = [
         sheet.title
         for sheet in workbook.book.worksheets
-        if sheet.sheet_state == "visible" and any(map(any, sheet.iter_rows(values_only=True)))
+        if sheet.sheet_state == "visible" and _has_a_table(sheet)
     ]
-    if not used:
-        raise ValueError("the workbook is empty")
-    if len(used) > 1:
-        raise ValueError(f"the workbook has the sheets {names}. Choose: {option('sheet', used[0])}")
+    if len(used) != 1:
+        raise ValueError(
+            f"of the sheets {names}, {len(used) or 'none'} start with numbers. "
+            f"Choose one: {option('sheet', used[0] if used else ...)}"
+        )
     notes.append(f"Read the sheet {quoted(used[0])}.")
     return str(used[0])
+
+
+def _has_a_table(sheet: Any) -> bool:
+    sheet.reset_dimensions()  # some programs declare a wrong size
+    rows = itertools.islice(sheet.iter_rows(values_only=True), _SAMPLE_LINES)
+    return any(is_number(str(cell)) for row in rows for cell in row)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,9 +22,10 @@ Row = tuple[int, list[str]]
 SUMMARY_NAME = re.compile(
     r"(grand |sub)?(totals?|sum|average|avg|mean|median|overall|summe|gesamt|moyenne):?", re.I
 )
+_TOTAL_LABEL = re.compile(rf"{SUMMARY_NAME.pattern}|totals?\b.*", re.IGNORECASE)
 _HEAD_ROWS = 200
 _FOOT_ROWS = 20
-_ODD_SPACE = re.compile(r"[^\S\n]")
+_ODD_SPACES = ("\t", "  ", " \n", "\n ")
 
 
 def read_columns(cells: Cells, options: Options, notes: list[str]) -> list[Column]:
@@ -64,7 +66,9 @@ def _filled_rows(cells: Cells, options: Options, notes: list[str]) -> Iterator[C
     for chunk in cells.chunks:
         numbers = np.arange(count + 1, count + len(chunk) + 1)
         count += len(chunk)
-        filled = np.array([bool("".join(row).strip()) for row in chunk.tolist()], dtype=bool)
+        filled = np.zeros(len(chunk), dtype=bool)
+        for column in chunk.T:  # the first settles nearly every row
+            filled[~filled] = list(map(bool, map(str.strip, column[~filled])))
         empty += numbers[~filled].tolist()
         last_filled = numbers[filled].max(initial=last_filled)
         wanted = filled & ~np.isin(numbers, skipped)
@@ -76,7 +80,7 @@ def _filled_rows(cells: Cells, options: Options, notes: list[str]) -> Iterator[C
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(cell.split())
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def _tidy_rows(numbers: NDArray[np.int64], cells: NDArray[Any], part: slice) -> list[Row]:
@@ -97,8 +101,8 @@ def _as_block(cells: list[str], numbers: NDArray[np.int64], separator: str | Non
                     f"row {number}: a quote opens in {quoted(cell)} and takes in the next rows. "
                     f"Remove it, or leave all of it out with {option('skip_rows', [int(number)])}"
                 )
-    is_plain = block.isascii() and " " not in block and "\t" not in block
-    if has_breaks or (not is_plain and _ODD_SPACE.search(block)):
+    is_tidy = block.isascii() and not any(odd in f"\n{block}\n" for odd in _ODD_SPACES)
+    if has_breaks or not is_tidy:
         return "\n".join(map(_tidy, cells))
     return block
 
@@ -123,6 +127,8 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[A
                 return cells, number + 1
         raise ValueError(f"{option('header', options.header)} names a row that is empty or skipped")
 
+    if len(head) == 1 and not any(map(is_number, head[0][1])):
+        raise ValueError(f"the table has no rows of numbers, only {_show(head[0])}")
     kinds = [list(map(_kind, cells)) for _, cells in head]
     usual = {}  # the columns of numbers or dates, going by the later rows
     for k, column in enumerate(zip(*kinds[len(kinds) // 2 :], strict=True)):
@@ -144,6 +150,10 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[A
             cells[k] for k in usual if k
         ):
             return True  # even if the arms' names are numbers
+        dated = [k for k, kind in usual.items() if kind == "date"]
+        is_numbered = all(cells[k].isdecimal() for k in usual if k not in dated)
+        if is_numbered and any(kinds[i][k] == "text" for k in dated):
+            return True
         names = [k for k in usual if kinds[i][k]]
         return not fits[i] and 2 * len(names) >= len(usual) and (len(usual) == 1 or names != [0])
 
@@ -170,7 +180,7 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[A
 
 def _is_gap(cells: list[str]) -> bool:
     """Whether a row is one of data whose values are missing."""
-    return any(cell and is_missing(cell) and set(cell) != {"-"} for cell in cells)
+    return any(cell and is_missing(cell) and not cell.startswith("--") for cell in cells)
 
 
 def _note_titles(rows: list[Row], notes: list[str]) -> None:
@@ -181,9 +191,11 @@ def _note_titles(rows: list[Row], notes: list[str]) -> None:
 def _best_header(head: list[Row], candidates: list[int]) -> int:
     """Group names and units repeat or leave gaps, and details of an export stand apart."""
 
-    def merit(i: int) -> tuple[int, bool, bool]:
+    def merit(i: int) -> tuple[int, bool, bool, bool]:
         is_attached = head[candidates[-1]][0] - head[i][0] == candidates[-1] - i
-        return len(set(head[i][1]) - {""}), is_attached, any(map(is_time_name, head[i][1]))
+        cells = head[i][1]
+        is_words = not any(map(is_number, cells))
+        return len(set(cells) - {""}), is_words, is_attached, any(map(is_time_name, cells))
 
     best = [i for i in candidates if merit(i) == max(map(merit, candidates))]
     if len(best) > 1:
@@ -227,7 +239,7 @@ def _footer(numbers: NDArray[np.int64], cells: NDArray[Any], notes: list[str]) -
         is_remark = len(filled) == 1 < len(above) and _kind(filled[0]) == "text"
         # An arm of a long table may be called "mean", and then it is so in other rows too.
         labels = [cell for cell in filled if _kind(cell) in ("text", "date")]
-        is_total = len(labels) == 1 and SUMMARY_NAME.fullmatch(labels[0])
+        is_total = len(labels) == 1 and _TOTAL_LABEL.fullmatch(labels[0])
         if not (is_remark or (is_total and sum(labels[0] in row for _, row in rows) == 1)):
             break
         count += 1

@@ -176,7 +176,7 @@ class NumberReader:
             f"leave out the row with {option('skip_rows', [row])}",
             f"choose the arms with {option('columns')}",
         ]
-        if index == 0:
+        if index == 0 and column.title is None:
             ways.append(f"make this row the header with {option('header', row)}")
         return column.fault(index, f"{complaint}. Mend the cell, or {', or '.join(ways)}")
 

@@ -165,6 +165,9 @@ def _looks_like_time(first: Column, free: list[Column]) -> bool:
     if len(first.rows) < 4 or len(free) < 2:
         return False
     if len(free) == 3 and _repeats(first) and _pairs_are_distinct(first, free[1]):
+        is_grid = len(first.labels[1]) * len(free[1].labels[1]) == len(first.rows) >= _ENOUGH_ROWS
+        if is_grid and has_numbers(first) and has_numbers(free[1]):
+            raise _long_or_wide("is the time, and which names the arms", free[:2])
         return has_numbers(first) and not has_numbers(free[1])
     if (values := _steps(first)) is None:
         return False
@@ -204,6 +207,10 @@ def _pairs_are_distinct(time: Column, arm: Column) -> bool:
     return bool(np.count_nonzero(np.bincount(pairs)) >= 0.9 * len(pairs))
 
 
+def _may_be_names(column: Column) -> bool:
+    return all(map(str.isdecimal, column.sample)) or len(set(column.sample)) < len(column.sample)
+
+
 def _find_long_form(free: list[Column], roles: Roles, is_long: bool) -> None:
     free = [column for column in free if column.sample]
     texts = [column for column in free if not has_numbers(column)]
@@ -214,7 +221,7 @@ def _find_long_form(free: list[Column], roles: Roles, is_long: bool) -> None:
         )
         if not arms and roles.time and _repeats(roles.time):
             # Numbered arms have few values, and each comes once at each time.
-            few = [c for c in free if c in texts or all(map(str.isdecimal, c.sample))]
+            few = [c for c in free if c in texts or _may_be_names(c)]
             arms = [c for c in few if _pairs_are_distinct(roles.time, c)] or texts
         elif not arms and len(free) == 2 and len(texts) == 1 and _repeats(texts[0]):
             arms = texts
@@ -233,7 +240,8 @@ def _find_long_form(free: list[Column], roles: Roles, is_long: bool) -> None:
 def _long_or_wide(role: str, candidates: list[Column]) -> ValueError:
     return ValueError(
         f"this looks like a long table, with a row for each time and arm, but which column {role}"
-        f" ({listed(list(map(str, candidates)))})? Give {option('arm')} and {option('value')}. "
+        f" ({listed(list(map(str, candidates)))})? Give {option('time')}, {option('arm')} and "
+        f"{option('value')}. "
         f"If each row is a step, list the arms in {option('columns')}"
     )
 

@@ -29,7 +29,7 @@ class Verdict:
     #: The mean of that gain once the rows are shuffled; None for a table of means.
     shuffled_gain: float | None
     pays: bool
-    #: Whether forgetting is ahead on a table that drifts, if perhaps by luck.
+    #: Whether forgetting is a standard error ahead on a table that drifts, if perhaps by luck.
     leads: bool
 
     @property
@@ -67,4 +67,5 @@ def judge(
     gain = Estimate(mean, mean - margin, mean + margin)
     # A lead that survives shuffling comes from how a policy explores, not from its forgetting.
     bar = math.inf if problem.seems_stationary else max(shuffled_gain or 0.0, 0.0)
-    return Verdict(forgetter, rememberer, gain, shuffled_gain, gain.low > bar, gain.value > bar)
+    leads = mean - math.sqrt(variance) > bar
+    return Verdict(forgetter, rememberer, gain, shuffled_gain, gain.low > bar, leads)

@@ -167,6 +167,19 @@ def test_long_form_with_numbered_arms_and_coins():
         np.testing.assert_array_equal(read("\n".join([header, *rows])).values, coins)
 
 
+@pytest.mark.parametrize("names", [["Market 1", "Decoder 2", "Novel 3"], ["3.5", "4.1", "v5"]])
+def test_long_form_with_names_like_dates_or_numbers(names):
+    table = read(LONG.replace(dict(zip(NAMES, names, strict=True))).to_csv(index=False))
+    assert table.names == names
+    np.testing.assert_array_equal(table.values, VALUES)
+
+
+def test_details_of_an_export_and_numbers_as_names():
+    assert read("Period,2024\na,b\n0.5,0.1\n0.2,0.3\n0.1,0.1\n").names == ["a", "b"]
+    assert read("when,1,2\n2024-01-01,0.5,0.1\n2024-01-02,0.6,0.2\n").names == ["1", "2"]
+    assert read("w,a,b\nMon,1,2\nTue,2,1\nTotal 2024,3,3\n").values.shape == (2, 2)
+
+
 def test_options_choose_and_order_the_arms():
     np.testing.assert_array_equal(read(CLEAN, columns=[4, "card"]).values, VALUES[[2, 0]])
     content = LONG.assign(cost=1.5).to_csv(index=False)
@@ -202,7 +215,7 @@ def workbook(rows, more_sheets=()):
     for row in rows:
         book.active.append(row)
     for name in more_sheets:
-        book.create_sheet(name).append(["remark"])
+        book.create_sheet(name).append([name])
     book.save("t.xlsx")
     return "t.xlsx"
 
@@ -228,7 +241,8 @@ def test_a_workbook_in_doubt():
     with pytest.raises(ValueError, match=r"row 2, column 'b'.*--decimal"):
         read_table(typed)
     assert read_table(typed, decimal=",").values.tolist() == [[1.234], [1.234]]
-    several = workbook([["a", "b"], [0.5, 1]], ["notes"])
+    assert read_table(workbook([["a", "b"], [0.5, 1]], ["Read me"])).names == ["a", "b"]
+    several = workbook([["a", "b"], [0.5, 1]], ["2024"])
     with pytest.raises(ValueError, match="--sheet Sheet"):
         read_table(several)
     assert read_table(several, sheet="Sheet").names == ["a", "b"]

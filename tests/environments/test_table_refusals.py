@@ -13,6 +13,7 @@ HALVES = "0.5,0.25\n" * 400
 DOUBTS = [
     ("a,b\n1,2\n3,\n", "row 3, column 'b'", {"missing": "drop"}, [1]),
     ("a,b\nn/a,n/a\n3,4\n", "row 2, column 'a'", {"missing": "zero"}, [0, 3]),
+    ("a,b\n-,-\n3,4\n5,1\n", "row 2, column 'a'", {"missing": "drop"}, [3, 5]),
     ("a,b\n,2\n3,4\n5,6\n", "row 2, column 'a'", {"missing": "drop"}, [3, 5]),
     ("a,b\n1,2\n3,inf\n", "row 3, column 'b'", {"skip_rows": [3]}, [1]),
     ("a,b\n1,2\n1_0,4\n5,6\n", "row 3, column 'a'", {"skip_rows": [3]}, [1, 5]),
@@ -53,7 +54,9 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(content, place, settled,
     ("content", "message"),
     [
         ("", "empty"),
-        ("a,b\n", "no column of numbers"),
+        ("".join(f"{i // 2},{i % 2},0.{i}\n" for i in range(20)), "long table.*--time"),
+        ("a,b\n", "no rows of numbers"),
+        ("a,b\nx,y\n", "no column of numbers"),
         ("a;b\n0.5;1\n0,5;1\n", "row 3, column 'a'.*decimal mark"),
         ("a,b\n5%,7%\n6%,8\n", "row 3, column 'b'.*unit"),
         ("a,b\n$5,€7\n", "row 2, column 'b'.*unit"),
