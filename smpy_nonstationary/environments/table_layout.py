@@ -180,7 +180,9 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[A
 
 def _is_gap(cells: list[str]) -> bool:
     """Whether a row is one of data whose values are missing."""
-    return any(cell and is_missing(cell) and not cell.startswith("--") for cell in cells)
+    # Beside words, or with no time before it, a dash says that a column has no unit.
+    is_units = not cells[0] or any(_kind(cell) == "text" for cell in cells)
+    return any(cell and is_missing(cell) and not (is_units and cell == "-") for cell in cells)
 
 
 def _note_titles(rows: list[Row], notes: list[str]) -> None:

@@ -51,7 +51,7 @@ SAVED = {
     "padded title": ("Report 2024,,,\nRows,14,,\n" + CLEAN, "above the table"),
     "sep line": ("sep=;\n" + FRAME.to_csv(sep=";"), "above the table"),
     "group names": (",old,,new\n" + CLEAN, "above the table"),
-    "units": ("".join([LINES[0], ",ms,ms,ms\n", *LINES[1:]]), "under the header"),
+    "units": ("".join([LINES[0], ",ms,-,ms\n", *LINES[1:]]), "under the header"),
     "empty rows": ("".join(["\n", *LINES[:4], "\n,,,\n", *LINES[4:], "\n"]), "3 empty rows"),
     "total": (CLEAN + "Total,1,2,3\n\nSource: us\n", "below the table"),
     "total column": (FRAME.assign(Total=FRAME.sum(axis=1)).to_csv(), "a summary"),
