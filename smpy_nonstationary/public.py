@@ -7,6 +7,7 @@ from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise, ParetoNo
 from .environments.paths import brownian_means, lower_bound_means, piecewise_means, sinusoidal_means
 from .environments.restless import RestlessArm, RestlessMAB
 from .environments.rotting import RottingArm, RottingMAB
+from .environments.table import Table, read_table
 from .host.entries import FaultyPolicyWarning
 from .kernels.compiler import kernel
 from .plots.figures import plot_histogram, plot_means, plot_pulls, plot_regret
@@ -27,6 +28,7 @@ from .policies.ucb1 import UCB1
 from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
 from .policies.wswa import WSWA
 from .results.results import Results
+from .studies.compare import compare
 from .studies.policy_checks import check_policy
 from .studies.sweep import sweep
 
@@ -67,9 +69,11 @@ __all__ = [
     "SlidingWindowThompson",
     "SlidingWindowUCB1",
     "StudentNoise",
+    "Table",
     "TunedExp3S",
     "brownian_means",
     "check_policy",
+    "compare",
     "kernel",
     "lower_bound_means",
     "piecewise_means",
@@ -78,6 +82,7 @@ __all__ = [
     "plot_pulls",
     "plot_regret",
     "plot_sweep",
+    "read_table",
     "simulate",
     "sinusoidal_means",
     "sweep",

@@ -14,6 +14,7 @@ from ..studies.configuration_files import Overrides, shipped, short_name
 from ..studies.reproduce import EXPERIMENTS, reproduce
 from ..studies.sweep import sweep_file
 from ..text import plain, show_number
+from .compare import run_compare
 
 
 def execute(options: Namespace) -> int:
@@ -112,5 +113,6 @@ _COMMANDS = {
     "host": _host,
     "plot": _plot,
     "reproduce": _reproduce,
+    "compare": run_compare,
     "list": _list,
 }

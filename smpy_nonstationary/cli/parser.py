@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from .. import __version__
+from .compare_flags import add_compare_flags
 
 PROGRAM = "smpy-nonstationary"
 
@@ -87,6 +88,9 @@ def make_parser() -> argparse.ArgumentParser:
         "host", "Run SMPyBandits' own main.py on a configuration.", "output/NAME", *_RUN_FLAGS[:4]
     )
     host.add_argument("config", **_CONFIG)
+
+    purpose = "Rank policies on your own table of rewards."
+    add_compare_flags(command("compare", purpose, "output/NAME", "repetitions", "jobs", "seed"))
 
     plot = command("plot", "Draw the figures of a saved run.", "beside RESULTS")
     plot.add_argument("results", metavar="RESULTS", help="a results.h5 file")

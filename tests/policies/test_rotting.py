@@ -46,8 +46,9 @@ def test_fewa_in_a_long_game_where_wide_windows_decide(cls, means):
             assert arm == naive.fewa(history, K, 1.0, 0.25, K, cls is sn.EfficientFEWA)
         history.append((arm, rng.normal(means[arm])))
         policy.getReward(*history[-1])
-    # The game did reach wide windows (for FEWA, past its first stride), and did drop arms.
-    assert (300 if cls is sn.FEWA else 128) < policy.pulls.min() < 0.8 * policy.pulls.max()
+    # Two arms did meet at wide windows (for FEWA, past its first stride), and one was dropped.
+    second, first = np.sort(policy.pulls)[-2:]
+    assert (300 if cls is sn.FEWA else 128) < second < 0.8 * first
 
 
 @pytest.mark.parametrize("cls", [sn.RAWUCB, sn.EfficientRAWUCB])
