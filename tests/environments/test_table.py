@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smpy_nonstationary.environments import table_cells
-from smpy_nonstationary.environments.table import read_table
+from smpy_nonstationary.environments.tables import cells as table_cells
+from smpy_nonstationary.environments.tables.reader import read_table
 
 NAMES = ["card", "bank transfer", "crédit €"]
 VALUES = np.random.default_rng(0).integers(-2000, 200_000, (3, 14)) / 100

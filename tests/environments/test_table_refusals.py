@@ -2,7 +2,7 @@
 
 import pytest
 
-from smpy_nonstationary.environments import table_cells
+from smpy_nonstationary.environments.tables import cells as table_cells
 from smpy_nonstationary.memory import TooLargeError
 from tests.environments.test_table import read
 

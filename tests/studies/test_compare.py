@@ -9,9 +9,9 @@ from matplotlib.text import Text
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
-from smpy_nonstationary.studies.compare_policies import contestants
-from smpy_nonstationary.studies.compare_problem import pose
-from smpy_nonstationary.studies.compare_verdict import judge
+from smpy_nonstationary.studies.comparison.policies import contestants
+from smpy_nonstationary.studies.comparison.problem import pose
+from smpy_nonstationary.studies.comparison.verdict import judge
 from tests.helpers import assert_agrees, assert_is_a_picture, configuration
 
 # An arm improves unseen. A fall of the best arm is something that MOSS notices by itself.

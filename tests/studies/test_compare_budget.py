@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.studies.compare_budget import estimate_drift
-from smpy_nonstationary.studies.compare_scale import measure_scale, usual_range
+from smpy_nonstationary.studies.comparison.budget import estimate_drift
+from smpy_nonstationary.studies.comparison.scale import measure_scale, usual_range
 
 SHAPE = (3, 5000)
 SINUSOID = np.asarray(sn.sinusoidal_means(*SHAPE))

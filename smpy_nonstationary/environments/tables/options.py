@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..arguments import integer, refusal
+from ...arguments import integer, refusal
 
 MISSING = ("drop", "previous", "zero")
 ORDERS = ("time", "file")

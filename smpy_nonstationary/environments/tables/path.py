@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .paths import MeanPath, Means
+from ..paths import MeanPath, Means
 
 
 class RowsPath(MeanPath):

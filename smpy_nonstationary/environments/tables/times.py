@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .table_column import Column
-from .table_numbers import is_missing, plain_numbers
-from .table_options import Options, counted, option, quoted
+from .column import Column
+from .numbers import is_missing, plain_numbers
+from .options import Options, counted, option, quoted
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from .table_column import Column
-from .table_layout import SUMMARY_NAME
-from .table_numbers import has_numbers, is_missing, is_number, plain_numbers
-from .table_options import Options, listed, option, quoted
-from .table_times import direction, holds_dates, is_clock, is_date, is_index_name, is_time_name
+from .column import Column
+from .layout import SUMMARY_NAME
+from .numbers import has_numbers, is_missing, is_number, plain_numbers
+from .options import Options, listed, option, quoted
+from .times import direction, holds_dates, is_clock, is_date, is_index_name, is_time_name
 
 _ARM_NAME = re.compile(r"(arm|action|variant|option)([ _]?(id|name))?", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"\W*\d[\d., ]*\D{1,12}")

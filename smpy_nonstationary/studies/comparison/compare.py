@@ -5,22 +5,22 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from ..arguments import integer
-from ..engine.plan import make_plan
-from ..engine.simulation import gather, play_plan
-from ..environments.noise import Noise
-from ..environments.table import Table, read_table
-from ..environments.table_options import option
-from ..files import Location, write_atomically
-from ..plots.style import save_figure
-from ..policies.base import ClippedRewardWarning
-from ..results.results import Results
-from .compare_policies import Contestant, contestants
-from .compare_problem import Problem, named_noise, pose
-from .compare_report import Comparison
-from .compare_verdict import judge
-from .run import write_results
-from .workspace import Workspace, workspace
+from ...arguments import integer
+from ...engine.plan import make_plan
+from ...engine.simulation import gather, play_plan
+from ...environments.noise import Noise
+from ...environments.tables.options import option
+from ...environments.tables.reader import Table, read_table
+from ...files import Location, write_atomically
+from ...plots.style import save_figure
+from ...policies.base import ClippedRewardWarning
+from ...results.results import Results
+from ..run import write_results
+from ..workspace import Workspace, workspace
+from .policies import Contestant, contestants
+from .problem import Problem, named_noise, pose
+from .report import Comparison
+from .verdict import judge
 
 _WORK = 50_000_000  # steps × arms × repetitions: some seconds for each policy
 

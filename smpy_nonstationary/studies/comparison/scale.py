@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..environments.noise import Noise
+from ...environments.noise import Noise
 
 Floats = NDArray[np.float64]
 

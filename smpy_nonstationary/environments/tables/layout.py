@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .table_cells import Cells
-from .table_column import Column
-from .table_numbers import is_missing, is_number
-from .table_options import Options, counted, listed, option, quoted
-from .table_times import is_date, is_index_name, is_time_name
+from .cells import Cells
+from .column import Column
+from .numbers import is_missing, is_number
+from .options import Options, counted, listed, option, quoted
+from .times import is_date, is_index_name, is_time_name
 
 #: The number of each row, from 1 as in a spreadsheet, and its cells.
 Chunk = tuple[NDArray[np.int64], NDArray[Any]]

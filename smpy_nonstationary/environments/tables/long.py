@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..memory import check_fits
-from .table_column import Column
-from .table_options import Options, listed, option, quoted
-from .table_times import describe, direction, read_times
+from ...memory import check_fits
+from .column import Column
+from .options import Options, listed, option, quoted
+from .times import describe, direction, read_times
 
 
 def arms_of_rows(arm: Column, options: Options) -> tuple[list[str], NDArray[np.intp]]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .table_options import quoted
+from .options import quoted
 
 
 @dataclass(eq=False)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .table_column import Column
-from .table_options import Options, listed, option, quoted
+from .column import Column
+from .options import Options, listed, option, quoted
 
 Floats = NDArray[np.float64]
 

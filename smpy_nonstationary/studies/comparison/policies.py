@@ -3,14 +3,14 @@
 import math
 from typing import Any, Literal, NamedTuple
 
-from ..policies.discounted_ucb import DUCB
-from ..policies.exp3 import TunedExp3S
-from ..policies.moss import ResettingMOSS, SlidingWindowMOSS
-from ..policies.robust_moss import RobustMOSS, SlidingWindowRobustMOSS
-from ..policies.thompson import DTS
-from ..theory import memory_length
-from .compare_baselines import BestFixedArm, UniformPlay
-from .compare_scale import Scale
+from ...policies.discounted_ucb import DUCB
+from ...policies.exp3 import TunedExp3S
+from ...policies.moss import ResettingMOSS, SlidingWindowMOSS
+from ...policies.robust_moss import RobustMOSS, SlidingWindowRobustMOSS
+from ...policies.thompson import DTS
+from ...theory import memory_length
+from .baselines import BestFixedArm, UniformPlay
+from .scale import Scale
 
 Kind = Literal["forgets", "remembers", "hindsight", "chance"]
 

@@ -5,11 +5,11 @@ import textwrap
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..plots.panels import ranked_policies, set_title
-from ..plots.style import legend, line_style, new_figure, policy_label
-from ..results.results import Results
-from ..text import literal
-from .compare_problem import Problem
+from ...plots.panels import ranked_policies, set_title
+from ...plots.style import legend, line_style, new_figure, policy_label
+from ...results.results import Results
+from ...text import literal
+from .problem import Problem
 
 _MOST_ARMS = 12
 _MOST_POINTS = 120

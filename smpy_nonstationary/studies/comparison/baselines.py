@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..kernels.compiler import kernel
-from ..kernels.generator import uniform
-from ..policies.base import KernelPolicy
-from ..policies.state import State
+from ...kernels.compiler import kernel
+from ...kernels.generator import uniform
+from ...policies.base import KernelPolicy
+from ...policies.state import State
 
 
 class Yardstick(KernelPolicy):

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..files import Location
-from .table_cells import open_cells
-from .table_column import Column
-from .table_layout import read_columns
-from .table_long import arms_of_rows, cell_of_each, steps_of_rows
-from .table_numbers import Floats, NumberReader, find_decimal_mark
-from .table_options import Options, counted, listed, option, quoted
-from .table_roles import Roles, assign_roles
-from .table_times import order_of_rows
+from ...files import Location
+from .cells import open_cells
+from .column import Column
+from .layout import read_columns
+from .long import arms_of_rows, cell_of_each, steps_of_rows
+from .numbers import Floats, NumberReader, find_decimal_mark
+from .options import Options, counted, listed, option, quoted
+from .roles import Roles, assign_roles
+from .times import order_of_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)

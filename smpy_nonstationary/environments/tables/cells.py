@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..memory import TooLargeError, check_fits
-from .table_numbers import is_number
-from .table_options import Options, listed, option, quoted
+from ...memory import TooLargeError, check_fits
+from .numbers import is_number
+from .options import Options, listed, option, quoted
 
 MOST_BYTES = 2_000_000_000
 MOST_CELLS = 100_000_000

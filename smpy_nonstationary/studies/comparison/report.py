@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..environments.table_options import counted, option, quoted
-from ..results.results import Results
-from ..results.statistics import Estimate
-from ..text import markdown_safe, plain, show_number
-from . import compare_figures
-from .compare_policies import Contestant, Kind
-from .compare_problem import Problem
-from .compare_verdict import SHUFFLES, Verdict
-from .report import markdown_table
+from ...environments.tables.options import counted, option, quoted
+from ...results.results import Results
+from ...results.statistics import Estimate
+from ...text import markdown_safe, plain, show_number
+from . import figures
+from ..report import markdown_table
+from .policies import Contestant, Kind
+from .problem import Problem
+from .verdict import SHUFFLES, Verdict
 
 
 def wrapped(paragraphs: list[str]) -> str:
@@ -70,11 +70,11 @@ class Comparison:
 
     def plot_table(self) -> Figure:
         """Each arm's values over time, averaged over blocks of rows."""
-        return compare_figures.plot_table(self._problem)
+        return figures.plot_table(self._problem)
 
     def plot_gain(self) -> Figure:
         """What each policy has collected beyond the best fixed arm, over time."""
-        return compare_figures.plot_gain(self.results, self._place_of("hindsight"))
+        return figures.plot_gain(self.results, self._place_of("hindsight"))
 
     def _place_of(self, kind: Kind) -> int:
         return [entrant.kind for entrant in self._entrants].index(kind)

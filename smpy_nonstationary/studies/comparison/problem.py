@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import finite_array, integer, number, refusal
-from ..environments.noise import (
+from ...arguments import finite_array, integer, number, refusal
+from ...environments.noise import (
     BernoulliNoise,
     GaussianNoise,
     Noise,
@@ -18,14 +18,14 @@ from ..environments.noise import (
     ParetoNoise,
     StudentNoise,
 )
-from ..environments.restless import RestlessMAB
-from ..environments.table import Table
-from ..environments.table_options import counted, option, quoted
-from ..environments.table_path import RowsPath
-from ..memory import check_fits
-from ..text import show_number
-from .compare_budget import Drift, estimate_drift
-from .compare_scale import Floats, Scale, measure_scale, usual_range
+from ...environments.restless import RestlessMAB
+from ...environments.tables.options import counted, option, quoted
+from ...environments.tables.path import RowsPath
+from ...environments.tables.reader import Table
+from ...memory import check_fits
+from ...text import show_number
+from .budget import Drift, estimate_drift
+from .scale import Floats, Scale, measure_scale, usual_range
 
 MOST_STEPS = 100_000_000
 _NOISES: dict[str, Any] = {

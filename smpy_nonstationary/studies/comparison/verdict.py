@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from ..results.statistics import Estimate
-from .compare_policies import Contestant
-from .compare_problem import Problem
-from .compare_scale import Floats
+from ...results.statistics import Estimate
+from .policies import Contestant
+from .problem import Problem
+from .scale import Floats
 
 SHUFFLES = 20
 

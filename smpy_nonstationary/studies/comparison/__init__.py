@@ -1,0 +1,1 @@
+"""Ranks policies on a user's table. `compare` is the way in."""
