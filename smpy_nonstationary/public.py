@@ -7,9 +7,10 @@ from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise, ParetoNo
 from .environments.paths import brownian_means, lower_bound_means, piecewise_means, sinusoidal_means
 from .environments.restless import RestlessArm, RestlessMAB
 from .environments.rotting import RottingArm, RottingMAB
-from .environments.table import Table, read_table
+from .environments.tables.reader import Table, read_table
 from .host.entries import FaultyPolicyWarning
 from .kernels.compiler import kernel
+from .kernels.generator import normal, uniform
 from .plots.figures import plot_histogram, plot_means, plot_pulls, plot_regret
 from .plots.sweeps import plot_sweep
 from .policies.base import ClippedRewardWarning, KernelPolicy
@@ -22,13 +23,14 @@ from .policies.indexed import KernelIndexPolicy
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
+from .policies.stepping import is_allowed
 from .policies.thompson import DTS
 from .policies.tuning import GuaranteeWarning
 from .policies.ucb1 import UCB1
 from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
 from .policies.wswa import WSWA
 from .results.results import Results
-from .studies.compare import compare
+from .studies.comparison.compare import compare
 from .studies.policy_checks import check_policy
 from .studies.sweep import sweep
 
@@ -74,8 +76,10 @@ __all__ = [
     "brownian_means",
     "check_policy",
     "compare",
+    "is_allowed",
     "kernel",
     "lower_bound_means",
+    "normal",
     "piecewise_means",
     "plot_histogram",
     "plot_means",
@@ -87,4 +91,5 @@ __all__ = [
     "sinusoidal_means",
     "sweep",
     "theory",
+    "uniform",
 ]

@@ -1,6 +1,8 @@
-"""Keeps users' text as text, and turns the host's TeX labels into plain words."""
+"""Labels and users' text: for a figure, a terminal, a report or a spreadsheet."""
 
+import collections
 import re
+from collections.abc import Iterable, Sequence
 
 _SYMBOLS = {
     "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "Delta": "Δ", "varepsilon": "ε",
@@ -45,3 +47,26 @@ def markdown_safe(text: str) -> str:
 def show_number(value: float) -> str:
     """One decimal for regrets of the usual size, and three figures for small or huge ones."""
     return f"{value:.1f}" if 10 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def shared_part(labels: Sequence[str]) -> str:
+    """A label without the parameters that vary.
+
+    >>> shared_part(["SW-MOSS(τ=70, η=0.6) scaled", "SW-MOSS(τ=203, η=0.6) scaled"])
+    'SW-MOSS(η=0.6) scaled'
+    """
+    parts = [re.fullmatch(r"([^($]*)\((.*)\)([^)$]*)", label) for label in labels]
+    matches = [match for match in parts if match]
+    if len(set(labels)) == 1 or len(matches) < len(labels) or len({m[1] for m in matches}) > 1:
+        return " / ".join(dict.fromkeys(labels))
+    settings = [match[2].split(", ") for match in matches]
+    kept = [one for one in settings[0] if all(one in others for others in settings)]
+    return matches[0][1] + (f"({', '.join(kept)})" if kept else "") + matches[0][3]
+
+
+def numbered_if_alike(labels: Iterable[str]) -> list[str]:
+    names, seen = [], collections.Counter[str]()
+    for label in labels:
+        seen[label] += 1
+        names.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
+    return names

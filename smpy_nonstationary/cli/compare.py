@@ -4,11 +4,11 @@ import dataclasses
 from argparse import Namespace
 from pathlib import Path
 
-from ..environments.table import read_table
-from ..environments.table_options import Options
-from ..studies.compare import compare
-from ..studies.compare_problem import named_noise
-from ..studies.compare_report import wrapped
+from ..environments.tables.options import Options
+from ..environments.tables.reader import read_table
+from ..studies.comparison.compare import compare
+from ..studies.comparison.problem import named_noise
+from ..studies.comparison.report import wrapped
 
 _SETTINGS = ("stretch", "lower_is_better", "clip", "variation_budget", "repetitions", "seed")
 

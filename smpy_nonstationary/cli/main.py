@@ -4,6 +4,8 @@ import errno
 import sys
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
+from pickle import PicklingError
 from typing import Any
 
 from .parser import PROGRAM, make_parser
@@ -33,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         advice = " The same command with --resume goes on from here." if can_resume else ""
         print(f"\nInterrupted.{advice}", file=sys.stderr)
         return 130
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, PicklingError, BrokenExecutor) as error:
         if options.debug:
             raise
         print(f"{PROGRAM}: error: {_message(error, can_resume)}", file=sys.stderr)

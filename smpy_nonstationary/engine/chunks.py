@@ -9,7 +9,8 @@ import numpy as np
 
 from ..environments.noise import NoiseStreams, reward_of
 from ..host.repetition import is_the_hosts, quiet
-from ..kernels.streams import Role, seeded_globals
+from ..host.reseeding import seeded_for
+from ..kernels.streams import Role
 from ..results.results import Failure
 from .host_games import play_through_host
 from .job import Chunk, Job, PolicyError, Route
@@ -57,7 +58,7 @@ def play_chunk(job: Job, repetitions: range, cancellation: Cancellation) -> Chun
 def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk:
     if job.route is not Route.PYTHON:
         return play_through_host(job, repetition)
-    with seeded_globals(job.streams.key(Role.GLOBALS, repetition)), quiet(is_the_hosts(job.policy)):
+    with seeded_for(job.policy, job.streams, repetition), quiet(is_the_hosts(job.policy)):
         player = PythonPlayer(job, repetition)
         return _play_blocks(job, range(repetition, repetition + 1), player, cancellation)
 
@@ -68,6 +69,7 @@ def _play_blocks(
     environment, lanes = job.environment, len(repetitions)
     noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
     length = max(1, min(_BLOCK_STEPS // max(lanes, 8), _BLOCK_MEANS // environment.nbArms))
+    pulls = np.zeros((lanes, environment.nbArms), dtype=np.int64)
     regret, curves, trace = np.zeros(lanes), np.empty((lanes, len(job.times))), []
     start = 0
     while start < job.horizon:
@@ -78,13 +80,13 @@ def _play_blocks(
         choices = np.empty(shocks.shape, dtype=np.int32)
         columns = job.times.searchsorted(np.arange(start, stop), side="right")
         means, oracle = environment.stretch(start, stop)
-        player.play(start, Block(means, oracle, shocks, columns, regret, curves, choices))
+        player.play(start, Block(means, oracle, shocks, columns, pulls, regret, curves, choices))
         if job.traced:
             trace.append((choices, shocks))
         if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
             length = max(1, length // 2)  # Ctrl-C is heard only between blocks
         start = stop
-    chunk = Chunk(curves, player.pulls, player.clipped)
+    chunk = Chunk(curves, pulls.sum(axis=0), player.clipped)
     if job.traced and isinstance(player, CompiledPlayer):
         chunk.restarts = player.restarts
         chunk.choices, shocks = (np.hstack(parts) for parts in zip(*trace, strict=True))

@@ -1,14 +1,9 @@
 """Checks one entry of `"policies"` or `"environment"`, and builds what it describes."""
 
 import difflib
-import functools
-import hashlib
 import inspect
-import re
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from ..arguments import refusal
 from ..environments.noise import BernoulliNoise
@@ -83,36 +78,3 @@ def checked_policy(entry: Any, place: str, nbArms: int, streams: Streams) -> Any
 
 def _name_of(thing: Any) -> str:
     return str(getattr(thing, "__name__", thing))
-
-
-def describe(value: Any) -> Any:
-    """A parameter as JSON, the same in every process."""
-    if isinstance(value, np.ndarray | np.generic):
-        large = value.size > 1000
-        return hashlib.sha256(value.tobytes()).hexdigest() if large else describe(value.tolist())
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, Mapping):
-        return {str(key): describe(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [describe(item) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted(str(describe(item)) for item in value)
-    if isinstance(value, functools.partial):
-        return describe([value.func, value.args, value.keywords])
-    if hasattr(value, "__qualname__"):
-        return f"{value.__module__}.{value.__qualname__}"
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
-
-
-def describe_policy(entry: Any) -> dict[str, Any]:
-    if isinstance(entry, dict):
-        return {
-            "archtype": describe(entry["archtype"]),
-            "params": describe(entry.get("params", {})),
-        }
-    if isinstance(entry, list | tuple):
-        return {"players": [describe(player) for player in entry]}
-    attributes = getattr(entry, "__dict__", {}).items()
-    plain = {k: v for k, v in attributes if isinstance(v, int | float | str) and k[0] != "_"}
-    return {"archtype": describe(type(entry)), "label": describe(entry), "params": plain}

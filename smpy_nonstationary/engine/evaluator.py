@@ -43,6 +43,10 @@ class FastEvaluator(Evaluator):
         configuration = {"verbosity": 0, **configuration, **checked}
         with quiet(not configuration["verbosity"]):
             super().__init__(configuration, *args, **kwargs)
+        # The host's 32 bits would wrap at sizes that only this class reaches.
+        self.pulls = {
+            envId: counts.astype(np.int64) for envId, counts in vars(self)["pulls"].items()
+        }
 
     def startOneEnv(self, envId: int, env: Any) -> None:
         with quiet(not self.cfg["verbosity"]):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..host.reseeding import SentToWorkers
 from ..kernels.streams import Streams
 from ..results.results import Failure
 
@@ -19,7 +20,7 @@ class Route(enum.Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Job(SentToWorkers):
     environment: Any
     policy: Any  # or the players of a team
     label: str

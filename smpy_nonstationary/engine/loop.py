@@ -29,6 +29,7 @@ def play(
     oracle: Any,
     shocks: Any,
     columns: Any,
+    pulls: Any,
     regret: Any,
     curves: Any,
     choices: Any,
@@ -58,7 +59,8 @@ def play(
                 lane = np.uint64(number)
                 s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
                 arm = int(choices[lane, step] & 0x7FFFFFFF)  # the mask tells the compiler the same
-                mean = mean_of(means, rested, arm, step, s.arms[arm].pulls)
+                mean = mean_of(means, rested, arm, step, pulls[lane, arm])
+                pulls[lane, arm] += 1
                 curves[lane, column] = regret[lane] = regret[lane] + (best - mean)
                 if not observe(s, update, arm, reward_of(mean, shocks[lane, step], is_coin)):
                     return number, step, arm

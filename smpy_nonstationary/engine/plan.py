@@ -1,9 +1,6 @@
 """Checks a whole configuration and turns it into jobs, before anything runs."""
 
-import collections
 import dataclasses
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,18 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import __version__
 from ..arguments import integer, refusal
 from ..environments.base import ChangingMAB
 from ..host.entries import check_entries
 from ..host.feed import refuse_unsound_options
 from ..host.multiplayer import check_game, default_collision_model
-from ..kernels.compiler import is_ours, source_digest
+from ..kernels.compiler import is_ours
 from ..kernels.streams import Streams
-from ..memory import check_fits
+from ..memory import TooLargeError, check_fits
 from ..policies.base import KernelPolicy
+from ..text import numbered_if_alike, shared_part
 from . import entries
 from .job import Job, Route
+from .players import starting_state
+from .provenance import describe_policy, fingerprint
 
 ENGINES = ("fast", "stock")
 GRID_POINTS = 500
@@ -57,8 +56,7 @@ def recorded_times(horizon: int, points: int) -> NDArray[np.int64]:
 def route_of(policy: Any, environment: Any) -> Route:
     if not isinstance(environment, ChangingMAB):
         return Route.HOST
-    drawing = (environment.draw, environment.arms[0].draw, environment.arms[0].pull_mean)
-    if not all(map(is_ours, drawing)):  # a subclass's own rewards, which only `draw` knows
+    if not is_ours(environment.draw):  # a subclass's own rewards, which only `draw` knows
         return Route.HOST
     compiled = isinstance(policy, KernelPolicy) and not policy.overrides()
     return Route.COMPILED if compiled else Route.PYTHON
@@ -82,6 +80,10 @@ def _list_at(configuration: Mapping[str, Any], key: str) -> list[Any]:
 def _contestants(configuration: Mapping[str, Any]) -> tuple[list[Any], bool]:
     """The policies to compare, or else the teams of a multi-player configuration."""
     if "policies" not in configuration:
+        if np.any(np.not_equal(activations := configuration.get("activations", 1), 1)):
+            raise refusal(
+                "activations", activations, "all 1: our regret is for players that always play"
+            )
         if "successive_players" in configuration:
             return _list_at(configuration, "successive_players"), True
         if "players" in configuration:
@@ -92,23 +94,20 @@ def _contestants(configuration: Mapping[str, Any]) -> tuple[list[Any], bool]:
     return policies, False
 
 
-def _labels(configuration: Mapping[str, Any], contestants: list[Any]) -> list[str]:
-    """As the host makes them, but never two alike."""
-    labels, seen = [], collections.Counter[str]()
-    for number, contestant in enumerate(contestants):
-        if isinstance(contestant, list):
-            contestant = getattr(contestant[0], "mother", None) or ", ".join(map(str, contestant))
-        label = str(contestant) + configuration.get("append_labels", {}).get(number, "")
-        label = str(configuration.get("change_labels", {}).get(number, label))
-        seen[label] += 1
-        labels.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
-    return labels
+def _labels(configuration: Mapping[str, Any], built: list[list[Any]]) -> list[str]:
+    """As the host makes them, less any tuning that differs between the environments."""
 
+    def label_of(contestant: Any) -> str:
+        if not isinstance(contestant, list):
+            return str(contestant)
+        return str(getattr(contestant[0], "mother", None) or ", ".join(map(str, contestant)))
 
-def _environment_digest(environment: Any, horizon: int) -> Any:
-    if isinstance(environment, ChangingMAB):
-        return environment.digest(horizon)
-    return entries.describe([environment, getattr(environment, "listOfMeans", None)])
+    labels = []
+    for number, alike in enumerate(zip(*built, strict=True)):
+        label = shared_part([label_of(contestant) for contestant in alike])
+        label += configuration.get("append_labels", {}).get(number, "")
+        labels.append(str(configuration.get("change_labels", {}).get(number, label)))
+    return numbered_if_alike(labels)
 
 
 def make_plan(
@@ -138,7 +137,7 @@ def make_plan(
     if are_teams:
         options["collisionModel"] = configuration.get("collisionModel", default_collision_model())
 
-    jobs: list[list[Job]] = []
+    environments, built = [], []
     for number, problem in enumerate(problems):
         streams = Streams(seed, number)
         environment = entries.checked_environment(problem, streams)
@@ -147,25 +146,38 @@ def make_plan(
             environment.prepare(horizon)
         elif engine == "fast" and not shuffled and not are_teams:
             environment = entries.compilable(environment, horizon)
-        built = [
-            _build(entry, place, are_teams, environment, streams, options)
-            for place, entry in enumerate(contestants)
-        ]
-        labels = [job.label for job in jobs[0]] if jobs else _labels(configuration, built)
-        jobs.append([])
-        for policy, label in zip(built, labels, strict=True):
-            route = Route.HOST if engine == "stock" else route_of(policy, environment)
-            route = Route.TEAM if are_teams else route
-            jobs[-1].append(
-                Job(environment, policy, label, route, horizon, streams, times, options)
-            )
+        environments.append(environment)
+        context = are_teams, environment, streams, options
+        built.append([_build(entry, place, *context) for place, entry in enumerate(contestants)])
 
-    parameters = [entries.describe_policy(entry) for entry in contestants]
-    digests = [_environment_digest(row[0].environment, horizon) for row in jobs]
-    facts = [__version__, source_digest(), engine, horizon, repetitions, seed, points, origin]
-    facts += [parameters, labels, digests, entries.describe(options)]
-    fingerprint = hashlib.sha256(json.dumps(facts).encode()).hexdigest()
-    return Plan(jobs, repetitions, n_jobs, seed, parameters, fingerprint)
+    labels, jobs = _labels(configuration, built), []
+    for number, (environment, policies) in enumerate(zip(environments, built, strict=True)):
+        row = []
+        for policy, label in zip(policies, labels, strict=True):
+            route = Route.HOST if engine == "stock" else route_of(policy, environment)
+            shared = horizon, Streams(seed, number), times, options
+            row.append(
+                _checked(
+                    Job(environment, policy, label, Route.TEAM if are_teams else route, *shared)
+                )
+            )
+        jobs.append(row)
+    parameters = [describe_policy(entry) for entry in contestants]
+    identity = fingerprint(jobs, repetitions, parameters, origin)
+    return Plan(jobs, repetitions, n_jobs, seed, parameters, identity)
+
+
+def _checked(job: Job) -> Job:
+    """A compiled policy's state can be built, and fits in memory."""
+    try:
+        if job.route is Route.COMPILED:
+            starting_state(job)
+    except TooLargeError:
+        raise
+    except Exception as error:
+        message = f"{job.label} cannot build its state: {type(error).__name__}: {error}"
+        raise ValueError(message) from error
+    return job
 
 
 def _build(

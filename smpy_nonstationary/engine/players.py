@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..arguments import refusal
 from ..environments.noise import reward_of
 from ..environments.paths import Means
-from ..host.repetition import copy_for_repetition
+from ..host.reseeding import copy_for_repetition
 from ..kernels.compiler import entry_point
 from ..kernels.streams import Role
 from ..policies.state import State
@@ -21,13 +21,14 @@ _CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of th
 
 
 class Block(NamedTuple):
-    """Some steps of some repetitions. A player updates the last three."""
+    """Some steps of some repetitions. A player updates the last four."""
 
     means: Means
     oracle: Means
     shocks: Means  # (repetitions, steps)
     #: For each step, the next recorded time's place in `curves`. The last to write there is it.
     columns: NDArray[np.int64]
+    pulls: NDArray[np.int64]  # (repetitions, arms), apart from the counts that a policy may reset
     regret: Means  # (repetitions,), so far
     curves: Means  # (repetitions, times)
     choices: NDArray[np.int32]  # (repetitions, steps)
@@ -64,14 +65,14 @@ class CompiledPlayer:
         heads = self._states.head
         return heads["restarts"] if "restarts" in heads.dtype.names else np.zeros(len(heads), int)
 
-    @property
-    def pulls(self) -> NDArray[np.int64]:
-        return np.asarray(self._states.arms["pulls"].sum(axis=0))
-
     def play(self, start: int, block: Block) -> None:
         environment = self._job.environment
         settings = environment.rested, environment.noise.is_coin, self._width
-        lane, step, arm = self._play(*self._states, *block, *settings)
+        try:
+            lane, step, arm = self._play(*self._states, *block, *settings)
+        except Exception as error:  # numba compiles at the first call
+            cause = f"its kernels do not compile or run: {_gist(error)}"
+            raise PolicyError.at(self._job, self._repetitions[0], None, cause) from error
         if lane < 0:
             return
         cause = f"its kernel chose arm {arm}, or its indexes are NaN"
@@ -87,19 +88,14 @@ class PythonPlayer:
 
     def __init__(self, job: Job, repetition: int) -> None:
         self._job, self._repetition = job, repetition
-        self._pulls = [0] * job.environment.nbArms
         try:
             self._policy = copy_for_repetition(job.policy, job.streams, repetition)
             self._policy.startGame()
         except Exception as error:
             raise PolicyError.at(job, repetition, 0, error) from error
 
-    @property
-    def pulls(self) -> NDArray[np.int64]:
-        return np.array(self._pulls)
-
     def play(self, start: int, block: Block) -> None:
-        policy, pulls, environment = self._policy, self._pulls, self._job.environment
+        policy, pulls, environment = self._policy, block.pulls[0].tolist(), self._job.environment
         rested, is_coin = environment.rested, environment.noise.is_coin
         choices: list[int] = []
         collected: list[float] = []
@@ -117,7 +113,16 @@ class PythonPlayer:
         regret = np.cumsum([block.regret[0], *(block.oracle - collected)])[1:]
         is_last = np.diff(block.columns, append=-1) != 0
         block.curves[0, block.columns[is_last]] = regret[is_last]
-        block.regret[0], block.choices[0] = regret[-1], choices
+        block.pulls[0], block.regret[0], block.choices[0] = pulls, regret[-1], choices
+
+
+def _gist(error: Exception) -> str:
+    """Numba's innermost complaint, out of its dozens of lines."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    after = [n + 1 for n, line in enumerate(lines[:-1]) if "Failed in nopython mode" in line]
+    gist = lines[after[-1]] if after else "".join(lines[:1])
+    advice = "Is each a static method marked @kernel? NUMBA_DISABLE_JIT=1 runs them as Python"
+    return f"{type(error).__name__}: {gist[:200]}. {advice}"
 
 
 def _valid_arm(choice: Any, nbArms: int) -> int:

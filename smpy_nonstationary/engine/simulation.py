@@ -1,15 +1,11 @@
 """`simulate`: from a configuration to `Results`."""
 
 import contextlib
-import functools
-import importlib.metadata
-import platform
 import warnings
 from typing import Any
 
 import numpy as np
 
-from .. import __version__
 from ..environments.base import ChangingMAB
 from ..results.results import EnvironmentResults, Failure, Results
 from ..text import plain
@@ -19,6 +15,7 @@ from .host_games import declares_means
 from .job import Job
 from .plan import Plan, make_plan
 from .progress import progress_bar
+from .provenance import versions
 from .tally import Tally
 
 
@@ -119,7 +116,7 @@ def gather(plan: Plan, tallies: list[Tally]) -> Results:
         final_regret=stacked([t.runs[:, -1] for t in tallies], tallies).reshape(*shape, -1),
         seed=plan.seed,
         parameters=plan.parameters,
-        versions=dict(_versions()),
+        versions=dict(versions()),
         fingerprint=plan.fingerprint,
         errors=[tally.failure for tally in tallies if tally.failure],
     )
@@ -140,10 +137,3 @@ def _environment_results(job: Job, pulls: Any) -> EnvironmentResults:
         means[:] = np.nan
     name = " ".join(plain(env.reprarms(latex=False)).split())
     return EnvironmentResults(name, [f"arm {k}" for k in range(env.nbArms)], False, means, pulls)
-
-
-@functools.cache
-def _versions() -> dict[str, str]:
-    libraries = ("SMPyBandits", "numpy", "scipy", "numba", "joblib")
-    found = {name: importlib.metadata.version(name) for name in libraries}
-    return {"smpy_nonstationary": __version__, "python": platform.python_version(), **found}

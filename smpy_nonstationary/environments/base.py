@@ -2,6 +2,7 @@
 
 import abc
 import copy
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from ..arguments import integer, refusal
 from ..host.classes import MAB, Arm
 from ..host.stock_plots import plot_means
+from ..kernels.compiler import is_ours
 from ..text import literal
 from .noise import Noise, NoiseStreams, reward_of
 from .paths import Means
@@ -30,6 +32,9 @@ def check_probability(noise: Noise, mean: float, place: str) -> None:
 
 
 class ChangingArm(Arm, abc.ABC):
+    #: In a repetition, the key and length of its own noise. Several players draw from the arms.
+    _stream: Any = None
+
     def __init__(self, noise: Noise) -> None:
         super().__init__()
         self.noise = check_noise(noise)
@@ -39,7 +44,15 @@ class ChangingArm(Arm, abc.ABC):
         """The mean of a pull at step t. For a rested arm, this call is the pull."""
 
     def draw(self, t: int | None = None) -> float:
-        return float(self.noise.sample(self.pull_mean(t)))
+        mean = self.pull_mean(t)
+        if self._stream is None or t is None:
+            return float(self.noise.sample(mean))
+        return reward_of(mean, self._shocks.item(t), self.noise.is_coin)
+
+    @functools.cached_property
+    def _shocks(self) -> NDArray[np.float64]:
+        key, horizon = self._stream
+        return NoiseStreams(self.noise, [key]).next(horizon)[0]
 
     def draw_nparray(self, shape: Any = (1,)) -> Any:
         raise ValueError(
@@ -58,6 +71,11 @@ class ChangingArm(Arm, abc.ABC):
             if type(arm) is not type(self) or arm.noise != self.noise:
                 kind = f"{type(self).__name__} with {self.noise}, like the others"
                 raise refusal("each arm of a list", arm, kind)
+            if not (is_ours(arm.draw) and is_ours(arm.pull_mean)):
+                raise ValueError(
+                    f"{type(arm).__name__} draws its own rewards, which a list of arms would "
+                    "ignore. Override draw(armId, t) in a subclass of the environment instead"
+                )
         return self.noise
 
     def __repr__(self) -> str:
@@ -124,6 +142,8 @@ class ChangingMAB(MAB, abc.ABC):
     def for_repetition(self, noise_key: int, horizon: int) -> Self:
         fresh = copy.deepcopy(self)
         fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[0]
+        for number, arm in enumerate(fresh.arms, start=1):
+            arm._stream = (noise_key + number) % 2**64, horizon
         return fresh
 
     def draw(self, armId: int, t: int = 0) -> float:

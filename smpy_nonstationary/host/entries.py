@@ -55,6 +55,13 @@ def includes_ours(policies: Any) -> bool:
     return any(hasattr(part, "seed_next_game") for part in _parts(policies))
 
 
+def users_classes(policies: Any) -> list[type]:
+    """Those of the policies' classes and ancestors that are neither ours nor the host's."""
+    known = ("builtins", "abc", "typing", HOST, __name__.partition(".")[0])
+    ancestors = (c for part in _parts(policies) if isinstance(part, type) for c in part.__mro__)
+    return [c for c in dict.fromkeys(ancestors) if c.__module__.partition(".")[0] not in known]
+
+
 def check_entries(policies: Any) -> None:
     """Refuse a policy's own seed, and warn once about each broken baseline."""
     parts = list(_parts(policies))

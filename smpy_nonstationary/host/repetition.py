@@ -2,19 +2,16 @@
 
 import contextlib
 import contextvars
-import copy
 import io
-import random
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ..kernels.streams import Role, Streams, seeded_globals
 from .importing import HOST, host_module
-from .protocols import ChangingArm, ChangingEnvironment, KeyedPolicy
+from .protocols import ChangingArm, ChangingEnvironment
+from .reseeding import SentToWorkers, copy_for_repetition, seeded_for
 
 _quiet = contextvars.ContextVar("quiet", default=False)
 
@@ -91,27 +88,8 @@ def build_policy(entry: Any, nbArms: int, streams: Streams) -> Any:
         return entry["archtype"](nbArms, **entry.get("params", {}))
 
 
-def copy_for_repetition(policy: Any, streams: Streams, repetition: int) -> Any:
-    """A deep copy with new seeds in its private generators, which would repeat one run."""
-    copies: dict[int, Any] = {}
-    fresh = copy.deepcopy(policy, copies)
-    key = streams.key(Role.POLICY, repetition)
-    generators = (np.random.BitGenerator, np.random.RandomState, random.Random)
-    for number, private in enumerate(c for c in copies.values() if isinstance(c, generators)):
-        seed = np.random.SeedSequence([key, number])
-        if isinstance(private, np.random.BitGenerator):
-            private.state = type(private)(seed).state
-        elif isinstance(private, random.Random):
-            private.seed(seed.generate_state(4).tobytes())
-        elif private.get_state(legacy=False)["bit_generator"] == "MT19937":
-            private.seed(seed.generate_state(4))
-    if isinstance(fresh, KeyedPolicy):
-        fresh.seed_next_game(key)
-    return fresh
-
-
 @dataclass(frozen=True)
-class Game:
+class Game(SentToWorkers):
     """The arguments of an evaluator's `delayed_play`, and the streams that seed it."""
 
     evaluator: str
@@ -130,7 +108,7 @@ class Game:
             environment = environment.for_repetition(noise_key, self.horizon)
         policy = copy_for_repetition(self.policy, self.streams, repetition)
         delayed_play = host_loop(self.evaluator)
-        with seeded_globals(self.streams.key(Role.GLOBALS, repetition)), quiet(self.is_quiet):
+        with seeded_for(self.policy, self.streams, repetition), quiet(self.is_quiet):
             return delayed_play(
                 environment, policy, self.horizon, repeatId=repetition, **self.options
             )

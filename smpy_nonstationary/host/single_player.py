@@ -39,7 +39,7 @@ def check_environments(evaluator: Any, policies: Any) -> None:
         evaluator.repetitions = integer("repetitions", evaluator.repetitions)
     for environment in ours:
         environment.prepare(evaluator.horizon)
-    if ours or includes_ours(policies):
+    if ours or includes_ours(policies) or hasattr(evaluator, "_results_of"):
         check_entries(policies)
 
 

@@ -28,6 +28,12 @@ def _read_only(view: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
+def _label_of_a_subclass(self: Any) -> str:
+    methods = (vars(cls).get("__str__") for cls in type(self).__mro__)
+    inherited: Any = next(m for m in methods if m is not _label_of_a_subclass and is_ours(m))
+    return f"{type(self).__name__}: {inherited(self)}"
+
+
 class KernelPolicy(BasePolicy):
     """A policy whose logic is two kernels over a `State`, which the engine runs compiled.
 
@@ -57,6 +63,11 @@ class KernelPolicy(BasePolicy):
         self._warned = False
         self._room = 0  # rewards that the state can still take
         self._restart(self._draw_key())
+
+    def __init_subclass__(cls) -> None:
+        """A user's subclass must not appear in a ranking under its parent's name."""
+        if not cls.__module__.startswith(__name__.partition(".")[0] + ".") and is_ours(cls.__str__):
+            cls.__str__ = _label_of_a_subclass  # type: ignore[method-assign]
 
     def new_state(self) -> State:
         """The state at the start of a game, made with `allocate`."""

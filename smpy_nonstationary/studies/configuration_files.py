@@ -1,9 +1,10 @@
 """Finds and loads host-style configuration files, which take their settings from variables."""
 
-import hashlib
 import importlib.resources
 import os
+import site
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from ..arguments import integer
+from ..engine.provenance import digest_of_files
 from ..files import Location
 from ..host.importing import host_module
 from ..host.patching import rebound
@@ -20,6 +22,16 @@ from ..kernels.streams import key_of_seed, seeded_globals
 
 _PREFIX = "configuration_"
 _MODULE_NAME = "smpy_configuration"
+_LIBRARIES = {
+    Path(folder).resolve()
+    for folder in (
+        sysconfig.get_path("stdlib"),
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+    )
+} | {Path(__file__).resolve().parents[1]}
+#: The user's files that each configuration imports. A second load would not import them again.
+_sources: dict[Path, set[Path]] = {}
 
 
 @dataclass(frozen=True)
@@ -126,8 +138,8 @@ def load(
     path = locate(name).resolve()
     host_folder = Path(host_module("Arms").__file__).resolve().parents[1]
     is_installed = path.parent == host_folder or path in map(Path.resolve, shipped().values())
-    if not is_installed and str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # for the modules beside it
+    beside = [] if is_installed else [str(path.parent)]  # first, as for a script
+    sys.path[:] = beside + [folder for folder in sys.path if folder not in beside]
 
     def is_own_code(file: str | None) -> bool:
         ours = file is not None and Path(__file__).parents[1] in Path(file).parents
@@ -138,16 +150,18 @@ def load(
     environ, before = _Variables(variables or {}, is_own_code), set(sys.modules)
     with seeded_globals(key_of_seed(seed)), rebound(os, environ=environ), quiet(is_installed):
         _execute(path, module)
-    digest = hashlib.sha256(path.read_bytes())
-    for new in sorted(set(sys.modules) - before):
-        if is_own_code(file := getattr(sys.modules[new], "__file__", None)):
-            digest.update(Path(str(file)).read_bytes())
+    sources = _sources.setdefault(path, {path})
+    for new in set(sys.modules) - before:
+        file = getattr(sys.modules[new], "__file__", None)
+        if is_own_code(file):
             # The next load must run it again, as it may read the variables too. Once it is
             # gone from here, workers get its classes by value, on any machine.
             del sys.modules[new]
+        if isinstance(file, str) and _LIBRARIES.isdisjoint(Path(file).resolve().parents):
+            sources.add(Path(file))
     if not isinstance(configuration := getattr(module, "configuration", None), dict):
         raise ValueError(f"{path} must define a dict named configuration, not {configuration!r}")
-    return Loaded(path, dict(configuration), environ.read, digest.hexdigest())
+    return Loaded(path, dict(configuration), environ.read, digest_of_files(sources))
 
 
 @dataclass(frozen=True)

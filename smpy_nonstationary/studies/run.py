@@ -6,6 +6,7 @@ from ..engine.checkpoint import changed_configuration
 from ..engine.plan import make_plan
 from ..files import Location, writable_folder
 from ..host.launcher import run_main
+from ..kernels.streams import key_of_seed, seeded_globals
 from ..plots.figures import save_figures
 from ..results.results import Results
 from .configuration_files import Loaded
@@ -40,8 +41,19 @@ def run_in_host(loaded: Loaded, out: Location) -> list[Path]:
     """The host's own `main.py`. Returns the figures that it saved."""
     if "policies" not in loaded.configuration and "players" in loaded.configuration:
         raise ValueError(f"{loaded.path} has several players, and the host's main.py one: use run")
-    make_plan(loaded.configuration, "stock")  # our messages, before the host's tracebacks
-    return run_main(loaded.path, loaded.configuration, writable_folder(out))
+    plan = make_plan(loaded.configuration, "stock")  # our messages, before the host's tracebacks
+    folder = writable_folder(out)
+    try:
+        # With only its own classes, the host takes its seeds from np.random.
+        with seeded_globals(key_of_seed(plan.seed)):
+            return run_main(loaded.path, {**loaded.configuration, "seed": plan.seed}, folder)
+    except OSError:
+        raise
+    except Exception as error:
+        raise ValueError(
+            f"SMPyBandits' main.py stopped with {type(error).__name__}: {error}. If a policy "
+            "failed, `run` names it, with its repetition and step, and keeps the others' results"
+        ) from error
 
 
 def plot(path: Location, out: Location | None = None) -> list[Path]:

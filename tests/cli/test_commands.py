@@ -138,6 +138,19 @@ def test_a_failing_policy_gives_status_1_and_the_other_results(own, capsys):
     assert main(["run", own, "--out", "out", "--jobs", "1"]) == 1
     assert "First failed in environment 0, repetition 0, step 5" in capsys.readouterr().err
     assert pd.read_csv("out/summary.csv")["mean_regret"][1] == 10
+    assert main(["host", own, "--jobs", "1"]) == 2
+    assert "main.py stopped with ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_host_honours_the_seed_with_only_the_hosts_classes(monkeypatch, capsys):
+    monkeypatch.setenv("NOPLOTS", "True")
+    path, regrets = str(HOST_FOLDER / "example_of_configuration_singleplayer.py"), []
+    for seed in "112":
+        assert main(["host", path, *SMALL, "--jobs", "1", "--seed", seed]) == 0
+        regrets.append(
+            [line for line in capsys.readouterr().out.splitlines() if "total regret" in line]
+        )
+    assert regrets[0] == regrets[1] != regrets[2]
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,16 @@ def test_a_stopped_run_resumes_to_the_identical_result(stop, played, capsys):
     assert main([*command[3:], "--resume", "--seed", "1"]) == 2
 
 
+def test_a_change_in_an_imported_module_is_noticed():
+    Path("far").mkdir()
+    Path("far/away.py").write_text("ARM = 0")
+    Path("gated.py").write_text("import far.away\n" + GATED.replace("450", "2"))
+    command = ["run", "gated.py", "--resume"]
+    assert (main(command), main(command)) == (0, 0)
+    Path("far/away.py").write_text("ARM = 1")
+    assert main(command) == 2
+
+
 @pytest.mark.parametrize(
     ("command", "table"),
     [

@@ -1,4 +1,5 @@
 import random
+import textwrap
 
 import numpy as np
 import pytest
@@ -100,6 +101,87 @@ def test_an_environments_own_draw_is_used():
         configuration([SLIDING], environment=[sinusoid(), liar])
     ).final_regret
     assert misled.min() > honest.max()
+
+
+def test_a_kernel_that_resets_its_own_counts_does_not_refresh_the_arms():
+    class Amnesiac(sn.UCB1):
+        @staticmethod
+        @sn.kernel
+        def update(s, arm, reward):
+            if s.head.t % 50 == 0:
+                for record in s.arms:
+                    record.pulls, record.rewards = 0, 0.0
+
+    env = sn.RottingMAB([lambda n: 1.0 * (n < 100), lambda n: 0.5], sn.NoNoise())
+    config = configuration([entry(Amnesiac)], env)
+    fast, stock = sn.simulate(config), sn.simulate(config, engine="stock")
+    same_numbers(fast, stock)
+    assert (fast.labels, fast.environments[0].pulls.sum()) == (["Amnesiac: UCB1"], 300)
+
+
+def test_an_arms_own_draw_is_refused_rather_than_ignored():
+    class Stingy(sn.RestlessArm):
+        def draw(self, t=None):
+            return 0.0
+
+    with pytest.raises(ValueError, match="Stingy draws its own rewards"):
+        sn.simulate(configuration([SLIDING], [Stingy(np.ones(300), sn.NoNoise())]))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "randrange(3)",
+        "randint(3)",
+        "rng.integers(3)",
+        "self.shared.randint(3)",
+        "helper()",
+        "mixed()",
+    ],
+)
+def test_every_generator_of_a_policy_sent_by_value_is_seeded(draw):
+    source = f"""
+        import random, numpy as np
+        from random import randrange
+        from numpy.random import randint
+        from SMPyBandits.Policies import BasePolicy
+        rng, pick = np.random.default_rng(), random.Random().choice
+        def helper(): return pick([0, 1, 2])
+        def mixed(): return (randrange(3) + random.randrange(3) + randint(3)) % 3
+        class Random(BasePolicy):
+            shared = np.random.RandomState()
+            def choice(self): return {draw}
+    """
+    exec(textwrap.dedent(source), namespace := {"__name__": "a_notebook"})
+    config, before = (
+        configuration([entry(namespace["Random"])]),
+        namespace["rng"].bit_generator.state,
+    )
+    local = sn.simulate(config)
+    assert len(set(local.final_regret.ravel())) == 4
+    assert namespace["rng"].bit_generator.state == before
+    same_numbers(sn.simulate(config | {"n_jobs": 2}), local)
+    stock = sn.simulate(config | {"n_jobs": 2}, engine="stock")
+    np.testing.assert_allclose(stock.final_regret, local.final_regret)
+
+
+def test_labels_and_parameters_say_only_what_holds():
+    tuned = entry(sn.SlidingWindowMOSS, horizon=300, variation_budget=3)
+    many = sn.RestlessMAB(sn.sinusoidal_means(20, 300), sn.BernoulliNoise())
+    assert sn.simulate(configuration([tuned], environment=[sinusoid(), many])).labels == [
+        "SW-MOSS(η=0.6)"
+    ]
+    results = sn.simulate(configuration([sn.TunedExp3S(3, gamma=0.1, alpha=0.5)]))
+    assert results.parameters[0]["params"]["alpha"] == 0.5
+
+
+def test_a_kernel_that_does_not_compile_is_a_failure_like_any_other():
+    class Unmarked(sn.UCB1):
+        arm_index = staticmethod(lambda s, arm: 0.0)
+
+    with pytest.warns(sn.PolicyFailedWarning, match="(?s)Unmarked.*do not compile.*@kernel"):
+        results = sn.simulate(configuration([entry(Unmarked), SLIDING]))
+    assert np.isfinite(results.final_regret[0, 1]).all()
 
 
 def test_a_policy_instance_is_restarted_and_left_alone():

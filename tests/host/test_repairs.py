@@ -99,5 +99,5 @@ def test_a_broken_baseline_is_warned_about_once_with_its_replacement():
     cusum = entry(Policies.CUSUM_IndexPolicy, horizon=20, max_nb_random_events=1)
     nested = entry(Policies.Aggregator, children=[cusum])
     with pytest.warns(sn.FaultyPolicyWarning, match="CUSUM.*last arm.*GLRKLUCB"):
-        sn.FastEvaluator(configuration([nested], horizon=20))
+        sn.FastEvaluator(configuration([nested], ARMS, horizon=20))
     assert {replacement for _, replacement in FAULTS.values()} <= {None, *sn.__all__}

@@ -98,6 +98,23 @@ def test_the_regret_of_fixed_players_is_exact(model, arms, paid):
     np.testing.assert_allclose(sn.simulate(config).mean_regret[1, 0], expected, atol=1e-9)
 
 
+def test_teams_meet_the_same_noise():
+    class Restless(Policies.TakeFixedArm):
+        def choice(self):
+            np.random.random()
+            return super().choice()
+
+    teams = [Selfish(1, 3, cls, armIndex=0).children for cls in (Policies.TakeFixedArm, Restless)]
+    configs = [team_configuration(team, sinusoid(noise=sn.GaussianNoise(1)), 300) for team in teams]
+    first, second = (
+        evaluated(EvaluatorMultiPlayers, config).lastCumRewards[0] for config in configs
+    )
+    assert len(set(first)) == 4
+    np.testing.assert_array_equal(first, second)
+    with pytest.raises(ValueError, match="activations must be all 1"):
+        sn.simulate(configs[0] | {"activations": [0.5]})
+
+
 def test_teams_are_seeded_alike_in_the_evaluator_and_the_engine():
     players = MCTopM(2, 3, sn.SlidingWindowMOSS, window=50).children
     config = team_configuration(players, sinusoid(), 300, n_jobs=2)

@@ -11,8 +11,8 @@ from ...environments.tables.options import counted, option, quoted
 from ...results.results import Results
 from ...results.statistics import Estimate
 from ...text import markdown_safe, plain, show_number
-from . import figures
 from ..report import markdown_table
+from . import figures
 from .policies import Contestant, Kind
 from .problem import Problem
 from .verdict import SHUFFLES, Verdict
