@@ -34,8 +34,8 @@ class Problem:
     def is_bounded(self) -> bool:
         return self.noise.is_coin
 
-    def environment(self, seed: int, horizon: int | None = None) -> RestlessMAB:
-        return RestlessMAB(self.means(horizon or self.horizon, seed), self.noise, name=self.name)
+    def environment(self, seed: int) -> RestlessMAB:
+        return RestlessMAB(self.means(self.horizon, seed), self.noise, name=self.name)
 
 
 def breakpoints_of(path: MeanPath) -> int:

@@ -1,0 +1,63 @@
+"""A table of ratios, coloured on either side of 1."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from ..text import literal
+from .style import new_figure
+
+_LIMIT = 4.0
+_TICKS = {0.25: "≤ ¼", 0.5: "½", 1.0: "1", 2.0: "2", 4.0: "≥ 4"}
+
+
+def show_ratio(ratio: float) -> str:
+    return f"{ratio:.2f}" if ratio < 9.995 else f"{ratio:.0f}"
+
+
+def heat_map(
+    groups: Mapping[str, pd.DataFrame], title: str, notes: Mapping[tuple[str, str], str]
+) -> Figure:
+    """Tables with the same rows, side by side. A NaN reads as its note, or else as "n/a"."""
+    tables = {name: table for name, table in groups.items() if not table.empty}
+    widths = [len(table.columns) for table in tables.values()]
+    rows = next(iter(tables.values())).index
+    margin = 1.4 + 0.075 * max(map(len, rows))
+    size = (max(5.5, margin + 0.45 * sum(widths)), 1.8 + 0.28 * len(rows))
+    with new_figure(1, len(tables), size, sharey=True, width_ratios=widths) as (figure, panels):
+        for axes, (name, table) in zip(panels, tables.items(), strict=True):
+            image = _draw(axes, table, notes)
+            axes.set_title(name, fontsize=9)
+        panels[0].set_yticks(range(len(rows)), [literal(row) for row in rows])
+        bar = figure.colorbar(image, ax=panels, pad=0.015, aspect=30)
+        bar.set_ticks(list(_TICKS), labels=list(_TICKS.values()))
+        bar.minorticks_off()
+        figure.suptitle(title)
+    return figure
+
+
+def _draw(axes: Axes, table: pd.DataFrame, notes: Mapping[tuple[str, str], str]) -> AxesImage:
+    ratios = table.to_numpy(dtype=float)
+    # Blue against red, which colour-blind readers can tell apart; the numbers serve in grey.
+    colours = colormaps["RdBu_r"].with_extremes(bad="#D9D9D9")
+    clipped = np.clip(ratios, 1 / _LIMIT, _LIMIT)
+    image = axes.imshow(clipped, cmap=colours, norm=LogNorm(1 / _LIMIT, _LIMIT), aspect="auto")
+    for (row, column), ratio in np.ndenumerate(ratios):
+        note = notes.get((table.index[row], table.columns[column]), "n/a")
+        is_dark = abs(math.log(clipped[row, column])) > 0.62 * math.log(_LIMIT)
+        text = note if math.isnan(ratio) else show_ratio(ratio)
+        ink = "white" if is_dark else "black"
+        axes.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
+    names = [literal(name) for name in table.columns]
+    axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
+    axes.tick_params(length=0)
+    axes.grid(False)
+    axes.spines[:].set_visible(False)
+    return image

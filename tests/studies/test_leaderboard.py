@@ -1,0 +1,167 @@
+import inspect
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.studies.contestants import RESTLESS_POLICIES, contestants
+from smpy_nonstationary.studies.standings import geometric_mean, log_ratio
+from smpy_nonstationary.studies.suite import SUITE
+from smpy_nonstationary.studies.workspace import Workspace
+from tests.helpers import assert_is_a_picture, entry
+
+from SMPyBandits.Policies import BasePolicy
+
+SOME = ["Brownian", "heavy tails", "short horizon", "stationary, apart"]
+
+
+def quick(policies=(), problems=SOME, **more):
+    return sn.leaderboard(policies, problems=problems, quick=True, n_jobs=1, **more)
+
+
+@pytest.fixture(scope="module")
+def board():
+    return quick()
+
+
+class Fragile(BasePolicy):
+    """Fails on a negative reward."""
+
+    def choice(self):
+        return self.t % self.nbArms
+
+    def getReward(self, arm, reward):
+        assert reward >= 0
+        super().getReward(arm, reward)
+
+
+def test_every_policy_that_is_tuned_by_change_takes_part():
+    exported = [value for value in map(sn.__getattr__, sn.__all__) if isinstance(value, type)]
+    for cls in (cls for cls in exported if issubclass(cls, sn.KernelPolicy)):
+        if {"variation_budget", "breakpoints"} & set(inspect.signature(cls).parameters):
+            assert cls in RESTLESS_POLICIES.values()
+
+
+def test_each_policy_is_told_the_facts_that_it_takes():
+    facts = {"horizon": 100, "variation_budget": 2.5, "breakpoints": 4}
+    own = entry(sn.TunedExp3S, horizon="horizon", breakpoints="breakpoints", alpha=0.1)
+    told = {one.label: one.entry(facts)["params"] for one in contestants([own, entry(sn.DTS)])}
+    assert told["SW-MOSS"] == told["Exp3.S"] == {"horizon": 100, "variation_budget": 2.5}
+    assert told["SW-klUCB"] == {"horizon": 100, "breakpoints": 4}
+    assert told["TunedExp3S(alpha=0.1)"] == {"horizon": 100, "breakpoints": 4, "alpha": 0.1}
+    assert told["SelfTuningUCB"] == told["DTS #2"] == {}
+
+
+def test_ratios_are_relative_to_sw_moss(board):
+    regrets = board.table.pivot(index="policy", columns="problem", values="mean_regret")
+    ratios = board.ratios()
+    pd.testing.assert_frame_equal(ratios, (regrets / regrets.loc["SW-MOSS"]).reindex_like(ratios))
+    assert list(ratios.columns) == SOME
+
+
+def test_the_ranking_covers_the_changing_problems_that_apply(board):
+    changing = board.ratios().drop(columns="stationary, apart")
+    ranking = board.ranking.set_index("policy")
+    np.testing.assert_allclose(ranking["geometric_mean"], np.exp(np.log(changing).mean(axis=1)))
+    np.testing.assert_allclose(ranking["worst"], changing.max(axis=1))
+    assert ranking["geometric_mean"].is_monotonic_increasing
+    assert ranking["problems"][["SW-MOSS", "DTS"]].tolist() == [3, 2]
+
+
+def test_bounded_policies_do_not_apply_to_unbounded_rewards(board):
+    skipped = board.table[board.table["status"] == "not applicable"]
+    bounded = {name for name, cls in RESTLESS_POLICIES.items() if cls.bounded_rewards}
+    assert set(skipped["problem"]) == {"heavy tails"}
+    assert set(skipped["policy"]) == bounded
+
+
+def test_a_result_depends_on_the_seed_and_not_on_the_company(board):
+    twin = sn.leaderboard([sn.SlidingWindowMOSS], problems=["Brownian"], quick=True, n_jobs=2)
+    ratios = twin.ratios()["Brownian"]
+    assert ratios.pop("SlidingWindowMOSS") == 1
+    assert ratios.to_dict() == board.ratios()["Brownian"].to_dict()
+    assert quick(problems=["Brownian"], seed=1).ratios()["Brownian"].to_dict() != ratios.to_dict()
+
+
+def test_the_paired_intervals_cover_the_true_ratio():
+    rng, trials = np.random.default_rng(0), 1000
+
+    def estimate():
+        shared = rng.gamma(4, size=100)
+        return log_ratio(0.7 * shared * rng.gamma(50, 1 / 50, 100), shared)
+
+    for draw in (estimate, lambda: geometric_mean([estimate() for _ in range(3)])):
+        intervals = pd.DataFrame([draw().columns() for _ in range(trials)])
+        covered = ((intervals["ci_low"] < 0.7) & (intervals["ci_high"] > 0.7)).mean()
+        assert abs(covered - 0.95) < 4 * np.sqrt(0.95 * 0.05 / trials)
+
+
+def test_a_policy_that_fails_is_marked_and_left_unranked():
+    with pytest.warns(sn.PolicyFailedWarning, match="Fragile"):
+        board = quick([Fragile], ["heavy tails", "short horizon"])
+    assert board.table.query("policy == 'Fragile'")["status"].tolist() == ["failed", "played"]
+    assert board.ranking.iloc[-1]["policy"] == "Fragile"
+    assert np.isnan(board.ranking.iloc[-1]["geometric_mean"])
+    assert "failed" in [text.get_text() for axes in board.plot().axes for text in axes.texts]
+
+
+def test_stationary_problems_alone_give_ratios_and_no_ranking():
+    board = quick(problems=["stationary, close"])
+    assert board.ratios().notna().all(axis=None)
+    assert board.ranking["geometric_mean"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"problems": ["calm"]}, "each of problems must be one of 'slow drift'"),
+        ({"problems": "abrupt"}, "problems must be a list"),
+        ({"repetitions": 1}, "repetitions must be an integer >= 2"),
+        ({"seed": -1}, "seed must be"),
+        ({"resume": True}, "out must be"),
+        ({"policies": sn.DTS}, "policies must be a list"),
+        ({"policies": [sn.DTS(3)]}, r"policies\[0\] must be a policy's class"),
+        ({"policies": [entry(sn.DTS, gama=0.9)]}, r"policies\[0\].*Did you mean gamma"),
+        ({"policies": [entry(sn.DTS, gamma=7)]}, r"policies\[0\].*gamma must be"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        quick(**arguments)
+
+
+def test_an_interrupted_run_resumes_to_the_same_numbers(board, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Workspace, "write_table", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            quick(out="out")
+    with pytest.raises(ValueError, match="cannot resume"):
+        quick(out="out", resume=True, seed=1)
+    pd.testing.assert_frame_equal(quick(out="out", resume=True).table, board.table)
+
+
+def test_the_command_adds_a_configurations_policies_and_writes_its_files(capsys):
+    Path("mine.py").write_text(
+        "import smpy_nonstationary as sn\n"
+        'configuration = {"policies": [{"archtype": sn.DTS, "params": {"gamma": 0.99}}]}\n'
+    )
+    assert main(["leaderboard", "mine.py", "--quick", "--jobs", "1", "--out", "out"]) == 0
+    printed = capsys.readouterr().out
+    for words in ("DTS(gamma=0.99)", "geometric mean", "not applicable", "1.00 [1.00, 1.00]"):
+        assert words in printed
+    assert len(pd.read_csv("out/leaderboard.csv")) == len(SUITE) * (len(RESTLESS_POLICIES) + 1)
+    names = {"leaderboard.csv", "ranking.csv", "leaderboard.png", "leaderboard.pdf"}
+    assert {path.name for path in Path("out").iterdir()} == names
+    assert_is_a_picture("out/leaderboard.png")
+
+
+def test_the_command_refuses_a_configuration_without_policies(capsys):
+    Path("empty.py").write_text("configuration = {}\n")
+    assert main(["leaderboard", "empty.py"]) == 2
+    assert '"policies" of empty.py must be a list' in capsys.readouterr().err
