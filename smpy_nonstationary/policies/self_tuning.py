@@ -55,10 +55,15 @@ def _start_filters(s: State, arm: int, reward: float) -> None:
 
 
 @kernel
-def _learn_noise(head: Any, record: Any, reward: float, idle: int) -> None:
-    square = (reward - record.level) ** 2 / (1.0 + record.doubt + idle * head.drift)
-    head.errors = min(head.errors + 1, _NOISE_MEMORY)
-    head.noise = max(head.noise + (square - head.noise) / head.errors, _TINY)
+def _learn_noise(holder: Any, square: float) -> None:
+    holder.errors = min(holder.errors + 1, _NOISE_MEMORY)
+    holder.noise = max(holder.noise + (square - holder.noise) / holder.errors, _TINY)
+
+
+@kernel
+def _noise_of(s: State, arm: int) -> float:
+    """The game's variance, or the arm's own if larger: a steady rival must not hide its noise."""
+    return max(s.head.noise, s.arms[arm].noise)
 
 
 @kernel
@@ -66,7 +71,7 @@ def _advance_filters(s: State, arm: int, reward: float, idle: int) -> None:
     """One step of the arm's Kalman filters, of their weights, and of those that all arms share."""
     # An arm may change its pace at any step, so no filter's weight is ever left to vanish.
     switch, forgetting = idle / (s.head.t + idle), 1.0 / s.head.t
-    precision = 1.0 / s.head.noise
+    precision = 1.0 / _noise_of(s, arm)
     own_total = shared_total = 0.0
     for j in range(_FILTERS):
         one = s.table[arm, j]
@@ -88,7 +93,7 @@ def _advance_filters(s: State, arm: int, reward: float, idle: int) -> None:
 
 @kernel
 def _summarise_arm(s: State, arm: int) -> None:
-    record, noise = s.arms[arm], s.head.noise
+    record, noise = s.arms[arm], _noise_of(s, arm)
     level = variance = fourth_powers = 0.0
     for j in range(_FILTERS):
         level += s.table[arm, j].weight * s.table[arm, j].level
@@ -150,6 +155,7 @@ class SelfTuningUCB(KernelIndexPolicy):
     def new_state(self) -> State:
         head = {"unit": 0.0, "noise": 0.25, "errors": 1, "drift": 0.0, "curiosity": 0.0}
         arms = {"seen_at": 0, "level": 0.0, "doubt": 0.0, "squared_reach": 0.0}
+        arms |= {"noise": 0.0, "errors": 1}
         filters = records((self.nbArms, _FILTERS), level=0.0, doubt=0.0, weight=0.0)
         # The filters' shared weights, the largest rewards, and the smallest ones negated.
         tape = np.append(np.full(_FILTERS, 1 / _FILTERS), np.full(2 * _EXTREMES, -np.inf))
@@ -168,7 +174,9 @@ class SelfTuningUCB(KernelIndexPolicy):
         clipped = min(max(clipped, -_HUGE), _HUGE)
         if record.seen_at:
             idle = head.t - record.seen_at
-            _learn_noise(head, record, clipped, idle)
+            square = (clipped - record.level) ** 2 / (1.0 + record.doubt + idle * head.drift)
+            _learn_noise(head, square)
+            _learn_noise(record, square)
             _advance_filters(s, arm, clipped, idle)
         else:
             _start_filters(s, arm, clipped)

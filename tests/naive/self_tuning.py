@@ -24,17 +24,22 @@ def indexes(K, history):
     shared = np.full(8, 1 / 8)
     levels, doubts, weights, seen, means, variances, reaches = {}, {}, {}, {}, {}, {}, {}
     noise, errors = None, 1
+    own_noise, own_errors = np.zeros(K), np.ones(K)
     for t, arm, reward, width in clipped_history(history):
         noise = width**2 / 4 if noise is None else noise
         if arm not in seen:
             levels[arm], doubts[arm], weights[arm] = np.full(8, reward), np.ones(8), shared.copy()
+            sigma = np.sqrt(noise)
         else:
             idle = t - seen[arm]
             square = (reward - means[arm]) ** 2 / (1 + variances[arm] + idle * shared @ DRIFTS)
             errors += 1
             noise += (square - noise) / min(errors, 500)
+            own_errors[arm] += 1
+            own_noise[arm] += (square - own_noise[arm]) / min(own_errors[arm], 500)
+            sigma = np.sqrt(max(noise, own_noise[arm]))
             predicted = doubts[arm] + idle * DRIFTS
-            density = stats.t.pdf(reward, 7, levels[arm], np.sqrt(noise * (1 + predicted)))
+            density = stats.t.pdf(reward, 7, levels[arm], sigma * np.sqrt(1 + predicted))
             gain = predicted / (1 + predicted)
             levels[arm] = (1 - gain) * levels[arm] + gain * reward
             doubts[arm] = (1 - gain) * predicted
@@ -43,8 +48,8 @@ def indexes(K, history):
             shared = ((t - 1) * shared + 1 / 8) * density
             shared /= shared.sum()
         seen[arm], means[arm] = t, weights[arm] @ levels[arm]
-        variances[arm] = weights[arm] @ (doubts[arm] + (levels[arm] - means[arm]) ** 2 / noise)
-        excess = levels[arm] + 1.3 * np.sqrt(noise * doubts[arm]) - means[arm]
+        variances[arm] = weights[arm] @ (doubts[arm] + ((levels[arm] - means[arm]) / sigma) ** 2)
+        excess = levels[arm] + 1.3 * sigma * np.sqrt(doubts[arm]) - means[arm]
         reaches[arm] = (weights[arm] @ np.maximum(excess, 0) ** 4) ** 0.25
 
         curiosity = (np.sqrt(noise) + np.ptp(list(means.values()))) / (3.3 * K * t**0.55)

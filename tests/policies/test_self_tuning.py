@@ -110,6 +110,14 @@ def test_without_noise_it_still_finds_an_arm_that_rose_unseen():
     assert choices[4000:].mean() > 0.98
 
 
+def test_a_noisy_arm_is_not_given_up_for_a_steady_worse_one():
+    shares = []
+    for seed in range(10):
+        coin = np.random.default_rng(seed).random(4000) < 0.6
+        shares.append(choices_on(np.column_stack([np.full(4000, 0.5), coin]), seed=seed).mean())
+    assert mean_interval(shares).low > 0.5
+
+
 def test_the_state_never_grows():
     policy = sn.SelfTuningUCB(3)
     before = policy.state.nbytes
