@@ -31,7 +31,8 @@ def print_leaderboard(options: Namespace) -> int:
     print("Regret relative to SW-MOSS tuned with the true variation, with paired 95% intervals")
     if options.quick:
         print("Reduced size (--quick): not for publication")
-    print("", *_by_problem(board), "Over the changing problems", _overall(board), sep="\n\n")
+    for part in (*_by_problem(board), "Over the changing problems", _overall(board)):
+        print(f"\n{part}")
     print(f"\nWrote leaderboard.csv, ranking.csv and the heat map to {out}")
     return 1 if (board.table["status"] == FAILED).any() else 0
 
