@@ -134,7 +134,7 @@ def test_it_beats_tuned_sw_moss(name):
 
 def test_an_unseen_rise_costs_at_most_a_quarter_more_than_with_tuned_sw_moss():
     env = PROBLEMS["unseen rise"].environment(0)
-    ours, reference = regrets(env, tuned(sn.SlidingWindowMOSS, env), repetitions=100)
+    ours, reference = regrets(env, tuned(sn.SlidingWindowMOSS, env), repetitions=400)
     assert mean_interval(ours - 1.25 * reference).high < 0
 
 
