@@ -166,6 +166,7 @@ def others() -> Rows:
         (sn.EfficientFEWA, {}, rotting, 400, window, 700),
         (sn.FEWA, {}, rotting, 100, window, 40),
         (sn.RAWUCB, {}, rotting, 8, window, 10),
+        (sn.SelfTuningUCB, {}, env, 200, window, 100),
         (sn.SlidingWindowKLUCB, abrupt, env, 100, (host.klUCB, {}), 100),
         (sn.DiscountedKLUCB, abrupt, env, 100, (host.klUCB, {}), 100),
         (sn.GLRKLUCB, {"horizon": HORIZON}, env, 100, (host.klUCB, {}), 100),

@@ -23,6 +23,7 @@ from .policies.indexed import KernelIndexPolicy
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
+from .policies.self_tuning import SelfTuningUCB
 from .policies.stepping import is_allowed
 from .policies.thompson import DTS
 from .policies.tuning import GuaranteeWarning
@@ -31,6 +32,7 @@ from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, Slidin
 from .policies.wswa import WSWA
 from .results.results import Results
 from .studies.comparison.compare import compare
+from .studies.leaderboard import leaderboard
 from .studies.policy_checks import check_policy
 from .studies.sweep import sweep
 
@@ -65,6 +67,7 @@ __all__ = [
     "RobustMOSS",
     "RottingArm",
     "RottingMAB",
+    "SelfTuningUCB",
     "SlidingWindowKLUCB",
     "SlidingWindowMOSS",
     "SlidingWindowRobustMOSS",
@@ -78,6 +81,7 @@ __all__ = [
     "compare",
     "is_allowed",
     "kernel",
+    "leaderboard",
     "lower_bound_means",
     "normal",
     "piecewise_means",

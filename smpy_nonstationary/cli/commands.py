@@ -15,6 +15,7 @@ from ..studies.reproduce import EXPERIMENTS, reproduce
 from ..studies.sweep import sweep_file
 from ..text import plain, show_number
 from .compare import run_compare
+from .leaderboard import print_leaderboard
 
 
 def execute(options: Namespace) -> int:
@@ -114,5 +115,6 @@ _COMMANDS = {
     "plot": _plot,
     "reproduce": _reproduce,
     "compare": run_compare,
+    "leaderboard": print_leaderboard,
     "list": _list,
 }

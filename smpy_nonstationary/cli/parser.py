@@ -92,6 +92,14 @@ def make_parser() -> argparse.ArgumentParser:
     purpose = "Rank policies on your own table of rewards."
     add_compare_flags(command("compare", purpose, "output/NAME", "repetitions", "jobs", "seed"))
 
+    flags = ("quick", "repetitions", "jobs", "seed", "resume")
+    leaderboard = command(
+        "leaderboard", "Rank the policies on the standard suite.", "output/leaderboard", *flags
+    )
+    leaderboard.add_argument(
+        "config", nargs="?", metavar="CONFIG", help="a configuration whose policies are added"
+    )
+
     plot = command("plot", "Draw the figures of a saved run.", "beside RESULTS")
     plot.add_argument("results", metavar="RESULTS", help="a results.h5 file")
 

@@ -7,6 +7,7 @@ from ...policies.discounted_ucb import DUCB
 from ...policies.exp3 import TunedExp3S
 from ...policies.moss import ResettingMOSS, SlidingWindowMOSS
 from ...policies.robust_moss import RobustMOSS, SlidingWindowRobustMOSS
+from ...policies.self_tuning import SelfTuningUCB
 from ...policies.thompson import DTS
 from ...theory import memory_length
 from .baselines import BestFixedArm, UniformPlay
@@ -78,6 +79,7 @@ def contestants(
         Contestant("forgets", DUCB, spread),
         Contestant("forgets", DTS, bounded),
         Contestant("forgets", TunedExp3S, bounded),
+        Contestant("forgets", SelfTuningUCB, {}),
         Contestant("remembers", ResettingMOSS, {**spread, "variation_budget": 0}, "MOSS"),
         Contestant("remembers", DTS, undiscounted, "Thompson sampling"),
     ]
