@@ -1,6 +1,7 @@
 """The entry point: one message for an error, one line for a warning, and the exit status."""
 
 import errno
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -28,8 +29,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = show_once
-            from . import commands
-
+            gc.disable()  # the imports make many objects and no garbage
+            try:
+                from . import commands
+            finally:
+                gc.enable()
             return commands.execute(options)
     except KeyboardInterrupt:
         advice = " The same command with --resume goes on from here." if can_resume else ""

@@ -16,7 +16,7 @@ from .host_games import play_through_host
 from .job import Chunk, Job, PolicyError, Route
 from .players import Block, CompiledPlayer, PythonPlayer, starting_state
 
-_BLOCK_STEPS = 2**16  # over all the repetitions of a chunk; larger arrays cost page faults
+_BLOCK_STEPS = 2**17  # over all the repetitions of a chunk; larger arrays cost page faults
 _BLOCK_MEANS = 2**20
 _BLOCK_SECONDS = 0.2
 _CHUNK_BYTES = 2**26
@@ -29,15 +29,16 @@ class Cancellation(threading.Event):
         return Cancellation, ()
 
 
-def chunk_size(job: Job, repetitions: int, workers: int) -> int:
+def chunk_size(job: Job, repetitions: int, shares: int) -> int:
     """Repetitions in a chunk. No result depends on it; only speed and memory do."""
     if job.route is Route.COMPILED:
         work = job.horizon * max(1, job.environment.nbArms // 4)
         footprint = starting_state(job).nbytes + (12 * job.horizon if job.traced else 0)
-        size = min(max(2**21 // work, 8), 200, _CHUNK_BYTES // footprint)
+        size = min(max(2**21 // work, 8), 400, _CHUNK_BYTES // footprint)
     else:
         size = 2**14 // job.horizon
-    return max(1, min(size, math.ceil(repetitions / workers)))
+    rounds = math.ceil(repetitions / (shares * max(size, 1)))  # equal ones, so that none idles
+    return math.ceil(repetitions / (shares * rounds))
 
 
 def play_chunk(job: Job, repetitions: range, cancellation: Cancellation) -> Chunk | Failure:
@@ -68,7 +69,7 @@ def _play_blocks(
 ) -> Chunk:
     environment, lanes = job.environment, len(repetitions)
     noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
-    length = max(1, min(_BLOCK_STEPS // max(lanes, 8), _BLOCK_MEANS // environment.nbArms))
+    length = max(1, min(_BLOCK_STEPS // max(lanes, 16), _BLOCK_MEANS // environment.nbArms))
     pulls = np.zeros((lanes, environment.nbArms), dtype=np.int64)
     regret, curves, trace = np.zeros(lanes), np.empty((lanes, len(job.times))), []
     start = 0
@@ -77,19 +78,22 @@ def _play_blocks(
             raise InterruptedError("the run was cancelled")
         stop, began = min(start + length, job.horizon), time.perf_counter()
         shocks = noise.next(stop - start)
-        choices = np.empty(shocks.shape, dtype=np.int32)
-        columns = job.times.searchsorted(np.arange(start, stop), side="right")
+        choices = np.empty(shocks.shape, dtype=np.uint32)
+        columns = np.full(stop - start, -1)
+        first, last = job.times.searchsorted((start, stop), side="right")
+        columns[job.times[first:last] - start - 1] = np.arange(first, last)
         means, oracle = environment.stretch(start, stop)
         player.play(start, Block(means, oracle, shocks, columns, pulls, regret, curves, choices))
         if job.traced:
             trace.append((choices, shocks))
+        del shocks, choices  # the next block then reuses their memory
         if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
             length = max(1, length // 2)  # Ctrl-C is heard only between blocks
         start = stop
     chunk = Chunk(curves, pulls.sum(axis=0), player.clipped)
     if job.traced and isinstance(player, CompiledPlayer):
         chunk.restarts = player.restarts
-        chunk.choices, shocks = (np.hstack(parts) for parts in zip(*trace, strict=True))
+        chunk.choices, shocks = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
         collected = environment.collected_means(chunk.choices)
         chunk.rewards = reward_of(collected, shocks, environment.noise.is_coin)
     return chunk

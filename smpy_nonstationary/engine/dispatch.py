@@ -27,7 +27,8 @@ def play_jobs(
 
     def tasks(numbers: list[int]) -> Iterator[object]:
         # With many jobs each may be one chunk; with few, they are split among the workers.
-        shares = -(-2 * joblib.effective_n_jobs(n_jobs) // len(numbers))
+        workers = joblib.effective_n_jobs(n_jobs)
+        shares = -(-2 * workers // len(numbers)) if workers > 1 else 1
         for number in numbers:
             job, repetitions = work[number]
             size = chunk_size(job, len(repetitions), shares)
@@ -36,7 +37,7 @@ def play_jobs(
                     part = repetitions[first : first + size]
                     yield joblib.delayed(_numbered)(number, job, part, cancellation)
 
-    for compiled, workers in ((True, "threads"), (False, "processes")):
+    for compiled, kind in ((True, "threads"), (False, "processes")):
         numbers = [
             number
             for number, (job, repetitions) in enumerate(work)
@@ -45,7 +46,7 @@ def play_jobs(
         if not numbers:
             continue
         parallel = joblib.Parallel(
-            n_jobs, prefer=workers, return_as="generator", batch_size=1, max_nbytes=None
+            n_jobs, prefer=kind, return_as="generator", batch_size=1, max_nbytes=None
         )
         with _cancelling(parallel(tasks(numbers)), cancellation) as chunks:
             for chunk in chunks:  # noqa: UP028  (`yield from` would close it before we cancel)

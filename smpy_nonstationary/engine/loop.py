@@ -36,7 +36,7 @@ def play(
     rested: bool,
     is_coin: bool,
     width: int,
-) -> tuple[int, int, int]:
+) -> tuple[Any, int, Any]:
     """Advance each lane, the state of one repetition, by a `Block` of steps.
 
     Returns the lane, step and arm of an invalid choice or of a reward that is not finite, or -1s.
@@ -45,23 +45,24 @@ def play(
     then all learn, and the processor works on the next while the last is still dividing.
     """
     for first in range(0, len(heads), width):
-        last = min(first + width, len(heads))
+        lanes = range(np.uint64(first), np.uint64(min(first + width, len(heads))))
         for step in range(len(oracle)):
-            for number in range(first, last):
-                lane = np.uint64(number)  # unsigned, so that no index is tested for a sign
+            best, chosen, drawn = oracle[step], choices[step], shocks[step]
+            for lane in lanes:  # unsigned, so that no index is tested for a sign
                 s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
-                arm = decide(s, choose, arm_index, None)
+                arm: Any = decide(s, choose, arm_index, None)
                 if not 0 <= arm < len(s.arms):
-                    return number, step, arm
-                choices[lane, step] = arm
-            best, column = oracle[step], np.uint64(columns[step])
-            for number in range(first, last):
-                lane = np.uint64(number)
+                    return np.int64(lane), step, arm
+                chosen[lane] = arm
+            for lane in lanes:
                 s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
-                arm = int(choices[lane, step] & 0x7FFFFFFF)  # the mask tells the compiler the same
+                arm = np.int64(chosen[lane])
                 mean = mean_of(means, rested, arm, step, pulls[lane, arm])
                 pulls[lane, arm] += 1
-                curves[lane, column] = regret[lane] = regret[lane] + (best - mean)
-                if not observe(s, update, arm, reward_of(mean, shocks[lane, step], is_coin)):
-                    return number, step, arm
+                regret[lane] += best - mean
+                if not observe(s, update, arm, reward_of(mean, drawn[lane], is_coin)):
+                    return np.int64(lane), step, arm
+            if columns[step] >= 0:
+                for lane in lanes:
+                    curves[lane, columns[step]] = regret[lane]
     return -1, -1, -1

@@ -25,13 +25,13 @@ class Block(NamedTuple):
 
     means: Means
     oracle: Means
-    shocks: Means  # (repetitions, steps)
-    #: For each step, the next recorded time's place in `curves`. The last to write there is it.
+    shocks: Means  # (steps, repetitions)
+    #: For each step, its place in `curves` if it is recorded, and otherwise -1.
     columns: NDArray[np.int64]
     pulls: NDArray[np.int64]  # (repetitions, arms), apart from the counts that a policy may reset
     regret: Means  # (repetitions,), so far
     curves: Means  # (repetitions, times)
-    choices: NDArray[np.int32]  # (repetitions, steps)
+    choices: NDArray[np.uint32]  # (steps, repetitions)
 
 
 def starting_state(job: Job) -> State:
@@ -52,7 +52,7 @@ class CompiledPlayer:
         heads, *others = (np.repeat(p[None], len(repetitions), axis=0) for p in starting_state(job))
         self._states = State(heads.reshape(-1), *others)
         self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
-        self._width = 20 if self._states.table[0].nbytes < _CACHE_BYTES else 1
+        self._width = 10 if self._states.table[0].nbytes < _CACHE_BYTES else 1
         kernels = {name: getattr(job.policy, name) for name in ("choose", "arm_index", "update")}
         self._play = entry_point(loop.play, **kernels)
 
@@ -100,7 +100,7 @@ class PythonPlayer:
         choices: list[int] = []
         collected: list[float] = []
         try:
-            for step, shock in enumerate(block.shocks[0].tolist()):
+            for step, shock in enumerate(block.shocks[:, 0].tolist()):
                 arm = _valid_arm(policy.choice(), len(pulls))
                 mean = loop.mean_of(block.means, rested, arm, step, pulls[arm])
                 policy.getReward(arm, reward_of(mean, shock, is_coin))
@@ -111,9 +111,9 @@ class PythonPlayer:
             step = start + len(choices)
             raise PolicyError.at(self._job, self._repetition, step, error) from error
         regret = np.cumsum([block.regret[0], *(block.oracle - collected)])[1:]
-        is_last = np.diff(block.columns, append=-1) != 0
-        block.curves[0, block.columns[is_last]] = regret[is_last]
-        block.pulls[0], block.regret[0], block.choices[0] = pulls, regret[-1], choices
+        is_recorded = block.columns >= 0
+        block.curves[0, block.columns[is_recorded]] = regret[is_recorded]
+        block.pulls[0], block.regret[0], block.choices[:, 0] = pulls, regret[-1], choices
 
 
 def _gist(error: Exception) -> str:

@@ -52,7 +52,7 @@ class ChangingArm(Arm, abc.ABC):
     @functools.cached_property
     def _shocks(self) -> NDArray[np.float64]:
         key, horizon = self._stream
-        return NoiseStreams(self.noise, [key]).next(horizon)[0]
+        return NoiseStreams(self.noise, [key]).next(horizon)[:, 0]
 
     def draw_nparray(self, shape: Any = (1,)) -> Any:
         raise ValueError(
@@ -141,7 +141,7 @@ class ChangingMAB(MAB, abc.ABC):
 
     def for_repetition(self, noise_key: int, horizon: int) -> Self:
         fresh = copy.deepcopy(self)
-        fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[0]
+        fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[:, 0]
         for number, arm in enumerate(fresh.arms, start=1):
             arm._stream = (noise_key + number) % 2**64, horizon
         return fresh

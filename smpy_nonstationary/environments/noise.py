@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import number, refusal
-from ..kernels.compiler import entry_point, kernel
+from ..kernels.compiler import bind, entry_point, kernel
 from ..kernels.generator import exponential, gamma, normal, uniform
 from ..kernels.streams import fresh_key, key_of_seed
 
@@ -19,10 +19,9 @@ shock: Any = None  # a noise's kernel takes this name in `_fill`
 
 
 def _fill(sources: Any, parameters: Any, shocks: Any) -> None:
-    for lane in range(len(shocks)):
-        source, row = sources[lane], shocks[lane]
-        for step in range(len(row)):
-            row[step] = shock(source, parameters)
+    for step in range(len(shocks)):
+        for lane in range(len(sources)):
+            shocks[step, lane] = shock(sources[lane], parameters)
 
 
 @kernel
@@ -36,13 +35,13 @@ class NoiseStreams:
 
     def __init__(self, noise: "Noise", keys: Any) -> None:
         self._sources = np.array(keys, dtype=np.uint64).view(_SOURCE)
-        self._parameters = noise.parameters
-        self._fill = entry_point(_fill, shock=noise.shock)
+        fill = entry_point(_fill, shock=noise.shock)
+        self._fill = bind(fill, (self._sources, noise.parameters), np.empty((1, 1)))
 
     def next(self, steps: int) -> NDArray[np.float64]:
-        """Shape (repetitions, steps). The shocks do not depend on how the steps are grouped."""
-        shocks = np.empty((len(self._sources), steps))
-        self._fill(self._sources, self._parameters, shocks)
+        """Shape (steps, repetitions). The shocks do not depend on how the steps are grouped."""
+        shocks = np.empty((steps, len(self._sources)))
+        self._fill(shocks)
         return shocks
 
 

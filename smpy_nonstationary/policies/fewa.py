@@ -8,6 +8,7 @@ import numpy as np
 from ..arguments import number
 from ..kernels.compiler import kernel
 from .base import KernelPolicy
+from .indexes import log_of_count
 from .pull_history import (
     HISTORY_FIELDS,
     LAG,
@@ -26,18 +27,19 @@ _STRIDE = 256  # windows that `_next_window_that_filters` examines at once
 @kernel
 def _activate(s: State, allowed: Any) -> int:
     """Start a round. Returns the least pulled arm, the first of them in a tie."""
-    least = -1
+    least, fewest = -1, s.head.t + 1
     for arm in range(len(s.arms)):
-        s.arms[arm].active = is_allowed(allowed, arm)
-        if s.arms[arm].active and (least < 0 or s.arms[arm].pulls < s.arms[least].pulls):
-            least = arm
+        record = s.arms[arm]
+        record.active = is_allowed(allowed, arm)
+        is_least = record.active & (record.pulls < fewest)
+        least, fewest = arm if is_least else least, record.pulls if is_least else fewest
     return least
 
 
 @kernel
 def _tolerance(head: Any) -> float:
     """8σ² ln(1/δ_t): h times this bounds the squared gap of two sums of h rewards that pass."""
-    return head.scale * max(head.offset + head.alpha * math.log(head.t + 1), 0.0)
+    return head.scale * max(head.offset + head.alpha * log_of_count(head.t + 1), 0.0)
 
 
 @kernel

@@ -9,12 +9,12 @@ from ..kernels.compiler import kernel
 from ..kernels.generator import beta, uniform
 from .stepping import clip_to_unit
 
-_LOGS = np.array([-math.inf, *map(math.log, range(1, 2048))])
+_LOGS = np.array([-math.inf, *map(math.log, range(1, 2**14))])
 
 
 @kernel
 def log_of_count(count: int) -> float:
-    """Most counts are small, and a call to `log` is a third of the cost of a step."""
+    """Most counts are small, and a look-up is several times faster than `log`."""
     return _LOGS[count] if 0 <= count < len(_LOGS) else math.log(count)
 
 

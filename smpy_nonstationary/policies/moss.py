@@ -1,30 +1,47 @@
 """MOSS with restarts, and MOSS over a sliding window."""
 
+import functools
 import math
 from typing import Any
 
+import numpy as np
+
 from ..kernels.compiler import kernel
 from .indexed import KernelIndexPolicy
-from .indexes import log_of_count
 from .memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
 from .state import State
 from .tuning import SpannedPolicy, exploration_above_half
 
 
 @kernel
-def moss_index(head: Any, total: float, count: int) -> float:
-    if count <= 0:
-        return math.inf
-    scarcity = max(head.log_share - log_of_count(count), 0.0)
-    return (total + math.sqrt(head.eta * scarcity * count)) / count
+def _summed_bonus(log_share: float, eta: float, count: int) -> float:
+    """n times the bonus."""
+    return math.sqrt(eta * max(log_share - math.log(count), 0.0) * count)
+
+
+@functools.lru_cache(maxsize=64)
+def _summed_bonuses(log_share: float, eta: float) -> list[float]:
+    """For small counts, which are most: the root is a fifth of the cost of a step."""
+    return [math.inf, *(_summed_bonus(log_share, eta, count) for count in range(1, 256))]
+
+
+@kernel
+def moss_index(s: State, total: float, count: int) -> float:
+    if 0 <= count < s.table.shape[1]:
+        return (total + s.table[0, count]) / count  # inf / 0 is inf
+    return (total + _summed_bonus(s.head.log_share, s.head.eta, count)) / count
 
 
 class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
     """An arm's index changes only with its own samples, so `update` keeps it in `bound`."""
 
-    def _head(self, eta: float) -> dict[str, Any]:
-        log_share = math.log(self.tau / self.nbArms)
-        return {**lap_fields(self.tau), "log_share": log_share, "eta": float(eta)}
+    def _head(self) -> dict[str, Any]:
+        return {**lap_fields(self.tau), "log_share": math.log(self.tau / self.nbArms)}
+
+    def _moss_state(self, eta: float, arms: dict[str, Any], tape: Any = None) -> State:
+        head = {**self._head(), "eta": float(eta)}
+        table = np.array([_summed_bonuses(head["log_share"], eta)])
+        return self.allocate(head, {**arms, "bound": math.inf}, table, tape)
 
     @staticmethod
     @kernel
@@ -67,7 +84,7 @@ class ResettingMOSS(MOSSFamily):
         return f"R-MOSS(τ={self.tau})"
 
     def new_state(self) -> State:
-        return self.allocate(self._head(eta=1.0), {"count": 0, "total": 0.0, "bound": math.inf})
+        return self._moss_state(1.0, {"count": 0, "total": 0.0})
 
     @staticmethod
     @kernel
@@ -75,7 +92,7 @@ class ResettingMOSS(MOSSFamily):
         played = s.arms[arm]
         played.count += 1
         played.total += reward
-        played.bound = moss_index(s.head, played.total, played.count)
+        played.bound = moss_index(s, played.total, played.count)
         if lap_ends(s.head):
             for record in s.arms:
                 record.count, record.total, record.bound = 0, 0.0, math.inf
@@ -121,13 +138,12 @@ class SlidingWindowMOSS(MOSSFamily):
         return f"SW-MOSS(τ={self.tau}, η={self.eta:g})"
 
     def new_state(self) -> State:
-        arms = {**WINDOW_FIELDS, "bound": math.inf}
-        return self.allocate(self._head(self.eta), arms, tape=window_tape(self.tau))
+        return self._moss_state(self.eta, WINDOW_FIELDS, window_tape(self.tau))
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         loser = s.arms[slide(s, arm, reward)]
         played = s.arms[arm]
-        played.bound = moss_index(s.head, window_sum(played), played.count)
-        loser.bound = moss_index(s.head, window_sum(loser), loser.count)
+        played.bound = moss_index(s, window_sum(played), played.count)
+        loser.bound = moss_index(s, window_sum(loser), loser.count)

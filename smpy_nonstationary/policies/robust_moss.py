@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..arguments import integer, number
 from ..kernels.compiler import kernel
-from .memories import lap_ends, lap_fields
+from .memories import lap_ends
 from .moss import MOSSFamily
 from .saturation import ARM_FIELDS, bucket_of, bucket_table, file_sample, forget_samples, refresh
 from .state import State, records
@@ -23,11 +23,7 @@ class RobustMOSSFamily(MOSSFamily):
         warn_unless(holds, f"a={self.a:g} with zeta={self.zeta:g}", condition)
 
     def _allocate(self, most_samples: int, tape: NDArray[Any] | None = None) -> State:
-        head = {
-            **lap_fields(self.tau),
-            "log_share": math.log(self.tau / self.nbArms),
-            "boldness": 1.0 + self.zeta,
-        }
+        head = {**self._head(), "boldness": 1.0 + self.zeta}
         table = bucket_table(self.nbArms, self.a, self.tau, most_samples)
         return self.allocate(head, ARM_FIELDS, table, tape)
 

@@ -14,7 +14,7 @@ class State(NamedTuple):
 
     head: Any  # parameters, counters and the random generator
     arms: Any  # one record for each arm
-    table: Any  # a row of memory for each arm
+    table: Any  # two dimensions: usually a row of memory for each arm
     tape: Any  # memory that the arms share, such as a window
 
     @property

@@ -24,15 +24,19 @@ def is_allowed(allowed: Any, arm: int) -> bool:
 @kernel
 def largest_index(s: State, arm_index: Any, allowed: Any) -> int:
     """Refresh every index, and pick uniformly among the largest. -1 if they are all NaN."""
-    best, choice, ties = -math.inf, -1, 0
+    best, runner_up, choice = -math.inf, -math.inf, -1
     for arm in range(len(s.arms)):
         index = arm_index(s, arm)
         s.arms[arm].index = index
         if is_allowed(allowed, arm):
-            ties = 1 if index > best else ties + (index == best)
+            lower = best if best < index else index
+            runner_up = lower if lower > runner_up else runner_up
             choice = arm if index >= best else choice
             best = index if index > best else best
-    if ties > 1:
+    if runner_up >= best:
+        ties = 0
+        for arm in range(len(s.arms)):
+            ties += is_allowed(allowed, arm) & (s.arms[arm].index == best)
         skip = int(uniform(s.head) * ties)
         for arm in range(len(s.arms)):  # with no early exit, which would be mispredicted
             is_tied = is_allowed(allowed, arm) & (s.arms[arm].index == best)

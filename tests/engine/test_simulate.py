@@ -43,7 +43,7 @@ def test_results_do_not_depend_on_workers_chunks_or_blocks(monkeypatch):
     reference = sn.simulate(config)
     same_numbers(sn.simulate(config | {"n_jobs": 2}), reference)
     monkeypatch.setattr(dispatch, "chunk_size", lambda *_: 3)
-    monkeypatch.setattr(chunks, "_BLOCK_STEPS", 7 * 8)
+    monkeypatch.setattr(chunks, "_BLOCK_STEPS", 7 * 16)
     same_numbers(sn.simulate(config), reference)
     fewer = sn.simulate(config | {"repetitions": 5}).final_regret
     np.testing.assert_array_equal(fewer, reference.final_regret[..., :5])

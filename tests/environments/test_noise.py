@@ -44,8 +44,8 @@ def test_repetitions_are_uncorrelated_and_blocks_do_not_matter():
     keys = Streams(0, 0).keys(Role.NOISE, range(20))
     whole = NoiseStreams(sn.GaussianNoise(1), keys).next(5000)
     streams = NoiseStreams(sn.GaussianNoise(1), keys)
-    np.testing.assert_array_equal(np.hstack([streams.next(n) for n in (1, 999, 4000)]), whole)
-    assert np.abs(np.corrcoef(whole) - np.eye(20)).max() < 4.5 / math.sqrt(5000)
+    np.testing.assert_array_equal(np.vstack([streams.next(n) for n in (1, 999, 4000)]), whole)
+    assert np.abs(np.corrcoef(whole.T) - np.eye(20)).max() < 4.5 / math.sqrt(5000)
 
 
 @pytest.mark.parametrize(
