@@ -16,14 +16,15 @@ from .timing import HORIZON, against, duration, engine, seconds_per_step, sinuso
 Rows = list[dict[str, str]]
 
 _MEASURE_MEMORY = """
-import resource, sys, time
+import pathlib, sys, time
 import smpy_nonstationary as sn
 from benchmarks.scaling import piecewise
 from benchmarks.timing import engine
 K, T, N = map(int, sys.argv[1:])
 started = time.perf_counter()
 engine(sn.SlidingWindowMOSS, {"horizon": T, "variation_budget": 3}, piecewise(K, T), N, n_jobs=-1)()
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024, time.perf_counter() - started)
+status = pathlib.Path("/proc/self/status").read_text()  # getrusage would report our parent's peak
+print(1024 * int(status.partition("VmHWM:")[2].split()[0]), time.perf_counter() - started)
 """
 
 
@@ -92,9 +93,9 @@ def startup() -> Rows:
 
         run = ["-m", "smpy_nonstationary", "run", "bernoulli_sinusoidal", "--out", folder]
         times = {
-            "`--help`": best("-m", "smpy_nonstationary", "--help"),
+            "--help": best("-m", "smpy_nonstationary", "--help"),
             "importing SMPyBandits alone": best("-c", "import smpy_nonstationary, SMPyBandits"),
-            "the first `run bernoulli_sinusoidal`, which compiles six policies": timed(*run),
+            "the first run of the sinusoid, which compiles six policies": timed(*run),
             "the same again: 17.5 million steps and six figure files": best(*run),
         }
     return [{"command": name, "time": duration(seconds)} for name, seconds in times.items()]

@@ -34,7 +34,8 @@ def chunk_size(job: Job, repetitions: int, shares: int) -> int:
     if job.route is Route.COMPILED:
         work = job.horizon * max(1, job.environment.nbArms // 4)
         footprint = starting_state(job).nbytes + (12 * job.horizon if job.traced else 0)
-        size = min(max(2**21 // work, 8), 400, _CHUNK_BYTES // footprint)
+        # At least 50 lanes, so that they share the cost of computing each block of means.
+        size = min(max(2**21 // work, 50), 400, _CHUNK_BYTES // footprint)
     else:
         size = 2**14 // job.horizon
     rounds = math.ceil(repetitions / (shares * max(size, 1)))  # equal ones, so that none idles

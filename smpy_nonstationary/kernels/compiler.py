@@ -74,7 +74,9 @@ def entry_point(template: Callable[..., Any], **kernels: Any) -> Callable[..., A
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
     key = hashlib.sha256(" ".join([source_digest(), *names]).encode()).hexdigest()[:16]
     function.__qualname__ = f"{template.__name__}_{key}"  # numba names its cache files by this
-    compile_with = functools.partial(numba.njit, function, nogil=True, **_OPTIONS)
+    compile_with = functools.partial(
+        numba.njit, function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS
+    )
     try:
         return compile_with(cache=all(map(is_ours, (template, *kernels.values()))))
     except RuntimeError:  # no folder for the cache is writable

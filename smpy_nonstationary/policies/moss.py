@@ -8,6 +8,7 @@ import numpy as np
 
 from ..kernels.compiler import kernel
 from .indexed import KernelIndexPolicy
+from .indexes import log_of_count
 from .memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
 from .state import State
 from .tuning import SpannedPolicy, exploration_above_half
@@ -16,7 +17,7 @@ from .tuning import SpannedPolicy, exploration_above_half
 @kernel
 def _summed_bonus(log_share: float, eta: float, count: int) -> float:
     """n times the bonus."""
-    return math.sqrt(eta * max(log_share - math.log(count), 0.0) * count)
+    return math.sqrt(eta * max(log_share - log_of_count(count), 0.0) * count)
 
 
 @functools.lru_cache(maxsize=64)
