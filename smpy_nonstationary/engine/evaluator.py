@@ -1,6 +1,5 @@
 """`FastEvaluator`: the host's Evaluator, with its games played by the compiled loop."""
 
-import contextlib
 import warnings
 from collections.abc import Iterator
 from types import SimpleNamespace
@@ -17,6 +16,8 @@ from .dispatch import play_jobs
 from .job import Job, PolicyError, Route
 from .plan import make_plan, route_of
 from .players import starting_state
+
+_STEPS_IN_A_BATCH = 2**23
 
 
 class FastEvaluator(Evaluator):
@@ -63,9 +64,11 @@ class FastEvaluator(Evaluator):
             traced=True,
         )
         memory, clipped = starting_state(job).nbytes, False
-        work = [(job, range(self.repetitions))]
-        with contextlib.closing(play_jobs(work, self.cfg["n_jobs"])) as chunks:
-            for _, chunk in chunks:
+        # Workers outrun the Evaluator's bookkeeping, so they get a bounded batch at a time.
+        batch = max(1, _STEPS_IN_A_BATCH // game.horizon)
+        for first in range(0, self.repetitions, batch):
+            work = [(job, range(self.repetitions)[first : first + batch])]
+            for _, chunk in list(play_jobs(work, self.cfg["n_jobs"])):
                 if isinstance(chunk, Failure):
                     raise PolicyError(chunk)
                 if chunk.clipped and not clipped:

@@ -127,6 +127,13 @@ def test_plots_and_saveondisk(cls):
         assert file["env_0/cumulatedRegret"].shape == (3, 300)
 
 
+def test_fast_evaluator_in_several_batches(monkeypatch):
+    monkeypatch.setattr("smpy_nonstationary.engine.evaluator._STEPS_IN_A_BATCH", 900)
+    config = configuration([SLIDING], repetitions=7)
+    regrets = evaluated(sn.FastEvaluator, config).getLastRegrets(0)
+    np.testing.assert_allclose(regrets, sn.simulate(config).final_regret[0, 0])
+
+
 def test_fast_evaluator_is_quiet(capsys):
     evaluated(sn.FastEvaluator, configuration([SLIDING, FIXED]))
     assert capsys.readouterr() == ("", "")
