@@ -70,7 +70,7 @@ def _filled_rows(cells: Cells, options: Options, notes: list[str]) -> Iterator[C
         for column in chunk.T:  # the first settles nearly every row
             filled[~filled] = list(map(bool, map(str.strip, column[~filled])))
         empty += numbers[~filled].tolist()
-        last_filled = numbers[filled].max(initial=last_filled)
+        last_filled = int(numbers[filled].max(initial=last_filled))
         wanted = filled & ~np.isin(numbers, skipped)
         yield numbers[wanted], chunk[wanted]
     if (skipped > count).any():
