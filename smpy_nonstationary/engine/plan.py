@@ -1,6 +1,8 @@
 """Checks a whole configuration and turns it into jobs, before anything runs."""
 
 import dataclasses
+import difflib
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +27,7 @@ from .provenance import describe_policy, fingerprint
 
 ENGINES = ("fast", "stock")
 GRID_POINTS = 500
+_OPTIONAL_KEYS = ("repetitions", "seed", "n_jobs", "append_labels", "change_labels")
 _RANDOM_EVENTS = ("random_shuffle", "random_invert", "nb_break_points")
 
 
@@ -68,6 +71,15 @@ def checked_n_jobs(configuration: Mapping[str, Any]) -> int | None:
     if integer("n_jobs", n_jobs, None) == 0:
         raise refusal("n_jobs", 0, "a number of workers, or -1 for all the cores")
     return int(n_jobs)
+
+
+def _warn_of_misspelt_keys(configuration: Mapping[str, Any]) -> None:
+    """Unknown keys are normal in the host's files, but not one that nearly spells a missing one."""
+    missing = [key for key in _OPTIONAL_KEYS if key not in configuration]
+    for key in (key for key in configuration if key not in _OPTIONAL_KEYS):
+        for meant in difflib.get_close_matches(str(key).lower(), missing, 1, cutoff=0.8):
+            message = f"the configuration's key {key!r} is ignored. Did you mean {meant!r}?"
+            warnings.warn(message, stacklevel=4)
 
 
 def _list_at(configuration: Mapping[str, Any], key: str) -> list[Any]:
@@ -118,6 +130,7 @@ def make_plan(
         raise refusal("configuration", configuration, "a dict")
     if engine not in ENGINES:
         raise refusal("engine", engine, " or ".join(ENGINES))
+    _warn_of_misspelt_keys(configuration)
     horizon = integer("horizon", configuration.get("horizon"))
     repetitions = integer("repetitions", configuration.get("repetitions", 1))
     seed = integer("seed", 0 if configuration.get("seed") is None else configuration["seed"], 0)

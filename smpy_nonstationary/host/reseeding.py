@@ -12,6 +12,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from ..kernels.compiler import names_in
 from ..kernels.streams import Role, Streams, seeded_globals
 from .entries import users_classes
 from .protocols import KeyedPolicy
@@ -90,13 +91,6 @@ def copy_for_repetition(policy: Any, streams: Streams, repetition: int) -> Any:
     return fresh
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
-
-
 def _reached_from(value: Any, modules: set[str], seen: dict[int, Any]) -> None:
     """Note in `seen` the globals, closures and class attributes that code of `modules` uses."""
     if id(value) in seen:
@@ -106,7 +100,7 @@ def _reached_from(value: Any, modules: set[str], seen: dict[int, Any]) -> None:
     if isinstance(value, type) and value.__module__ in modules:
         held = [attribute for _, attribute in sorted(vars(value).items())]
     elif isinstance(value, types.FunctionType) and value.__module__ in modules:
-        held = [value.__globals__.get(name) for name in _names_in(value.__code__)]
+        held = [value.__globals__.get(name) for name in names_in(value.__code__)]
         held += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
         with contextlib.suppress(ValueError):  # a cell that is not filled yet
             held += [cell.cell_contents for cell in value.__closure__ or ()]

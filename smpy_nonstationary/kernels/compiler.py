@@ -7,8 +7,8 @@ Python calls; only entry points are cached on disk.
 import functools
 import hashlib
 import types
-import weakref
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No fastmath: it drops infinities and reorders sums.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _PACKAGE = __name__.partition(".")[0]
-_registered: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
+_users_kernels: dict[Any, Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -32,7 +32,6 @@ def kernel(function: Function) -> Function:
     """
     register_jitable(forceinline=True, **_OPTIONS)(function)
     function.is_kernel = True  # type: ignore[attr-defined]
-    _registered.add(function)
     return function
 
 
@@ -48,29 +47,64 @@ def source_digest() -> str:
     return hashlib.sha256(b"".join(text for text in sources if b"kernel" in text)).hexdigest()
 
 
-def _register_again(function: Any) -> None:
-    """A user's kernel that travelled to a worker by value is a new function to numba."""
-    if getattr(function, "is_kernel", False) and function not in _registered:
-        kernel(function)
-        for name in function.__code__.co_names:
-            _register_again(function.__globals__.get(name))
-        for cell in function.__closure__ or ():
-            _register_again(cell.cell_contents)
+def names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from names_in(constant)
 
 
-@functools.cache
+def _identity(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.shape, value.dtype, value.tobytes()
+    if isinstance(value, tuple):
+        return tuple(map(_identity, value))
+    return type(value), value if isinstance(value, Hashable) else id(value)
+
+
+def _as_of_now(function: Any) -> Any:
+    """A user's kernel, as one function for each state of the globals that it reads.
+
+    Numba freezes globals when it compiles, so the same function would ignore a later change.
+    """
+    if is_ours(function) or getattr(function, "is_kernel", False) is not True:
+        return function
+    code, space = function.__code__, function.__globals__
+    names = [name for name in names_in(code) if space.get(name, function) is not function]
+    read = {name: _as_of_now(space[name]) for name in names}
+    enclosed = [_as_of_now(cell.cell_contents) for cell in function.__closure__ or ()]
+    key = code, _identity((*read.values(), *enclosed, function.__defaults__))
+    if key not in _users_kernels:
+        modules = {getattr(value, "__name__", "") for value in read.values()}
+        if modules & {"random", "numpy.random"} or (
+            "numpy" in modules and "random" in code.co_names
+        ):
+            warnings.warn(
+                f"the kernel {function.__qualname__} uses a generator that no seed reaches, so its "
+                "results cannot be repeated. Draw with uniform(s.head) or normal(s.head)",
+                stacklevel=2,
+            )
+        cells = tuple(map(types.CellType, enclosed))
+        copy = types.FunctionType(code, {**space, **read}, None, function.__defaults__, cells)
+        _users_kernels[key] = kernel(copy)
+    return _users_kernels[key]
+
+
 def entry_point(template: Callable[..., Any], **kernels: Any) -> Callable[..., Any]:
     """Compile `template`, with the given kernels standing for its globals of the same names.
 
     The result releases the GIL. It is cached on disk unless a kernel comes from outside the
     package, whose source we do not watch.
     """
+    given = {name: _as_of_now(used) for name, used in kernels.items() if used is not None}
+    return _compiled(template, **given)
+
+
+@functools.cache
+def _compiled(template: Callable[..., Any], **kernels: Any) -> Callable[..., Any]:
     function = types.FunctionType(template.__code__, {**template.__globals__, **kernels})
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
-    kernels = {name: used for name, used in kernels.items() if used is not None}
-    for used in kernels.values():
-        _register_again(used)
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
     key = hashlib.sha256(" ".join([source_digest(), *names]).encode()).hexdigest()[:16]
     function.__qualname__ = f"{template.__name__}_{key}"  # numba names its cache files by this

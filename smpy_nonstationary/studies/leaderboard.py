@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import warnings
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..arguments import integer, refusal
 from ..engine.plan import Plan, make_plan
-from ..engine.simulation import gather, play_plan
+from ..engine.simulation import PolicyFailedWarning, gather, play_plan
 from ..files import Location
 from ..plots.style import save_figure
 from .contestants import REFERENCE, Contestant, contestants
@@ -68,9 +69,14 @@ def leaderboard(
         return play(None)
     with workspace(out, resume, progress) as space:
         board = play(space)
-        space.write_table("leaderboard.csv", board.table)
-        space.write_table("ranking.csv", board.ranking)
-        save_figure(board.plot(), space.folder / "leaderboard")
+        size = f"{games} games of each problem"
+        if quick:
+            size += f", cut to {_QUICK_HORIZON} steps: not for publication"
+        space.write_table("leaderboard.csv", board.table.assign(size=size))
+        space.write_table("ranking.csv", board.ranking.assign(size=size))
+        figure = board.plot()
+        figure.supxlabel(size, fontsize=8)
+        save_figure(figure, space.folder / "leaderboard")
     return board
 
 
@@ -114,5 +120,9 @@ def _plan(
 
 
 def _regrets(plan: Plan, name: str, space: Workspace | None, progress: bool) -> Regrets:
-    results = space.play(plan, name) if space else gather(plan, play_plan(plan, progress and name))
+    with warnings.catch_warnings(action="ignore", category=PolicyFailedWarning):
+        tallies = space.tallies(plan, name) if space else play_plan(plan, progress and name)
+    results = gather(plan, tallies)
+    for failure in {failure.policy: failure for failure in results.errors[::-1]}.values():
+        warnings.warn(f"on the problem {name!r}, {failure}", PolicyFailedWarning, stacklevel=2)
     return {label: results.final_regret[:, n].ravel() for n, label in enumerate(results.labels)}

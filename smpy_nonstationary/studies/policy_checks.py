@@ -91,7 +91,7 @@ class _Checks:
         self._new(12, steps=3, **({"horizon": 3} if "horizon" in self.params else {}))
 
     def restart(self) -> None:
-        """startGame resets everything, and takes its randomness from np.random."""
+        """startGame resets everything. Its draws come from np.random, or in a kernel, s.head."""
         policy = self._new()
         fresh = _play(copy.deepcopy(policy))
         _play(policy, _STEPS // 2 + 7, key=2)

@@ -1,6 +1,7 @@
 """One configuration over several values of its variables."""
 
 import itertools
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..engine.simulation import gather, play_plan
 from ..files import Location
 from ..plots.style import save_figure
 from ..plots.sweeps import check_logarithmic, plot_sweep
-from ..results.results import Failure
+from ..results.results import Failure, Results
 from ..results.sweeps import COLUMNS, tabulate
 from .configuration_files import Overrides
 from .workspace import workspace
@@ -91,6 +92,14 @@ def _plan_at(config: Location, point: dict[str, Any], overrides: Overrides, engi
     return make_plan(loaded.configuration, engine, origin=loaded.origin)
 
 
+def _warn_if_alike(points: list[dict[str, Any]], runs: list[Results]) -> None:
+    """As when a flag, or a varied parameter, overrides what another variable sets."""
+    for (first, one), (second, other) in itertools.combinations(zip(points, runs, strict=True), 2):
+        if np.array_equal(one.final_regret, other.final_regret):
+            warnings.warn(f"{first} and {second} give identical results", stacklevel=3)
+            return
+
+
 def sweep_file(
     config: Location,
     values: Mapping[str, list[Any]],
@@ -113,6 +122,7 @@ def sweep_file(
     with workspace(out, resume, progress) as space:
         space.commit_to(plans)
         runs = [space.play(plan, f"point {n + 1} of {len(plans)}") for n, plan in enumerate(plans)]
+        _warn_if_alike(points, runs)
         for number, run in enumerate(runs):
             run.save(space.folder / f"results_{number}.h5")
         table = tabulate(points, runs)

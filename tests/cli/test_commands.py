@@ -126,6 +126,11 @@ def test_sweep(capsys):
     assert_is_a_picture("out/sweep.png")
 
 
+def test_a_sweep_whose_variable_has_no_effect_says_so(capsys):
+    assert main(["sweep", "lower_bound", "--vary", "N_JOBS=1,2", *SMALL]) == 0
+    assert "give identical results" in capsys.readouterr().err
+
+
 def test_list(capsys):
     assert main(["list"]) == 0
     listed = capsys.readouterr().out.split()

@@ -175,6 +175,33 @@ def test_labels_and_parameters_say_only_what_holds():
     assert results.parameters[0]["params"]["alpha"] == 0.5
 
 
+def test_a_kernel_follows_the_globals_that_it_reads_and_is_told_off_for_np_random():
+    source = """
+        import numpy as np, smpy_nonstationary as sn
+        ARM = 0
+        @sn.kernel
+        def favourite(): return ARM
+        class Global(sn.UCB1):
+            arm_index = staticmethod(sn.kernel(lambda s, arm: 1.0 * (arm == favourite())))
+        class Unseeded(sn.UCB1):
+            arm_index = staticmethod(sn.kernel(lambda s, arm: np.random.random()))
+    """
+    exec(textwrap.dedent(source), namespace := {"__name__": "a_notebook"})
+    for arm in (0, 2):
+        namespace["ARM"] = arm
+        results = sn.simulate(configuration([entry(namespace["Global"])]))
+        assert results.environments[0].pulls[0, arm] == 300
+    with pytest.warns(UserWarning, match="no seed reaches"):
+        namespace["Unseeded"](3).choice()
+
+
+def test_a_misspelt_key_is_pointed_out():
+    config = configuration([SLIDING], Seed=5)
+    del config["seed"]
+    with pytest.warns(UserWarning, match="'Seed' is ignored. Did you mean 'seed'"):
+        sn.simulate(config)
+
+
 def test_a_kernel_that_does_not_compile_is_a_failure_like_any_other():
     class Unmarked(sn.UCB1):
         arm_index = staticmethod(lambda s, arm: 0.0)

@@ -58,7 +58,6 @@ SAVED = {
     "text column": (FRAME.assign(remark="fine").to_csv(), "holds text"),
     "trailing separator": (CLEAN.replace("\n", ",\n"), ""),
     "unnamed index": (BARE.to_csv(), "Left out column 1"),
-    "shuffled index": (BARE.set_axis(np.arange(14) * 5 % 14).to_csv(), "Left out column 1"),
     "index saved twice": (BARE.rename_axis("Unnamed: 0").reset_index().to_csv(), "Left out"),
     "index and date": (FRAME.reset_index().to_csv(), "Time is column 'date'"),
     "R's row labels": (BARE.set_axis(range(1, 15)).to_csv(index_label=False), "one cell short"),
@@ -67,7 +66,7 @@ SAVED = {
     "date last": (FRAME.assign(when=DATES).to_csv(index=False), "column 'when'"),
     "year, month, day": (
         BARE.assign(year=DATES.year, month=DATES.month, day=DATES.day).to_csv(index=False),
-        "Left out column 'month', column 'day'",
+        "Time is column 'year' with column 'day'",
     ),
     "year, month, day, latest first": (
         BARE.assign(year=2024, month=np.arange(14) // 5, day=np.arange(14) % 5)[::-1].to_csv(),

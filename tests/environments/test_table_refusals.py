@@ -3,6 +3,7 @@
 import pytest
 
 from smpy_nonstationary.environments.tables import cells as table_cells
+from smpy_nonstationary.environments.tables.reader import read_table
 from smpy_nonstationary.memory import TooLargeError
 from tests.environments.test_table import read
 
@@ -20,6 +21,8 @@ DOUBTS = [
     ("0.5,oops\n0.1,0.2\n0.3,0.4\n", "row 1, column 2", {"skip_rows": [1]}, [0.1, 0.3]),
     ("a,b\n1,2\na,b\n5,6\n7,1\n", "row 3, column 'a'", {"skip_rows": [3]}, [1, 5, 7]),
     (",a,b\n2024,1,2\n2023,5,6\n", "row 2, column 1", {"order": "time"}, [5, 1]),
+    (",a,b\n2,5,1\n0,1,2\n1,3,6\n3,7,1\n", "row 3, column 1", {"order": "time"}, [1, 3, 5, 7]),
+    (",a,b\n0,5,1\n1,1,2\n2,3,6\nMax,5,6\n", "row 5, column 1", {"skip_rows": [5]}, [5, 1, 3]),
     ("a;b\n1.234;2\n", "row 2, column 'a'", {"decimal": ","}, [1234]),
     ('a,b\n"1,234",2\n', "row 2, column 'a'", {"decimal": ","}, [1.234]),
     ("control,10,20\n1,2,3\n4,1,1\n", "row 1, column 1", {"header": 1}, [1, 4]),
@@ -102,3 +105,16 @@ def test_a_table_past_a_limit_is_refused_before_it_is_parsed(monkeypatch, limit)
     monkeypatch.setattr(table_cells, "_text_chunks", None)
     with pytest.raises(TooLargeError, match="the limit is 1"):
         read("a,b\n0.5,1\n")
+
+
+def test_a_column_of_hours_orders_the_rows_within_a_day(tmp_path):
+    rows = [f"2024-01-0{d},{h},{d * 100 + h}.5,0.{d}" for d in (3, 2, 1) for h in (0, 6, 12, 18)]
+    (tmp_path / "hours.csv").write_text("\n".join(["Date,Hour,A,B", *rows]))
+    first = read_table(tmp_path / "hours.csv", columns=["A", "B"]).values[0].tolist()
+    assert first == [d * 100 + h + 0.5 for d in (1, 2, 3) for h in (0, 6, 12, 18)]
+
+
+def test_the_comment_sign_of_a_numpy_header_is_no_name(tmp_path):
+    (tmp_path / "numpy.txt").write_text("# A B\n0.5 0.25\n0.1 0.75\n0.3 0.5\n")
+    table = read_table(tmp_path / "numpy.txt")
+    assert (table.names, table.values[0].tolist()) == (["A", "B"], [0.5, 0.1, 0.3])

@@ -1,5 +1,6 @@
 """Decides what each column is: time, an index, an arm, or a long table's arm and value."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from .times import direction, holds_dates, is_clock, is_date, is_index_name, is_
 
 _ARM_NAME = re.compile(r"(arm|action|variant|option)([ _]?(id|name))?", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"\W*\d[\d., ]*\D{1,12}")
+_NOT_A_COUNT = re.compile(r"^(?!\d+$).+", re.MULTILINE)
 _FILLED = re.compile(".")
 _ENOUGH_ROWS = 8  # for a column that only rises not to do so by chance
 
@@ -43,6 +45,7 @@ def pick(columns: Sequence[Column], wanted: str | int, keyword: str) -> Column:
 
 
 def assign_roles(columns: list[Column], options: Options, notes: list[str]) -> Roles:
+    columns = _without_comment_sign(columns)
     _name_row_labels(columns, notes)
     roles = Roles()
     if options.arm is not None:
@@ -89,6 +92,15 @@ def _counts(column: Column) -> bool:
     return values is not None and values[0] % 1 == 0 and bool((abs(np.diff(values)) == 1).all())
 
 
+def _without_comment_sign(columns: list[Column]) -> list[Column]:
+    """NumPy writes "# A B C" above three columns, which puts every title one place too far."""
+    if len(columns) < 2 or columns[0].title != "#" or columns[-1].sample:
+        return columns
+    for column, following in itertools.pairwise(columns):
+        column.title = following.title
+    return columns[:-1]
+
+
 def _name_row_labels(columns: list[Column], notes: list[str]) -> None:
     """R leaves the row labels out of the header, so every title is one place to the left."""
     first, last = columns[0], columns[-1]
@@ -126,12 +138,22 @@ def _find_time(
         roles.time = next(iter(days + sorted(named, key=_disorder) + clocks), None)
         if len(days) == len(clocks) == 1:
             roles.clock = clocks[0]
+        elif roles.time is not None:
+            roles.clock = next((c for c in named if _rises_within(c, roles.time)), None)
         if roles.time is None and indexes and _orders_rows(indexes[0], options):
             roles.time = indexes[0]
     others = [str(c) for c in dates + named + indexes if c not in (roles.time, roles.clock)]
     if others:
         notes.append(f"Left out {listed(others)}: an index or a time, not an arm.")
     return dates + named + indexes
+
+
+def _rises_within(finer: Column, time: Column) -> bool:
+    """As hours do within a date. Reversing such a table would play each day backwards."""
+    if (values := _numbers(finer)) is None or len(values) != len(time.rows):
+        return False
+    moves = np.diff(values)[np.diff(time.labels[0]) == 0]
+    return bool((moves >= 0).all() and moves.any())
 
 
 def _is_measured(column: Column) -> bool:
@@ -151,7 +173,29 @@ def _orders_rows(index: Column, options: Options) -> bool:
             "starts an index that falls, so the latest row may come first. Reverse the rows with "
             f"{option('order', 'time')}, or keep them as they are with {option('order', 'file')}",
         )
+    if options.order is None and index.title == "" and values is None and not _repeats(index):
+        _check_row_numbers(index)
     return options.order is not None or _repeats(index)
+
+
+def _check_row_numbers(index: Column) -> None:
+    """pandas' own index gives away rows that were sorted by value, or statistics put below."""
+    if not all(map(str.isdecimal, index.sample[:3])) or len(index.rows) < 3:
+        return
+    if (odd := index.find(_NOT_A_COUNT)) is not None:
+        raise index.fault(
+            odd,
+            "is no row number like those above it. Leave out such rows with "
+            f"{option('skip_rows', [int(index.rows[odd])])}, or keep them with "
+            f"{option('order', 'file')}",
+        )
+    numbers = _numbers(index)
+    if numbers is not None and (falls := np.diff(numbers) < 0).any():
+        raise index.fault(
+            1 + int(falls.argmax()),
+            f"is out of order. Sort the rows by it with {option('order', 'time')}, or keep them as "
+            f"they are with {option('order', 'file')}",
+        )
 
 
 def _disorder(column: Column) -> tuple[bool, int]:

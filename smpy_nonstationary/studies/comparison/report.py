@@ -144,7 +144,8 @@ class Comparison:
             advice += " It did no better than uniform play, so this table gives it little support."
         elif lead < 0:
             advice += " If you could have known that arm in advance, playing it was better."
-        call = f"sn.{entrant.archtype.__name__}({len(problem.rewards)}, {entrant.call})"
+        arguments = ", ".join(filter(None, [str(len(problem.rewards)), entrant.call]))
+        call = f"sn.{entrant.archtype.__name__}({arguments})"
         if problem.lower_is_better:
             call += (
                 f", given {'1 ' * bool(problem.noise and problem.noise.is_coin)}minus each value"
