@@ -54,7 +54,7 @@ class CompiledPlayer:
         self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
         self._width = 10 if self._states.table[0].nbytes < _CACHE_BYTES else 1
         kernels = {name: getattr(job.policy, name) for name in ("choose", "arm_index", "update")}
-        self._play = entry_point(loop.play, **kernels)
+        self._play = entry_point(loop.play, *self._states, **kernels)
 
     @property
     def clipped(self) -> bool:

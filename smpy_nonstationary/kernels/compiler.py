@@ -90,23 +90,24 @@ def _as_of_now(function: Any) -> Any:
     return _users_kernels[key]
 
 
-def entry_point(template: Callable[..., Any], **kernels: Any) -> Callable[..., Any]:
+def entry_point(template: Callable[..., Any], *state: Any, **kernels: Any) -> Callable[..., Any]:
     """Compile `template`, with the given kernels standing for its globals of the same names.
 
     The result releases the GIL. It is cached on disk unless a kernel comes from outside the
-    package, whose source we do not watch.
+    package, whose source we do not watch. Each layout of `state` gets cache files of its own:
+    two processes that add different signatures to one numba index can swap their code.
     """
     given = {name: _as_of_now(used) for name, used in kernels.items() if used is not None}
-    return _compiled(template, **given)
+    return _compiled(template, tuple(part.dtype for part in state), **given)
 
 
 @functools.cache
-def _compiled(template: Callable[..., Any], **kernels: Any) -> Callable[..., Any]:
+def _compiled(template: Callable[..., Any], layout: Any, **kernels: Any) -> Callable[..., Any]:
     function = types.FunctionType(template.__code__, {**template.__globals__, **kernels})
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
-    key = hashlib.sha256(" ".join([source_digest(), *names]).encode()).hexdigest()[:16]
+    key = hashlib.sha256(" ".join([source_digest(), str(layout), *names]).encode()).hexdigest()[:16]
     function.__qualname__ = f"{template.__name__}_{key}"  # numba names its cache files by this
     compile_with = functools.partial(
         numba.njit, function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS

@@ -200,7 +200,7 @@ class KernelPolicy(BasePolicy):
         self._unbind()
 
     def _bound(self, template: Any, *examples: Any, **kernels: Any) -> Callable[..., Any]:
-        return bind(entry_point(template, **kernels), self.state, *examples)
+        return bind(entry_point(template, *self.state, **kernels), self.state, *examples)
 
     @functools.cached_property
     def _choose(self) -> Callable[[], int]:

@@ -1,6 +1,9 @@
 import os
 import shutil
 
+import smpy_nonstationary as sn
+from smpy_nonstationary.kernels.compiler import entry_point
+from smpy_nonstationary.policies.stepping import step_choose
 from tests.helpers import ROOT, python
 
 RUN = """
@@ -24,6 +27,13 @@ def test_a_second_process_does_not_compile_until_a_kernel_changes(tmp_path):
     recompiled, regret = python(RUN).stdout.split()
     assert recompiled == "True"
     assert float(regret) > float(first[1])
+
+
+def test_policies_that_share_a_kernel_do_not_share_a_cache_file():
+    policies = sn.ResettingMOSS(3, period=9), sn.SlidingWindowMOSS(3, window=9)
+    first, second = (entry_point(step_choose, *p.state, arm_index=p.arm_index) for p in policies)
+    assert policies[0].arm_index is policies[1].arm_index
+    assert first.__qualname__ != second.__qualname__
 
 
 def test_the_kernels_give_the_same_result_with_the_compiler_off():
