@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..host.classes import Evaluator
+from ..host.entries import FaultyPolicyWarning
 from ..host.feed import play_in_host_loop
 from ..host.repetition import Game, quiet
 from ..memory import check_fits
+from ..policies.tuning import GuaranteeWarning
 from ..results.results import Failure
 from .dispatch import play_jobs
 from .job import Job, PolicyError, Route
@@ -30,7 +32,8 @@ class FastEvaluator(Evaluator):
 
     def __init__(self, configuration: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the host's constructor gives the same ones
+            for given_again_later in (FaultyPolicyWarning, GuaranteeWarning):
+                warnings.simplefilter("ignore", given_again_later)
             plan = make_plan(configuration, "stock")
         horizon, repetitions = int(plan.times[-1]), plan.repetitions
         arms = [row[0].environment.nbArms for row in plan.jobs]

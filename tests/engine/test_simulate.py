@@ -195,11 +195,12 @@ def test_a_kernel_follows_the_globals_that_it_reads_and_is_told_off_for_np_rando
         namespace["Unseeded"](3).choice()
 
 
-def test_a_misspelt_key_is_pointed_out():
+@pytest.mark.parametrize("run", [sn.simulate, sn.FastEvaluator])
+def test_a_misspelt_key_is_pointed_out(run):
     config = configuration([SLIDING], Seed=5)
     del config["seed"]
     with pytest.warns(UserWarning, match="'Seed' is ignored. Did you mean 'seed'"):
-        sn.simulate(config)
+        run(config)
 
 
 def test_a_kernel_that_does_not_compile_is_a_failure_like_any_other():
