@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..environments.noise import NoiseStreams, reward_of
-from ..host.repetition import is_the_hosts, quiet
+from ..host.entries import is_the_hosts
+from ..host.repetition import quiet
 from ..host.reseeding import seeded_for
 from ..kernels.streams import Role
 from ..results.results import Failure

@@ -10,7 +10,8 @@ from ..environments.noise import BernoulliNoise
 from ..environments.paths import piecewise_means
 from ..environments.restless import RestlessMAB
 from ..host.classes import MAB, Bernoulli
-from ..host.repetition import build_environment, build_policy, is_the_hosts, quiet
+from ..host.entries import is_the_hosts
+from ..host.repetition import build_environment, build_policy, quiet
 from ..kernels.streams import Role, Streams, seeded_globals
 from ..memory import TooLargeError
 

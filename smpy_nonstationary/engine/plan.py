@@ -146,9 +146,8 @@ def make_plan(
     )
     events = {key: configuration[key] for key in _RANDOM_EVENTS if key in configuration}
     shuffled = events.get("random_shuffle") or events.get("random_invert")
-    options = events if not are_teams else {}
-    if are_teams:
-        options["collisionModel"] = configuration.get("collisionModel", default_collision_model())
+    model = configuration.get("collisionModel", default_collision_model())
+    options = {"collisionModel": model} if are_teams else events
 
     environments, built = [], []
     for number, problem in enumerate(problems):
@@ -165,15 +164,14 @@ def make_plan(
 
     labels, jobs = _labels(configuration, built), []
     for number, (environment, policies) in enumerate(zip(environments, built, strict=True)):
-        row = []
+        row, streams = [], Streams(seed, number)
         for policy, label in zip(policies, labels, strict=True):
-            route = Route.HOST if engine == "stock" else route_of(policy, environment)
-            shared = horizon, Streams(seed, number), times, options
-            row.append(
-                _checked(
-                    Job(environment, policy, label, Route.TEAM if are_teams else route, *shared)
-                )
-            )
+            if are_teams:
+                route = Route.TEAM
+            else:
+                route = Route.HOST if engine == "stock" else route_of(policy, environment)
+            job = Job(environment, policy, label, route, horizon, streams, times, options)
+            row.append(_checked(job))
         jobs.append(row)
     parameters = [describe_policy(entry) for entry in contestants]
     identity = fingerprint(jobs, repetitions, parameters, origin)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from ..kernels.compiler import PACKAGE
 from .importing import HOST
 
 _FORGETS_BADLY = "its counts are integers that stick at 1, and idle arms are never discounted"
@@ -51,13 +52,18 @@ def _parts(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
         yield from _parts(part, seen)
 
 
+def is_the_hosts(policy: Any) -> bool:
+    kind = policy if isinstance(policy, type) else type(policy)
+    return kind.__module__.startswith(HOST + ".")
+
+
 def includes_ours(policies: Any) -> bool:
     return any(hasattr(part, "seed_next_game") for part in _parts(policies))
 
 
 def users_classes(policies: Any) -> list[type]:
     """Those of the policies' classes and ancestors that are neither ours nor the host's."""
-    known = ("builtins", "abc", "typing", HOST, __name__.partition(".")[0])
+    known = ("builtins", "abc", "typing", HOST, PACKAGE)
     ancestors = (c for part in _parts(policies) if isinstance(part, type) for c in part.__mro__)
     return [c for c in dict.fromkeys(ancestors) if c.__module__.partition(".")[0] not in known]
 
@@ -72,7 +78,7 @@ def check_entries(policies: Any) -> None:
                 'it would repeat one run. Give the configuration itself a "seed"'
             )
     for policy in (part for part in parts if isinstance(part, type)):
-        ancestors = (c.__name__ for c in policy.__mro__ if c.__module__.startswith(HOST + "."))
+        ancestors = (c.__name__ for c in policy.__mro__ if is_the_hosts(c))
         if found := next((FAULTS[name] for name in ancestors if name in FAULTS), None):
             fault, replacement = found
             advice = f" Use smpy_nonstationary.{replacement} instead." if replacement else ""

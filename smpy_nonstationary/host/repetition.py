@@ -30,11 +30,6 @@ def quiet(wanted: bool = True) -> Iterator[None]:
         _quiet.reset(token)
 
 
-def is_the_hosts(policy: Any) -> bool:
-    kind = policy if isinstance(policy, type) else type(policy)
-    return kind.__module__.startswith(HOST + ".")
-
-
 def tqdm(*args: Any, **options: Any) -> Any:
     """A widget in a notebook that has ipywidgets, and text elsewhere. The host's would crash."""
     with warnings.catch_warnings(action="ignore"):

@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No reference counting: kernels never allocate, and counting would cost more than their work.
 # No fastmath: it drops infinities and reorders sums.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-_PACKAGE = __name__.partition(".")[0]
+PACKAGE = __name__.partition(".")[0]
 _users_kernels: dict[Any, Callable[..., Any]] = {}
 
 
@@ -37,7 +37,7 @@ def kernel(function: Function) -> Function:
 
 def is_ours(function: Any) -> bool:
     """Whether this package defines `function`, whatever name it was given."""
-    return str(getattr(function, "__globals__", {}).get("__name__")).startswith(_PACKAGE + ".")
+    return str(getattr(function, "__globals__", {}).get("__name__")).startswith(PACKAGE + ".")
 
 
 @functools.cache

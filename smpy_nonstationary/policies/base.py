@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..arguments import integer, number, refusal
 from ..host.classes import BasePolicy
-from ..kernels.compiler import bind, entry_point, is_ours
+from ..kernels.compiler import PACKAGE, bind, entry_point, is_ours
 from ..kernels.streams import fresh_key, key_of_seed
 from . import stepping
 from .state import State, records
@@ -66,7 +66,7 @@ class KernelPolicy(BasePolicy):
 
     def __init_subclass__(cls) -> None:
         """A user's subclass must not appear in a ranking under its parent's name."""
-        if not cls.__module__.startswith(__name__.partition(".")[0] + ".") and is_ours(cls.__str__):
+        if not cls.__module__.startswith(PACKAGE + ".") and is_ours(cls.__str__):
             cls.__str__ = _label_of_a_subclass  # type: ignore[method-assign]
 
     def new_state(self) -> State:

@@ -16,7 +16,8 @@ from ..environments.noise import BernoulliNoise
 from ..environments.paths import sinusoidal_means
 from ..environments.restless import RestlessMAB
 from ..host.classes import BasePolicy
-from ..host.repetition import is_the_hosts, quiet
+from ..host.entries import is_the_hosts
+from ..host.repetition import quiet
 from ..kernels.streams import Streams, seeded_globals
 from ..plots.style import policy_label
 from ..policies.base import KernelPolicy
