@@ -1,0 +1,119 @@
+"""Programs written against a release still work, and what they stored still opens."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import smpy_nonstationary as sn
+from tests.released import observations
+from tests.released.observations import STEPS_BEFORE_PICKLING, play
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
+
+
+def stored(release, name):
+    return json.loads((release / f"{name}.json").read_text())
+
+
+def each_row_of(name):
+    rows = [
+        pytest.param(release, key, row, id=f"{release.name}-{key}")
+        for release in RELEASES
+        for key, row in stored(release, name).items()
+    ]
+    return pytest.mark.parametrize(("release", "name", "pinned"), rows)
+
+
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+def breaks(before, now):
+    """Why a call that suited the parameters `before` may fail or differ with those of `now`."""
+    if before is None:
+        return []
+    places = {name: place for place, (name, _, _) in enumerate(now or [])}
+    found = []
+    for place, (name, kind, default) in enumerate(before):
+        if name not in places:
+            found.append(f"{name} is gone")
+            continue
+        _, new_kind, new_default = now[places[name]]
+        if new_kind != kind and (kind, new_kind) != ("KEYWORD_ONLY", "POSITIONAL_OR_KEYWORD"):
+            found.append(f"{name} is now {new_kind}")
+        if kind.startswith("POSITIONAL") and places[name] != place:
+            found.append(f"{name} has moved")
+        if default is not None and new_default != default:
+            found.append(f"{name} defaults to {new_default}")
+    known = {name for name, _, _ in before}
+    for name, kind, default in now or []:
+        if name not in known and default is None and not kind.startswith("VAR"):
+            found.append(f"{name} is new and required")
+    return found
+
+
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        (lambda a, b=1, c=2: 0, []),
+        (lambda a: 0, ["b is gone"]),
+        (lambda a, b=2: 0, ["b defaults to 2"]),
+        (lambda a, *, b=1: 0, ["b is now KEYWORD_ONLY"]),
+        (lambda a, c, b=1: 0, ["b has moved", "c is new and required"]),
+    ],
+)
+def test_a_break_is_recognised(now, expected):
+    before = observations._parameters(lambda a, b=1: 0)
+    assert breaks(before, observations._parameters(now)) == expected
+
+
+@each_release
+def test_every_public_name_takes_what_it_took(release):
+    pinned, now = stored(release, "interface"), observations.interface()
+    assert set(pinned) - set(now) == set()
+    assert {name: why for name in pinned if (why := breaks(pinned[name], now[name]))} == {}
+
+
+@each_release
+def test_every_flag_takes_what_it_took(release):
+    pinned, now = stored(release, "flags"), observations.flags()
+    commands = {flag.split()[0] for flag in pinned}
+    assert {flag: now.get(flag) for flag in pinned} == pinned
+    required = {flag for flag in now if now[flag][-1] and flag.split()[0] in commands}
+    assert required <= set(pinned)
+
+
+@each_row_of("policies")
+def test_a_policy_keeps_its_seeded_results(release, name, pinned):
+    results = observations.seeded_results(name, pinned["params"])
+    np.testing.assert_allclose(results.final_regret[:, 0], pinned["regrets"], rtol=1e-11)
+    policy = getattr(sn, name)(3, **pinned["params"], seed=3)
+    assert "".join(map(str, play(policy, 0, len(pinned["choices"])))) == pinned["choices"]
+
+
+@each_row_of("policies")
+def test_a_stored_pickle_goes_on_identically(release, name, pinned):
+    policy = pickle.loads((release / "pickles" / f"{name}.pickle").read_bytes())
+    assert (type(policy), str(policy)) == (getattr(sn, name), pinned["label"])
+    assert policy.t == STEPS_BEFORE_PICKLING
+    choices = play(policy, STEPS_BEFORE_PICKLING, len(pinned["choices"]))
+    assert "".join(map(str, choices)) == pinned["choices"][STEPS_BEFORE_PICKLING:]
+    policy.startGame()
+    assert "".join(map(str, play(policy, 0, 100))) == pinned["choices"][:100]
+
+
+@each_row_of("shipped")
+def test_a_shipped_configuration_keeps_its_numbers(release, name, pinned):
+    np.testing.assert_allclose(observations.shipped_regrets(name), pinned, rtol=1e-11)
+
+
+@each_release
+def test_a_stored_results_file_opens_whole_and_can_be_saved_again(release):
+    results = sn.Results.load(release / "results.h5")
+    results.save("again.h5")
+    for loaded in (results, sn.Results.load("again.h5")):
+        np.testing.assert_equal(observations.contents(loaded), stored(release, "results"))
+    assert "Broken" in repr(results)
+    assert sn.plot_regret(results, 1).axes[0].lines
