@@ -6,7 +6,7 @@ import warnings
 import pandas as pd
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.studies.report import markdown_table
+from smpy_nonstationary.utils.text import markdown_table
 
 from .peers import cores, others, peers, stepping
 from .scaling import growth, memory, startup, window

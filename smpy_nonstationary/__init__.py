@@ -8,8 +8,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .host.importing import install as _install
+from .utils.package import VERSION as _VERSION
 
-__version__ = "0.1.0"
+__version__ = _VERSION
 
 if TYPE_CHECKING:
     from .public import *  # noqa: F403

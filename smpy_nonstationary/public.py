@@ -7,34 +7,34 @@ from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise, ParetoNo
 from .environments.paths import brownian_means, lower_bound_means, piecewise_means, sinusoidal_means
 from .environments.restless import RestlessArm, RestlessMAB
 from .environments.rotting import RottingArm, RottingMAB
-from .environments.tables.reader import Table, read_table
-from .host.entries import FaultyPolicyWarning
+from .host.faults import FaultyPolicyWarning
 from .kernels.compiler import kernel
 from .kernels.generator import normal, uniform
 from .plots.figures import plot_histogram, plot_means, plot_pulls, plot_regret
 from .plots.sweeps import plot_sweep
-from .policies.base import ClippedRewardWarning, KernelPolicy
+from .policies.core.base import ClippedRewardWarning, KernelPolicy
+from .policies.core.indexed import KernelIndexPolicy
+from .policies.core.stepping import is_allowed
+from .policies.core.tuning import GuaranteeWarning
 from .policies.discounted_klucb import DiscountedKLUCB
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
 from .policies.fewa import FEWA, EfficientFEWA
 from .policies.glr_klucb import GLRKLUCB
-from .policies.indexed import KernelIndexPolicy
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
 from .policies.self_tuning import SelfTuningUCB
-from .policies.stepping import is_allowed
 from .policies.thompson import DTS
-from .policies.tuning import GuaranteeWarning
 from .policies.ucb1 import UCB1
 from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
 from .policies.wswa import WSWA
 from .results.results import Results
+from .studies.check_policy import check_policy
 from .studies.comparison.compare import compare
-from .studies.leaderboard import leaderboard
-from .studies.policy_checks import check_policy
+from .studies.leaderboard.leaderboard import leaderboard
 from .studies.sweep import sweep
+from .tables.reader import Table, read_table
 
 __all__ = [
     "DTS",

@@ -6,10 +6,11 @@ K is the number of arms, T the horizon and V the variation budget. Logarithms ar
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import zeta
 
-from .arguments import finite_array, integer, number, refusal
+from .utils.arguments import finite_array, integer, number, refusal
+from .utils.arrays import Floats, Integers
 
 __all__ = [
     "breakpoint_discount",
@@ -153,7 +154,7 @@ def resetting_moss_bound(nbArms: int, horizon: int, variation_budget: float) -> 
     return 3 * tau * V + 49 * math.ceil(T / tau) * math.sqrt(K * tau)
 
 
-def greedy_oracle(means: ArrayLike, horizon: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+def greedy_oracle(means: ArrayLike, horizon: int) -> tuple[Floats, Integers]:
     """For rotting arms: the mean that the oracle collects at each step, and its pulls of each arm.
 
     `means[k, n]` is the mean of arm k's pull n + 1. In a tie the oracle takes the first arm.

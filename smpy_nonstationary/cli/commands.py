@@ -7,13 +7,13 @@ from pathlib import Path
 
 from .. import public
 from ..engine.cluster import on_cluster
-from ..policies.base import KernelPolicy
+from ..policies.core.base import KernelPolicy
 from ..results.sweeps import slope_of
 from ..studies import run as runs
 from ..studies.configuration_files import Overrides, shipped, short_name
-from ..studies.reproduce import EXPERIMENTS, reproduce
+from ..studies.papers.reproduce import EXPERIMENTS, reproduce
 from ..studies.sweep import sweep_file
-from ..text import plain, show_number
+from ..utils.text import plain, show_number
 from .compare import run_compare
 from .leaderboard import print_leaderboard
 

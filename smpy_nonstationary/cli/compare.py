@@ -4,11 +4,11 @@ import dataclasses
 from argparse import Namespace
 from pathlib import Path
 
-from ..environments.tables.options import Options
-from ..environments.tables.reader import read_table
 from ..studies.comparison.compare import compare
 from ..studies.comparison.problem import named_noise
 from ..studies.comparison.report import wrapped
+from ..tables.options import Options
+from ..tables.reader import read_table
 
 _SETTINGS = ("stretch", "lower_is_better", "clip", "variation_budget", "repetitions", "seed")
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..arguments import refusal
 from ..results.statistics import Estimate
 from ..studies.configuration_files import Overrides
-from ..studies.leaderboard import leaderboard
-from ..studies.standings import FAILED, PLAYED, Leaderboard
+from ..studies.leaderboard.leaderboard import leaderboard
+from ..studies.leaderboard.standings import FAILED, PLAYED, Leaderboard
+from ..utils.arguments import refusal
 
 _POLICIES_ABREAST = 4
 

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from .. import __version__
+from ..utils import package
 from .compare_flags import add_compare_flags
 
 PROGRAM = "smpy-nonstationary"
@@ -49,7 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         PROGRAM, description="Bandits whose rewards change, for SMPyBandits.", allow_abbrev=False
     )
-    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--version", action="version", version=package.VERSION)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, out: str | None, *flags: str) -> argparse.ArgumentParser:

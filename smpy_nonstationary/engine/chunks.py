@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..environments.noise import NoiseStreams, reward_of
-from ..host.entries import is_the_hosts
+from ..host.modules import is_the_hosts
 from ..host.repetition import quiet
 from ..host.reseeding import seeded_for
 from ..kernels.streams import Role
 from ..results.results import Failure
 from .host_games import play_through_host
 from .job import Chunk, Job, PolicyError, Route
-from .players import Block, CompiledPlayer, PythonPlayer, starting_state
+from .steppers import Block, CompiledStepper, PythonStepper, starting_state
 
 _BLOCK_STEPS = 2**17  # over all the repetitions of a chunk; larger arrays cost page faults
 _BLOCK_MEANS = 2**20
@@ -47,7 +47,7 @@ def play_chunk(job: Job, repetitions: range, cancellation: Cancellation) -> Chun
     started = time.perf_counter()
     try:
         if job.route is Route.COMPILED:
-            chunk = _play_blocks(job, repetitions, CompiledPlayer(job, repetitions), cancellation)
+            chunk = _play_blocks(job, repetitions, CompiledStepper(job, repetitions), cancellation)
         else:
             games = [_play_one(job, repetition, cancellation) for repetition in repetitions]
             pulls = np.sum([game.pulls for game in games], axis=0)
@@ -62,12 +62,15 @@ def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk:
     if job.route is not Route.PYTHON:
         return play_through_host(job, repetition)
     with seeded_for(job.policy, job.streams, repetition), quiet(is_the_hosts(job.policy)):
-        player = PythonPlayer(job, repetition)
-        return _play_blocks(job, range(repetition, repetition + 1), player, cancellation)
+        stepper = PythonStepper(job, repetition)
+        return _play_blocks(job, range(repetition, repetition + 1), stepper, cancellation)
 
 
 def _play_blocks(
-    job: Job, repetitions: range, player: CompiledPlayer | PythonPlayer, cancellation: Cancellation
+    job: Job,
+    repetitions: range,
+    stepper: CompiledStepper | PythonStepper,
+    cancellation: Cancellation,
 ) -> Chunk:
     environment, lanes = job.environment, len(repetitions)
     noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
@@ -84,17 +87,17 @@ def _play_blocks(
         columns = np.full(stop - start, -1)
         first, last = job.times.searchsorted((start, stop), side="right")
         columns[job.times[first:last] - start - 1] = np.arange(first, last)
-        means, oracle = environment.stretch(start, stop)
-        player.play(start, Block(means, oracle, shocks, columns, pulls, regret, curves, choices))
+        means, oracle = environment.block(start, stop)
+        stepper.play(start, Block(means, oracle, shocks, columns, pulls, regret, curves, choices))
         if job.traced:
             trace.append((choices, shocks))
         del shocks, choices  # the next block then reuses their memory
         if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
             length = max(1, length // 2)  # Ctrl-C is heard only between blocks
         start = stop
-    chunk = Chunk(curves, pulls.sum(axis=0), player.clipped)
-    if job.traced and isinstance(player, CompiledPlayer):
-        chunk.restarts = player.restarts
+    chunk = Chunk(curves, pulls.sum(axis=0), stepper.clipped)
+    if job.traced and isinstance(stepper, CompiledStepper):
+        chunk.restarts = stepper.restarts
         chunk.choices, shocks = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
         collected = environment.collected_means(chunk.choices)
         chunk.rewards = reward_of(collected, shocks, environment.noise.is_coin)

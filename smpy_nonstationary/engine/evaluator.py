@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..host.classes import Evaluator
-from ..host.entries import FaultyPolicyWarning
-from ..host.feed import play_in_host_loop
+from ..host.faults import FaultyPolicyWarning
+from ..host.patches.delayed_play import play_in_host_loop
 from ..host.repetition import Game, quiet
-from ..memory import check_fits
-from ..policies.tuning import GuaranteeWarning
+from ..policies.core.tuning import GuaranteeWarning
 from ..results.results import Failure
+from ..utils.ram import check_fits
 from .dispatch import play_jobs
 from .job import Job, PolicyError, Route
 from .plan import make_plan, route_of
-from .players import starting_state
+from .steppers import starting_state
 
 _STEPS_IN_A_BATCH = 2**23
 

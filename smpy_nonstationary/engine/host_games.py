@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from ..environments.base import ChangingMAB
-from ..environments.paths import Means
 from ..host.classes import MAB
-from ..host.multiplayer import team_means
+from ..host.patches.multiplayer import team_means
 from ..host.repetition import Game
+from ..utils.arrays import Floats
 from .job import Chunk, Job, PolicyError, Route
 
 
@@ -40,7 +40,7 @@ class _Watched:
             self._changes.append((t, self._environment.arms))
         return self._environment.draw(armId, t)
 
-    def means_in_force(self, horizon: int) -> Means:
+    def means_in_force(self, horizon: int) -> Floats:
         if declares_means(self._environment):
             return np.asarray(self._environment.get_allMeans(horizon=horizon))
         changes = self._changes or [(0, self._environment.arms)]

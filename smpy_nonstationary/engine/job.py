@@ -4,12 +4,10 @@ import enum
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ..host.reseeding import SentToWorkers
 from ..kernels.streams import Streams
 from ..results.results import Failure
+from ..utils.arrays import Floats, Integers
 
 
 class Route(enum.Enum):
@@ -27,7 +25,7 @@ class Job(SentToWorkers):
     route: Route
     horizon: int
     streams: Streams
-    times: NDArray[np.int64]
+    times: Integers
     #: Further arguments of the host's `delayed_play`.
     options: dict[str, Any] = field(default_factory=dict)
     #: Whether chunks keep every choice and reward, as the host's Evaluator needs.
@@ -37,9 +35,9 @@ class Job(SentToWorkers):
 @dataclass
 class Chunk:
     #: (repetitions, times)
-    regret: NDArray[np.float64]
+    regret: Floats
     #: (arms,), summed over the repetitions
-    pulls: NDArray[np.int64]
+    pulls: Integers
     clipped: bool = False
     #: (repetitions, horizon), if the job is traced
     choices: Any = None

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..environments.noise import reward_of
 from ..kernels.compiler import kernel
-from ..policies.state import State
-from ..policies.stepping import decide, observe
+from ..policies.core.state import State
+from ..policies.core.stepping import decide, observe
 
 # A policy's kernels take these names in `play`.
 choose: Any = None

@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arguments import integer, refusal
 from ..environments.base import ChangingMAB
 from ..host.entries import check_entries
-from ..host.feed import refuse_unsound_options
-from ..host.multiplayer import check_game, default_collision_model
+from ..host.patches.delayed_play import refuse_unsound_options
+from ..host.patches.multiplayer import check_game, default_collision_model
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Streams
-from ..memory import TooLargeError, check_fits
-from ..policies.base import KernelPolicy
-from ..text import numbered_if_alike, shared_part
-from . import entries
+from ..policies.core.base import KernelPolicy
+from ..utils.arguments import integer, refusal
+from ..utils.arrays import Integers
+from ..utils.ram import TooLargeError, check_fits
+from ..utils.text import numbered_if_alike, shared_part
+from . import checks
 from .job import Job, Route
-from .players import starting_state
 from .provenance import describe_policy, fingerprint
+from .steppers import starting_state
 
 ENGINES = ("fast", "stock")
 GRID_POINTS = 500
@@ -42,16 +42,16 @@ class Plan:
     fingerprint: str
 
     @property
-    def times(self) -> NDArray[np.int64]:
+    def times(self) -> Integers:
         return self.jobs[0][0].times
 
-    def also_recording(self, steps: NDArray[np.int64]) -> "Plan":
+    def also_recording(self, steps: Integers) -> "Plan":
         times = np.union1d(self.times, steps)
         jobs = [[dataclasses.replace(job, times=times) for job in row] for row in self.jobs]
         return dataclasses.replace(self, jobs=jobs)
 
 
-def recorded_times(horizon: int, points: int) -> NDArray[np.int64]:
+def recorded_times(horizon: int, points: int) -> Integers:
     """Step 1, then evenly spaced steps up to the horizon."""
     return np.unique([1, *(-(-horizon * i // points) for i in range(1, points + 1))])
 
@@ -89,7 +89,7 @@ def _list_at(configuration: Mapping[str, Any], key: str) -> list[Any]:
     return list(value)
 
 
-def _contestants(configuration: Mapping[str, Any]) -> tuple[list[Any], bool]:
+def _entries_of(configuration: Mapping[str, Any]) -> tuple[list[Any], bool]:
     """The policies to compare, or else the teams of a multi-player configuration."""
     if "policies" not in configuration:
         if np.any(np.not_equal(activations := configuration.get("activations", 1), 1)):
@@ -102,21 +102,21 @@ def _contestants(configuration: Mapping[str, Any]) -> tuple[list[Any], bool]:
             return [_list_at(configuration, "players")], True
     policies = _list_at(configuration, "policies")
     for number, entry in enumerate(policies):
-        entries.check_policy_entry(entry, f"policies[{number}]")
+        checks.check_policy_entry(entry, f"policies[{number}]")
     return policies, False
 
 
 def _labels(configuration: Mapping[str, Any], built: list[list[Any]]) -> list[str]:
     """As the host makes them, less any tuning that differs between the environments."""
 
-    def label_of(contestant: Any) -> str:
-        if not isinstance(contestant, list):
-            return str(contestant)
-        return str(getattr(contestant[0], "mother", None) or ", ".join(map(str, contestant)))
+    def label_of(policy: Any) -> str:
+        if not isinstance(policy, list):
+            return str(policy)
+        return str(getattr(policy[0], "mother", None) or ", ".join(map(str, policy)))
 
     labels = []
     for number, alike in enumerate(zip(*built, strict=True)):
-        label = shared_part([label_of(contestant) for contestant in alike])
+        label = shared_part([label_of(policy) for policy in alike])
         label += configuration.get("append_labels", {}).get(number, "")
         labels.append(str(configuration.get("change_labels", {}).get(number, label)))
     return numbered_if_alike(labels)
@@ -135,12 +135,12 @@ def make_plan(
     repetitions = integer("repetitions", configuration.get("repetitions", 1))
     seed = integer("seed", 0 if configuration.get("seed") is None else configuration["seed"], 0)
     n_jobs = checked_n_jobs(configuration)
-    contestants, are_teams = _contestants(configuration)
-    check_entries(contestants)
+    entries, are_teams = _entries_of(configuration)
+    check_entries(entries)
     problems = _list_at(configuration, "environment")
     times = recorded_times(horizon, points)
     check_fits(
-        8 * len(problems) * len(contestants) * (3 * repetitions + 4 * len(times)),
+        8 * len(problems) * len(entries) * (3 * repetitions + 4 * len(times)),
         f"the results of {repetitions:,} repetitions",
         "Use fewer repetitions",
     )
@@ -152,15 +152,15 @@ def make_plan(
     environments, built = [], []
     for number, problem in enumerate(problems):
         streams = Streams(seed, number)
-        environment = entries.checked_environment(problem, streams)
+        environment = checks.checked_environment(problem, streams)
         if isinstance(environment, ChangingMAB):
             refuse_unsound_options(configuration)
             environment.prepare(horizon)
         elif engine == "fast" and not shuffled and not are_teams:
-            environment = entries.compilable(environment, horizon)
+            environment = checks.compilable(environment, horizon)
         environments.append(environment)
         context = are_teams, environment, streams, options
-        built.append([_build(entry, place, *context) for place, entry in enumerate(contestants)])
+        built.append([_build(entry, place, *context) for place, entry in enumerate(entries)])
 
     labels, jobs = _labels(configuration, built), []
     for number, (environment, policies) in enumerate(zip(environments, built, strict=True)):
@@ -173,7 +173,7 @@ def make_plan(
             job = Job(environment, policy, label, route, horizon, streams, times, options)
             row.append(_checked(job))
         jobs.append(row)
-    parameters = [describe_policy(entry) for entry in contestants]
+    parameters = [describe_policy(entry) for entry in entries]
     identity = fingerprint(jobs, repetitions, parameters, origin)
     return Plan(jobs, repetitions, n_jobs, seed, parameters, identity)
 
@@ -195,10 +195,10 @@ def _build(
     entry: Any, number: int, is_team: bool, environment: Any, streams: Streams, options: Any
 ) -> Any:
     if not is_team:
-        return entries.checked_policy(entry, f"policies[{number}]", environment.nbArms, streams)
+        return checks.checked_policy(entry, f"policies[{number}]", environment.nbArms, streams)
     if not isinstance(entry, list | tuple) or not entry:
         raise refusal(f"successive_players[{number}]", entry, "a list of players")
     check_game(environment, len(entry), options["collisionModel"])
     for player in entry:
-        entries.check_policy_entry(player, "a player")
-    return [entries.checked_policy(p, "a player", environment.nbArms, streams) for p in entry]
+        checks.check_policy_entry(player, "a player")
+    return [checks.checked_policy(p, "a player", environment.nbArms, streams) for p in entry]

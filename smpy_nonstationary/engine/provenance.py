@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import __version__
 from ..environments.base import ChangingMAB
 from ..host.entries import users_classes
+from ..utils import package
 from .job import Job
 
 
@@ -56,7 +56,7 @@ def describe_policy(entry: Any) -> dict[str, Any]:
 def versions() -> dict[str, str]:
     libraries = ("SMPyBandits", "numpy", "scipy", "numba", "joblib")
     found = {name: importlib.metadata.version(name) for name in libraries}
-    return {"smpy_nonstationary": __version__, "python": platform.python_version(), **found}
+    return {"smpy_nonstationary": package.VERSION, "python": platform.python_version(), **found}
 
 
 def digest_of_files(paths: Iterable[Path]) -> str:
@@ -69,7 +69,7 @@ def digest_of_files(paths: Iterable[Path]) -> str:
 
 @functools.cache
 def _package_digest() -> str:
-    return digest_of_files(Path(__file__).parents[1].rglob("*.py"))
+    return digest_of_files(package.FOLDER.rglob("*.py"))
 
 
 def _users_sources(jobs: list[list[Job]]) -> set[Path]:

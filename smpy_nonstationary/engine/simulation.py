@@ -8,7 +8,7 @@ import numpy as np
 
 from ..environments.base import ChangingMAB
 from ..results.results import EnvironmentResults, Failure, Results
-from ..text import plain
+from ..utils.text import plain
 from .checkpoint import Checkpoint
 from .dispatch import play_jobs
 from .host_games import declares_means
@@ -16,7 +16,7 @@ from .job import Job
 from .plan import Plan, make_plan
 from .progress import progress_bar
 from .provenance import versions
-from .tally import Tally
+from .recorders import Recorder
 
 
 class PolicyFailedWarning(UserWarning):
@@ -48,35 +48,35 @@ def play_plan(
     progress: bool | str = False,
     checkpoint: Checkpoint | None = None,
     keep_curves: bool = False,
-) -> list[Tally]:
-    """A tally for each job, environment by environment."""
+) -> list[Recorder]:
+    """A recorder for each job, environment by environment."""
     jobs = [job for row in plan.jobs for job in row]
-    tallies = [Tally(job, plan.repetitions, keep_curves) for job in jobs]
+    recorders = [Recorder(job, plan.repetitions, keep_curves) for job in jobs]
     if checkpoint:
-        checkpoint.open(plan.fingerprint, tallies)
-    work = [(j, range(t.done, plan.repetitions)) for j, t in zip(jobs, tallies, strict=True)]
-    chunks = play_jobs(work, plan.n_jobs, lambda number: tallies[number].failure is None)
-    bar = progress_bar(progress, len(jobs) * plan.repetitions, sum(t.done for t in tallies))
+        checkpoint.open(plan.fingerprint, recorders)
+    work = [(j, range(t.done, plan.repetitions)) for j, t in zip(jobs, recorders, strict=True)]
+    chunks = play_jobs(work, plan.n_jobs, lambda number: recorders[number].failure is None)
+    bar = progress_bar(progress, len(jobs) * plan.repetitions, sum(t.done for t in recorders))
     with bar, contextlib.closing(chunks):
         while outcome := _next_or_save(chunks, checkpoint):
             number, chunk = outcome
-            tally = tallies[number]
-            if tally.failure:
+            recorder = recorders[number]
+            if recorder.failure:
                 continue
             if isinstance(chunk, Failure):
-                tally.failure = chunk
-                bar.update(plan.repetitions - tally.done)
+                recorder.failure = chunk
+                bar.update(plan.repetitions - recorder.done)
                 continue
-            tally.add(chunk)
+            recorder.add(chunk)
             bar.update(len(chunk.regret))
             if checkpoint:
-                checkpoint.note(number, tally)
-    _warn(jobs, tallies)
-    return tallies
+                checkpoint.note(number, recorder)
+    _warn(jobs, recorders)
+    return recorders
 
 
 def _next_or_save(chunks: Any, checkpoint: Checkpoint | None) -> Any:
-    """Saves at the end and on Ctrl-C, but never a tally that Ctrl-C caught half updated."""
+    """Saves at the end and on Ctrl-C, but never a recorder that Ctrl-C caught half updated."""
     outcome = None
     try:
         outcome = next(chunks, None)
@@ -86,39 +86,41 @@ def _next_or_save(chunks: Any, checkpoint: Checkpoint | None) -> Any:
     return outcome
 
 
-def _warn(jobs: list[Job], tallies: list[Tally]) -> None:
-    clipped = {job.label: job for job, tally in zip(jobs, tallies, strict=True) if tally.clipped}
+def _warn(jobs: list[Job], recorders: list[Recorder]) -> None:
+    clipped = {
+        job.label: job for job, recorder in zip(jobs, recorders, strict=True) if recorder.clipped
+    }
     for job in clipped.values():
         job.policy.warn_of_clipping()
-    for failure in {t.failure.policy: t.failure for t in tallies[::-1] if t.failure}.values():
+    for failure in {t.failure.policy: t.failure for t in recorders[::-1] if t.failure}.values():
         warnings.warn(str(failure), PolicyFailedWarning, stacklevel=4)
 
 
-def gather(plan: Plan, tallies: list[Tally]) -> Results:
+def gather(plan: Plan, recorders: list[Recorder]) -> Results:
     shape = len(plan.jobs), len(plan.jobs[0])
 
-    def stacked(values: list[Any], among: list[Tally]) -> Any:
+    def stacked(values: list[Any], among: list[Recorder]) -> Any:
         array = np.array(values, dtype=float)
-        array[[tally.failure is not None for tally in among]] = np.nan
+        array[[recorder.failure is not None for recorder in among]] = np.nan
         return array
 
     environments = []
     for number, row in enumerate(plan.jobs):
-        own = tallies[number * shape[1] : (number + 1) * shape[1]]
-        pulls = stacked([tally.pulls / plan.repetitions for tally in own], own)
+        own = recorders[number * shape[1] : (number + 1) * shape[1]]
+        pulls = stacked([recorder.pulls / plan.repetitions for recorder in own], own)
         environments.append(_environment_results(row[0], pulls))
     return Results(
         labels=[job.label for job in plan.jobs[0]],
         environments=environments,
         times=plan.times,
-        mean_regret=stacked([t.regret.mean for t in tallies], tallies).reshape(*shape, -1),
-        std_regret=stacked([t.regret.std() for t in tallies], tallies).reshape(*shape, -1),
-        final_regret=stacked([t.runs[:, -1] for t in tallies], tallies).reshape(*shape, -1),
+        mean_regret=stacked([t.regret.mean for t in recorders], recorders).reshape(*shape, -1),
+        std_regret=stacked([t.regret.std() for t in recorders], recorders).reshape(*shape, -1),
+        final_regret=stacked([t.runs[:, -1] for t in recorders], recorders).reshape(*shape, -1),
         seed=plan.seed,
         parameters=plan.parameters,
         versions=dict(versions()),
         fingerprint=plan.fingerprint,
-        errors=[tally.failure for tally in tallies if tally.failure],
+        errors=[recorder.failure for recorder in recorders if recorder.failure],
     )
 
 

@@ -11,13 +11,13 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import integer, refusal
 from ..host.classes import MAB, Arm
-from ..host.stock_plots import plot_means
+from ..host.patches.plots import plot_means
 from ..kernels.compiler import is_ours
-from ..text import literal
+from ..utils.arguments import integer, refusal
+from ..utils.arrays import Booleans, Floats, Integers
+from ..utils.text import literal
 from .noise import Noise, NoiseStreams, reward_of
-from .paths import Means
 
 
 def check_noise(noise: Any) -> Noise:
@@ -50,7 +50,7 @@ class ChangingArm(Arm, abc.ABC):
         return reward_of(mean, self._shocks.item(t), self.noise.is_coin)
 
     @functools.cached_property
-    def _shocks(self) -> NDArray[np.float64]:
+    def _shocks(self) -> Floats:
         key, horizon = self._stream
         return NoiseStreams(self.noise, [key]).next(horizon)[:, 0]
 
@@ -88,7 +88,7 @@ class ChangingMAB(MAB, abc.ABC):
     rested: ClassVar[bool]
     isChangingAtEachRepetition = isDynamic = isMarkovian = False
     _sparsity = None
-    _shocks: NDArray[np.float64] | None = None
+    _shocks: Floats | None = None
 
     def __init__(
         self, arms: Sequence[ChangingArm], name: str | None, arm_names: Sequence[str] | None
@@ -109,23 +109,27 @@ class ChangingMAB(MAB, abc.ABC):
         """Raise ValueError unless a game of that length can be played."""
 
     @abc.abstractmethod
-    def stretch(self, start: int, stop: int) -> tuple[Means, Means]:
+    def block(self, start: int, stop: int) -> tuple[Floats, Floats]:
         """For those steps: the table that the arms' means are read from, and the oracle's means."""
 
+    def stretch(self, start: int, stop: int) -> tuple[Floats, Floats]:
+        """The same as `block`, under its name in release 0.1.0."""
+        return self.block(start, stop)
+
     @abc.abstractmethod
-    def means_at(self, columns: NDArray[np.int64]) -> Means:
+    def means_at(self, columns: Integers) -> Floats:
         """The means at those increasing steps, or pull counts for rested arms."""
 
     @abc.abstractmethod
-    def oracle_means(self, horizon: int) -> Means:
+    def oracle_means(self, horizon: int) -> Floats:
         """The mean that the oracle collects at each step."""
 
     @abc.abstractmethod
-    def collected_means(self, choices: NDArray[Any]) -> Means:
+    def collected_means(self, choices: NDArray[Any]) -> Floats:
         """The mean that a game collects at each step. `choices` may have a row for each game."""
 
     @abc.abstractmethod
-    def is_best(self, choices: NDArray[Any]) -> NDArray[np.bool_]:
+    def is_best(self, choices: NDArray[Any]) -> Booleans:
         """Whether each choice had the largest mean on offer at its step."""
 
     @abc.abstractmethod
@@ -135,7 +139,7 @@ class ChangingMAB(MAB, abc.ABC):
     def digest(self, horizon: int) -> str:
         return str(joblib.hash([repr(self.noise), self._identity(horizon)]))
 
-    def oracle_pulls(self, horizon: int) -> Means | None:
+    def oracle_pulls(self, horizon: int) -> Floats | None:
         """How often the oracle plays each arm, where those counts alone decide the regret."""
         return None
 
@@ -158,10 +162,10 @@ class ChangingMAB(MAB, abc.ABC):
         self.prepare(steps)
         return steps
 
-    def get_allMeans(self, horizon: int | None = None) -> Means:
+    def get_allMeans(self, horizon: int | None = None) -> Floats:
         return self.means_at(np.arange(self._horizon(horizon)))
 
-    def get_maxArm(self, horizon: int | None = None) -> Means:
+    def get_maxArm(self, horizon: int | None = None) -> Floats:
         return self.oracle_means(self._horizon(horizon))
 
     def lowerbound(self) -> float:

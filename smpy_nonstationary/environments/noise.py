@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arguments import number, refusal
 from ..kernels.compiler import bind, entry_point, kernel
 from ..kernels.generator import exponential, gamma, normal, uniform
 from ..kernels.streams import fresh_key, key_of_seed
+from ..utils.arguments import number, refusal
+from ..utils.arrays import Floats
 
 _SOURCE = np.dtype((np.record, [("rng", np.uint64)]))
 
@@ -38,7 +38,7 @@ class NoiseStreams:
         fill = entry_point(_fill, shock=noise.shock)
         self._fill = bind(fill, (self._sources, noise.parameters), np.empty((1, 1)))
 
-    def next(self, steps: int) -> NDArray[np.float64]:
+    def next(self, steps: int) -> Floats:
         """Shape (steps, repetitions). The shocks do not depend on how the steps are grouped."""
         shocks = np.empty((steps, len(self._sources)))
         self._fill(shocks)
@@ -61,7 +61,7 @@ class Noise(abc.ABC):
     def parameters(self) -> tuple[float, float]:
         return 0.0, 0.0
 
-    def sample(self, means: Any, seed: int | None = None) -> NDArray[np.float64]:
+    def sample(self, means: Any, seed: int | None = None) -> Floats:
         """One reward for each of the `means`. With no seed, it follows `np.random`."""
         key = fresh_key() if seed is None else key_of_seed(seed)
         shocks = NoiseStreams(self, [key]).next(np.size(means)).reshape(np.shape(means))

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import finite_array, integer, number, refusal
 from ..theory import memory_length
+from ..utils.arguments import finite_array, integer, number, refusal
+from ..utils.arrays import Floats, Integers
 
-Means = NDArray[np.float64]
 _BLOCK_CELLS = 2**18
 _KEPT_CELLS = 2**15  # a path this small is computed once, not for every chunk
 
@@ -29,7 +29,7 @@ class Profile:
     """What one pass over a path finds."""
 
     variation: float
-    averages: Means
+    averages: Floats
     lowest: Extreme
     highest: Extreme
 
@@ -43,10 +43,10 @@ class MeanPath(abc.ABC):
     def __init__(self, nbArms: int, horizon: int) -> None:
         self.nbArms = integer("nbArms", nbArms)
         self.horizon = integer("horizon", horizon)
-        self._recent: tuple[int, Means] = (0, np.empty((self.nbArms, 0)))
+        self._recent: tuple[int, Floats] = (0, np.empty((self.nbArms, 0)))
 
     @abc.abstractmethod
-    def _block(self, start: int, stop: int) -> Means: ...
+    def _block(self, start: int, stop: int) -> Floats: ...
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -57,7 +57,7 @@ class MeanPath(abc.ABC):
         """Σ_t max_k |μ_k(t+1) − μ_k(t)|."""
         return self.profile.variation
 
-    def block(self, start: int, stop: int) -> Means:
+    def block(self, start: int, stop: int) -> Floats:
         """The means at steps start, …, stop − 1, counted from 0: shape (nbArms, stop − start)."""
         if not 0 <= start < stop <= self.horizon:
             raise refusal("the steps", (start, stop), f"a range within 0 to {self.horizon}")
@@ -66,16 +66,16 @@ class MeanPath(abc.ABC):
         return np.require(means, np.float64, ["C", "O", "W"])
 
     @functools.cached_property
-    def _whole(self) -> Means:
+    def _whole(self) -> Floats:
         return self._block(0, self.horizon)
 
-    def blocks(self, horizon: int) -> Iterator[tuple[int, Means]]:
+    def blocks(self, horizon: int) -> Iterator[tuple[int, Floats]]:
         """The first `horizon` steps in blocks of bounded size, each with its first step."""
         length = max(1, _BLOCK_CELLS // self.nbArms)
         for start in range(0, horizon, length):
             yield start, self.block(start, min(start + length, horizon))
 
-    def columns(self, steps: NDArray[np.int64]) -> Means:
+    def columns(self, steps: Integers) -> Floats:
         """The means at those increasing steps."""
         parts = [
             block[:, steps[(start <= steps) & (steps < start + block.shape[1])] - start]
@@ -93,7 +93,7 @@ class MeanPath(abc.ABC):
             self._recent = start, block
         return float(block[arm, step - start])
 
-    def _runs(self) -> Iterator[tuple[NDArray[np.int64], Means, Any]]:
+    def _runs(self) -> Iterator[tuple[Integers, Floats, Any]]:
         """The path as columns, with the first step of each and how many steps it lasts."""
         for start, block in self.blocks(self.horizon):
             yield np.arange(start, start + block.shape[1]), block, 1
@@ -130,7 +130,7 @@ class TablePath(MeanPath):
         self._table = finite_array("means", means, 2, "(nbArms, horizon)")
         super().__init__(*self._table.shape)
 
-    def _block(self, start: int, stop: int) -> Means:
+    def _block(self, start: int, stop: int) -> Floats:
         return self._table[:, start:stop]
 
 
@@ -149,13 +149,13 @@ class PiecewisePath(MeanPath):
         self.change_points = tuple(points)
         self._starts = np.array(points)
 
-    def columns(self, steps: NDArray[np.int64]) -> Means:
+    def columns(self, steps: Integers) -> Floats:
         return self._levels.take(np.searchsorted(self._starts, steps, side="right") - 1, axis=1)
 
-    def _block(self, start: int, stop: int) -> Means:
+    def _block(self, start: int, stop: int) -> Floats:
         return self.columns(np.arange(start, stop))
 
-    def _runs(self) -> Iterator[tuple[NDArray[np.int64], Means, Any]]:
+    def _runs(self) -> Iterator[tuple[Integers, Floats, Any]]:
         yield self._starts, self._levels, np.diff(self._starts, append=self.horizon)
 
 
@@ -168,7 +168,7 @@ class SinusoidalPath(MeanPath):
         self._amplitude = number("amplitude", amplitude, at_least=0)
         self._cycles = number("cycles", cycles, at_least=0)
 
-    def _block(self, start: int, stop: int) -> Means:
+    def _block(self, start: int, stop: int) -> Floats:
         turns = self._cycles * np.arange(start + 1, stop + 1) / self.horizon
         phases = np.arange(1, self.nbArms + 1)[:, None] / self.nbArms
         return self._offset + self._amplitude * np.sin(2 * np.pi * (turns + phases))
@@ -194,7 +194,7 @@ class BrownianPath(MeanPath):
         self._origins = np.array(origins)
         self._scale = wanted / unscaled if unscaled else 0.0
 
-    def _increments(self, segment: int) -> Means:
+    def _increments(self, segment: int) -> Floats:
         # RandomState's streams are frozen, so a path stays the same across NumPy versions.
         source = np.random.RandomState(np.random.MT19937([self._seed, segment]))
         steps = min(self._SEGMENT, self.horizon - segment * self._SEGMENT)
@@ -203,7 +203,7 @@ class BrownianPath(MeanPath):
             increments[0] = 0.0
         return increments
 
-    def _block(self, start: int, stop: int) -> Means:
+    def _block(self, start: int, stop: int) -> Floats:
         segments = range(start // self._SEGMENT, (stop - 1) // self._SEGMENT + 1)
         walk = np.vstack([self._origins[i] + self._increments(i).cumsum(axis=0) for i in segments])
         skipped = start % self._SEGMENT

@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import finite_array, refusal
+from ..utils.arguments import finite_array, refusal
+from ..utils.arrays import Booleans, Floats, Integers
 from .base import ChangingArm, ChangingMAB, check_noise, check_probability
 from .noise import Noise
-from .paths import MeanPath, Means, TablePath
+from .paths import MeanPath, TablePath
 
 
 def _checked(path: MeanPath, noise: Noise) -> MeanPath:
@@ -88,17 +89,17 @@ class RestlessMAB(ChangingMAB):
         if horizon > self.horizon:
             raise refusal("horizon", horizon, f"at most the {self.horizon} steps of the means")
 
-    def stretch(self, start: int, stop: int) -> tuple[Means, Means]:
+    def block(self, start: int, stop: int) -> tuple[Floats, Floats]:
         means = self.path.block(start, stop)
         return means, means.max(axis=0)
 
-    def means_at(self, columns: NDArray[np.int64]) -> Means:
+    def means_at(self, columns: Integers) -> Floats:
         return self.path.columns(columns)
 
-    def oracle_means(self, horizon: int) -> Means:
+    def oracle_means(self, horizon: int) -> Floats:
         return np.concatenate([block.max(axis=0) for _, block in self.path.blocks(horizon)])
 
-    def collected_means(self, choices: ArrayLike) -> Means:
+    def collected_means(self, choices: ArrayLike) -> Floats:
         arms = np.asarray(choices)
         parts = [
             block[arms[..., start : start + block.shape[1]], np.arange(block.shape[1])]
@@ -106,7 +107,7 @@ class RestlessMAB(ChangingMAB):
         ]
         return np.concatenate(parts, axis=-1)
 
-    def is_best(self, choices: NDArray[Any]) -> NDArray[np.bool_]:
+    def is_best(self, choices: NDArray[Any]) -> Booleans:
         best = self.oracle_means(len(choices))
         # Means that differ by rounding alone, as where two sinusoids cross, are tied.
         return self.collected_means(choices) >= best - 1e-12 * np.abs(best)
@@ -115,9 +116,9 @@ class RestlessMAB(ChangingMAB):
         samples = np.unique(np.linspace(0, horizon - 1, 100).astype(np.int64))
         return [self.variation, self.means, self.path.change_points, self.means_at(samples)]
 
-    def get_minArm(self, horizon: int | None = None) -> Means:
+    def get_minArm(self, horizon: int | None = None) -> Floats:
         return self.get_allMeans(horizon).min(axis=0)
 
-    def get_maxArms(self, M: int = 1, horizon: int | None = None) -> Means:
+    def get_maxArms(self, M: int = 1, horizon: int | None = None) -> Floats:
         """The sum of the M best means at each step."""
         return np.sort(self.get_allMeans(horizon), axis=0)[-M:].sum(axis=0)

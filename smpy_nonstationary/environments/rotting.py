@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import finite_array, integer, refusal
 from ..theory import greedy_oracle
+from ..utils.arguments import finite_array, integer, refusal
+from ..utils.arrays import Booleans, Floats, Integers
 from .base import ChangingArm, ChangingMAB, check_noise, check_probability
 from .noise import Noise
-from .paths import Means
 
 Decay = ArrayLike | Callable[[int], float]
 
@@ -32,7 +32,7 @@ class _Decays:
         self._oracle = np.empty(0)
         self.upto(1 if self.length == math.inf else int(self.length))
 
-    def _values(self, arm: int, start: int, stop: int) -> Means:
+    def _values(self, arm: int, start: int, stop: int) -> Floats:
         """Checked, and so is the fall from the pull before `start`."""
         row, first = self.rows[arm], max(start - 1, 0)
         given = [row(n) for n in range(first, stop)] if callable(row) else row[first:stop]
@@ -48,7 +48,7 @@ class _Decays:
             check_probability(self.noise, values[n], f"means[{arm}, {first + n}]")
         return values[start - first :]
 
-    def upto(self, pulls: int) -> Means:
+    def upto(self, pulls: int) -> Floats:
         """A table with that many columns or more."""
         if pulls > self.length:
             raise refusal("horizon", pulls, f"at most the {self.length} pulls of the means")
@@ -57,7 +57,7 @@ class _Decays:
             self.table = np.hstack([self.table, more])
         return self.table
 
-    def oracle(self, horizon: int) -> Means:
+    def oracle(self, horizon: int) -> Floats:
         if horizon > len(self._oracle):
             self._oracle = greedy_oracle(self.upto(horizon), horizon)[0]
         return self._oracle[:horizon]
@@ -148,31 +148,31 @@ class RottingMAB(ChangingMAB):
             arm.pulls = 0
         return fresh
 
-    def stretch(self, start: int, stop: int) -> tuple[Means, Means]:
+    def block(self, start: int, stop: int) -> tuple[Floats, Floats]:
         return self._decays.upto(stop), self._decays.oracle(stop)[start:]
 
-    def means_at(self, columns: NDArray[np.int64]) -> Means:
+    def means_at(self, columns: Integers) -> Floats:
         return self._decays.upto(int(columns[-1]) + 1)[:, columns]
 
-    def oracle_means(self, horizon: int) -> Means:
+    def oracle_means(self, horizon: int) -> Floats:
         return self._decays.oracle(horizon).copy()
 
-    def oracle_pulls(self, horizon: int) -> Means:
+    def oracle_pulls(self, horizon: int) -> Floats:
         return greedy_oracle(self._decays.upto(horizon), horizon)[1].astype(float)
 
-    def _on_offer(self, arm: int, choices: NDArray[Any]) -> Means:
+    def _on_offer(self, arm: int, choices: NDArray[Any]) -> Floats:
         """The mean that the arm's next pull would have, at each step."""
         chosen = choices == arm
         return self._decays.upto(choices.shape[-1])[arm, np.cumsum(chosen, axis=-1) - chosen]
 
-    def collected_means(self, choices: ArrayLike) -> Means:
+    def collected_means(self, choices: ArrayLike) -> Floats:
         arms = np.asarray(choices)
         collected = np.full(arms.shape, np.nan)
         for arm in range(self.nbArms):
             np.copyto(collected, self._on_offer(arm, arms), where=arms == arm)
         return collected
 
-    def is_best(self, choices: NDArray[Any]) -> NDArray[np.bool_]:
+    def is_best(self, choices: NDArray[Any]) -> Booleans:
         best = np.max([self._on_offer(arm, choices) for arm in range(self.nbArms)], axis=0)
         return self.collected_means(choices) >= best
 

@@ -1,7 +1,6 @@
 """An import hook that repairs the host as it loads, and resolves its short package names."""
 
 import contextlib
-import importlib
 import io
 import sys
 import warnings
@@ -9,15 +8,10 @@ from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
-HOST = "SMPyBandits"
+from .modules import HOST, host_module
+
 _PACKAGES = ("Arms", "Environment", "Policies", "PoliciesMultiPlayers")
-
-
-def host_module(name: str) -> Any:
-    """The host's module of that name. Its packages hide most modules behind a class."""
-    return importlib.import_module(f"{HOST}.{name}")
 
 
 def install() -> None:
@@ -47,7 +41,7 @@ def _repairing() -> Iterator[None]:
         sys.path[:] = path  # the host puts '..' in front
         if lend:
             del scipy.special.btdtri
-    from .repairs import repair
+    from .patches.repairs import repair
 
     repair()
 

@@ -13,8 +13,8 @@ from unittest import mock
 import matplotlib
 import numpy as np
 
-from .importing import HOST, host_module
-from .patching import Overlay, rebound
+from .modules import HOST, host_module
+from .patches.rebinding import Overlay, rebound
 
 # main.py imports the argument that contains "configuration", so the name must be no file's.
 _NAME = "configuration_from_smpy_nonstationary"

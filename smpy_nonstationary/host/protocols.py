@@ -2,8 +2,9 @@
 
 from typing import Any, Protocol, runtime_checkable
 
-import numpy as np
 from numpy.typing import NDArray
+
+from ..utils.arrays import Booleans, Floats
 
 
 @runtime_checkable
@@ -16,11 +17,11 @@ class ChangingEnvironment(Protocol):
     def prepare(self, horizon: int) -> None:
         """Raise ValueError unless a game of that length can be played."""
 
-    def oracle_means(self, horizon: int) -> NDArray[np.float64]: ...
+    def oracle_means(self, horizon: int) -> Floats: ...
 
-    def collected_means(self, choices: NDArray[Any]) -> NDArray[np.float64]: ...
+    def collected_means(self, choices: NDArray[Any]) -> Floats: ...
 
-    def is_best(self, choices: NDArray[Any]) -> NDArray[np.bool_]:
+    def is_best(self, choices: NDArray[Any]) -> Booleans:
         """Whether each choice had the largest mean on offer at its step."""
 
     def for_repetition(self, noise_key: int, horizon: int) -> Any:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..kernels.streams import Role, Streams, seeded_globals
-from .importing import HOST, host_module
+from .modules import HOST, host_module
 from .protocols import ChangingArm, ChangingEnvironment
 from .reseeding import SentToWorkers, copy_for_repetition, seeded_for
 
@@ -110,6 +110,6 @@ class Game(SentToWorkers):
 
 
 def host_loop(evaluator: str) -> Callable[..., Any]:
-    """The host's own `delayed_play`, also while a `Feed` stands in for it."""
+    """The host's own `delayed_play`, also while a `DelayedPlay` stands in for it."""
     delayed_play = host_module(f"Environment.{evaluator}").delayed_play
     return getattr(delayed_play, "stands_for", delayed_play)

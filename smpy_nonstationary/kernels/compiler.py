@@ -9,19 +9,19 @@ import hashlib
 import types
 import warnings
 from collections.abc import Callable, Hashable, Iterator
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
 
+from ..utils import package
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No reference counting: kernels never allocate, and counting would cost more than their work.
 # No fastmath: it drops infinities and reorders sums.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-PACKAGE = __name__.partition(".")[0]
 _users_kernels: dict[Any, Callable[..., Any]] = {}
 
 
@@ -37,13 +37,13 @@ def kernel(function: Function) -> Function:
 
 def is_ours(function: Any) -> bool:
     """Whether this package defines `function`, whatever name it was given."""
-    return str(getattr(function, "__globals__", {}).get("__name__")).startswith(PACKAGE + ".")
+    return str(getattr(function, "__globals__", {}).get("__name__")).startswith(package.NAME + ".")
 
 
 @functools.cache
 def source_digest() -> str:
     """Changes with any kernel's source. Numba itself watches only an entry point's own file."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    sources = (path.read_bytes() for path in sorted(package.FOLDER.rglob("*.py")))
     return hashlib.sha256(b"".join(text for text in sources if b"kernel" in text)).hexdigest()
 
 

@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..utils.arrays import Floats
 from .compiler import kernel
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
@@ -42,7 +42,7 @@ def exponential(source: Any) -> float:
     return -math.log(1.0 - uniform(source))
 
 
-def _ziggurat(layers: int, tail_start: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _ziggurat(layers: int, tail_start: float) -> tuple[Floats, Floats]:
     """Right edges and heights of rectangles of equal area that cover exp(-x²/2)."""
     height = math.exp(-(tail_start**2) / 2)
     area = tail_start * height + math.sqrt(math.pi / 2) * math.erfc(tail_start / math.sqrt(2))

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..utils.arrays import Floats
 from .compiler import entry_point
 
 
@@ -26,12 +26,12 @@ class Moments:
         self.mean = np.zeros(length)
         self.squares = np.zeros(length)
 
-    def add(self, curves: NDArray[np.float64]) -> None:
+    def add(self, curves: Floats) -> None:
         rows = np.require(curves, np.float64, ["C", "W"]).reshape(-1, len(self.mean))
         entry_point(_add_rows)(rows, self.count, self.mean, self.squares)
         self.count += len(rows)
 
-    def std(self, ddof: int = 1) -> NDArray[np.float64]:
+    def std(self, ddof: int = 1) -> Floats:
         if self.count <= ddof:
             return np.full_like(self.mean, np.nan)
         return np.sqrt(self.squares / (self.count - ddof))

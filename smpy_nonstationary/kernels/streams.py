@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..utils.arrays import Keys
 from .generator import scramble
 
 _globals_in_use = threading.RLock()
@@ -26,7 +26,7 @@ class Streams(NamedTuple):
     seed: int
     environment: int
 
-    def keys(self, role: Role, repetitions: range) -> NDArray[np.uint64]:
+    def keys(self, role: Role, repetitions: range) -> Keys:
         """One key for each repetition. No two are equal, as `scramble` is a bijection."""
         sequence = np.random.SeedSequence(self.seed, spawn_key=(self.environment, int(role)))
         numbers = np.arange(repetitions.start, repetitions.stop, dtype=np.uint64)

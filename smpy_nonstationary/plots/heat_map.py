@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from ..text import literal
+from ..utils.text import literal
 from .style import new_figure
 
 _LIMIT = 4.0

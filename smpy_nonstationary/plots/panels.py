@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..results.results import Results
-from ..text import literal
+from ..utils.text import literal
 from .style import colour, legend, line_style, policy_label
 
 _MOST_ARMS_DRAWN = 20

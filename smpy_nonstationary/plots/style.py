@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 
-from ..files import write_atomically
-from ..text import literal
+from ..utils.files import write_atomically
+from ..utils.text import literal
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, without their pale yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from ..arguments import refusal
 from ..results.sweeps import slope_of, variables_of
-from ..text import literal
+from ..utils.arguments import refusal
+from ..utils.text import literal
 from .style import colour, legend, line_style, new_figure, policy_label
 
 

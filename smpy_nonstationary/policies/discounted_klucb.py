@@ -2,15 +2,15 @@
 
 import math
 
-from ..arguments import number
 from ..kernels.compiler import kernel
 from ..theory import breakpoint_discount
-from .bernoulli_kl import klucb_index
-from .indexed import KernelIndexPolicy
-from .memories import discount
-from .state import State
-from .stepping import clip_to_unit
-from .tuning import TunedPolicy, show_discount
+from ..utils.arguments import number
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .core.stepping import clip_to_unit
+from .core.tuning import TunedPolicy, show_discount
+from .parts.bernoulli_kl import klucb_index
+from .parts.memories import discount
 
 
 class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):

@@ -2,14 +2,14 @@
 
 import math
 
-from ..arguments import number
 from ..kernels.compiler import kernel
 from ..theory import ceiling, discount_factor, memory_length
-from .indexed import KernelIndexPolicy
-from .indexes import ucb_bonus
-from .memories import discount
-from .state import State
-from .tuning import TunedPolicy, exploration_above_half, show_discount
+from ..utils.arguments import number
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .core.tuning import TunedPolicy, exploration_above_half, show_discount
+from .parts.indexes import ucb_bonus
+from .parts.memories import discount
 
 
 class DUCB(TunedPolicy, KernelIndexPolicy):

@@ -4,16 +4,16 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arguments import number
 from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
 from ..theory import breakpoint_exp3s_rate, exp3s_rate, rexp3_batch, rexp3_rate
-from .memories import lap_ends, lap_fields
-from .state import State
-from .stepping import clip_to_unit, is_allowed
-from .tuning import SpannedPolicy, TunedPolicy
+from ..utils.arguments import number
+from ..utils.arrays import Floats, Integers
+from .core.state import State
+from .core.stepping import clip_to_unit, is_allowed
+from .core.tuning import SpannedPolicy, TunedPolicy
+from .parts.memories import lap_ends, lap_fields
 
 # exp overflows past 709. Only a tiny `probability=` from the caller can bring an exponent near.
 _LARGEST_EXPONENT = 600.0
@@ -54,13 +54,13 @@ class Exp3Family(TunedPolicy):
         return self.allocate(shared | head, {"weight": 1.0, **arms})
 
     @property
-    def weights(self) -> NDArray[np.float64]:
+    def weights(self) -> Floats:
         """Normalised to a sum of 1."""
-        weights: NDArray[np.float64] = self.state.arms["weight"]
+        weights: Floats = self.state.arms["weight"]
         return weights / weights.sum()
 
     @property
-    def probabilities(self) -> NDArray[np.float64]:
+    def probabilities(self) -> Floats:
         return (1 - self.gamma) * self.weights + self.gamma / self.nbArms
 
     @property
@@ -81,7 +81,7 @@ class Exp3Family(TunedPolicy):
             head[:] = before
             raise
 
-    def estimatedOrder(self) -> NDArray[np.int64]:
+    def estimatedOrder(self) -> Integers:
         return np.argsort(self.weights, kind="stable")
 
     @staticmethod

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import number
 from ..kernels.compiler import kernel
-from .base import KernelPolicy
-from .indexes import log_of_count
-from .pull_history import (
+from ..utils.arguments import number
+from .core.base import KernelPolicy
+from .core.state import State
+from .core.stepping import is_allowed
+from .parts.indexes import log_of_count
+from .parts.pull_history import (
     HISTORY_FIELDS,
     LAG,
     levels_for,
@@ -18,8 +20,6 @@ from .pull_history import (
     sum_of_last,
     widened,
 )
-from .state import State
-from .stepping import is_allowed
 
 _STRIDE = 256  # windows that `_next_window_that_filters` examines at once
 

@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
-from ..arguments import integer, number
 from ..kernels.compiler import kernel
-from .bernoulli_kl import entropy, klucb_index
-from .indexed import KernelIndexPolicy
-from .pull_history import widened
-from .state import State
-from .stepping import clip_to_unit, is_allowed
-from .tuning import TunedPolicy
+from ..utils.arguments import integer, number
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .core.stepping import clip_to_unit, is_allowed
+from .core.tuning import TunedPolicy
+from .parts.bernoulli_kl import entropy, klucb_index
+from .parts.pull_history import widened
 
 _STEPS_BETWEEN_TESTS = 10
 _SAMPLES_BETWEEN_SPLITS = 5

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..kernels.compiler import kernel
-from .indexed import KernelIndexPolicy
-from .indexes import log_of_count
-from .memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
-from .state import State
-from .tuning import SpannedPolicy, exploration_above_half
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .core.tuning import SpannedPolicy, exploration_above_half
+from .parts.indexes import log_of_count
+from .parts.memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
 
 
 @kernel

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import number
 from ..kernels.compiler import kernel
-from .indexed import KernelIndexPolicy
-from .pull_history import HISTORY_FIELDS, levels_for, remember_block, remember_pull, widened
-from .state import State
+from ..utils.arguments import number
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .parts.pull_history import HISTORY_FIELDS, levels_for, remember_block, remember_pull, widened
 
 _STRIDE = 128
 

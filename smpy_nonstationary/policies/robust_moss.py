@@ -5,13 +5,20 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..arguments import integer, number
 from ..kernels.compiler import kernel
-from .memories import lap_ends
+from ..utils.arguments import integer, number
+from .core.state import State, records
+from .core.tuning import SpannedPolicy, warn_unless
 from .moss import MOSSFamily
-from .saturation import ARM_FIELDS, bucket_of, bucket_table, file_sample, forget_samples, refresh
-from .state import State, records
-from .tuning import SpannedPolicy, warn_unless
+from .parts.memories import lap_ends
+from .parts.saturation import (
+    ARM_FIELDS,
+    bucket_of,
+    bucket_table,
+    file_sample,
+    forget_samples,
+    refresh,
+)
 
 
 class RobustMOSSFamily(MOSSFamily):

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..kernels.compiler import kernel
-from .indexed import KernelIndexPolicy
-from .state import State, records
+from ..utils.arrays import Floats
+from .core.indexed import KernelIndexPolicy
+from .core.state import State, records
 
 # Drifts and doubts, the variances of a step and of an estimate, are in units of the noise's.
 _DRIFTS = np.append(0.05 / 5.0 ** np.arange(7), 0.0)  # per step, one for each filter
@@ -147,7 +147,7 @@ class SelfTuningUCB(KernelIndexPolicy):
         return "SelfTuningUCB"
 
     @property
-    def estimated_means(self) -> NDArray[np.float64]:
+    def estimated_means(self) -> Floats:
         """Each arm's mean as of its latest pull, on the scale of `index`. NaN until it has one."""
         arms = self.state.arms
         return np.where(arms["seen_at"] > 0, arms["level"] * self.state.head["unit"], np.nan)

@@ -1,13 +1,13 @@
 """Thompson sampling that forgets."""
 
-from ..arguments import number
 from ..kernels.compiler import kernel
 from ..theory import discount_factor
-from .indexed import KernelIndexPolicy
-from .indexes import as_coin, thompson_index
-from .memories import faded
-from .state import State
-from .tuning import TunedPolicy, show_discount
+from ..utils.arguments import number
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .core.tuning import TunedPolicy, show_discount
+from .parts.indexes import as_coin, thompson_index
+from .parts.memories import faded
 
 
 class DTS(TunedPolicy, KernelIndexPolicy):

@@ -3,9 +3,9 @@
 import math
 
 from ..kernels.compiler import kernel
-from .indexed import KernelIndexPolicy
-from .indexes import ucb_index
-from .state import State
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .parts.indexes import ucb_index
 
 
 class UCB1(KernelIndexPolicy):

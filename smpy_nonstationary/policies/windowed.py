@@ -4,13 +4,13 @@ import math
 
 from ..kernels.compiler import kernel
 from ..theory import breakpoint_window
-from .bernoulli_kl import klucb_index
-from .indexed import KernelIndexPolicy
-from .indexes import as_coin, thompson_index, ucb_index
-from .memories import WINDOW_FIELDS, lap_fields, slide, window_sum, window_tape
-from .state import State
-from .stepping import clip_to_unit
-from .tuning import SpannedPolicy, exploration_above_half
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .core.stepping import clip_to_unit
+from .core.tuning import SpannedPolicy, exploration_above_half
+from .parts.bernoulli_kl import klucb_index
+from .parts.indexes import as_coin, thompson_index, ucb_index
+from .parts.memories import WINDOW_FIELDS, lap_fields, slide, window_sum, window_tape
 
 
 @kernel

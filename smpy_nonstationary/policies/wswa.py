@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from ..arguments import number
 from ..kernels.compiler import kernel
-from .base import KernelPolicy
-from .memories import WINDOW_FIELDS, lap_ends, lap_fields, window_sum
-from .pull_history import widened
-from .state import State
-from .stepping import is_allowed, largest_index
+from ..utils.arguments import number
+from .core.base import KernelPolicy
+from .core.state import State
+from .core.stepping import is_allowed, largest_index
+from .parts.memories import WINDOW_FIELDS, lap_ends, lap_fields, window_sum
+from .parts.pull_history import widened
 
 
 @kernel

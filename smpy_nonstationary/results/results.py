@@ -1,18 +1,17 @@
 """What a run leaves: regret for each environment, policy and repetition, and how it was made."""
 
 import html
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..files import Location
-from ..text import plain, show_number
+from ..utils.arrays import Floats, Integers
+from ..utils.files import Location
+from ..utils.text import plain, show_number
+from . import storage
 from .statistics import mean_interval
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Results:
     labels: list[str]
     environments: list[EnvironmentResults]
     #: The recorded steps, from 1 to the horizon.
-    times: NDArray[np.int64]
+    times: Integers
     #: (environments, policies, times), over the repetitions.
     mean_regret: Floats
     std_regret: Floats
@@ -109,16 +108,12 @@ class Results:
 
     def save(self, path: Location) -> None:
         """Write an HDF5 file, atomically."""
-        from .storage import save
-
-        save(self, path)
+        storage.save(asdict(self), path)
 
     @staticmethod
     def load(path: Location) -> "Results":
         """Read a file that `save` wrote. It holds numbers and JSON only, so no code can run."""
-        from .storage import load
-
-        return load(path)
+        return storage.load(path, _from_fields)
 
     def _caption(self) -> str:
         size = f"{self.horizon:,} steps, {self.repetitions:,} repetitions"
@@ -132,3 +127,22 @@ class Results:
         table = self.ranking().to_html(float_format=show_number, border=0)
         notes = "".join(f"<p>{html.escape(str(error))}</p>" for error in self.errors)
         return f"<p>{self._caption()}</p>{table}{notes}"
+
+
+def _from_fields(fields: storage.Fields) -> Results:
+    fields["environments"] = [EnvironmentResults(**one) for one in fields["environments"]]
+    fields["errors"] = [Failure(**error) for error in fields["errors"]]
+    results = Results(**fields)
+    policies, times = len(results.labels), len(results.times)
+    shape = len(results.environments), policies
+    expected: list[tuple[Floats, tuple[int, ...]]] = [
+        (results.mean_regret, (*shape, times)),
+        (results.std_regret, (*shape, times)),
+        (results.final_regret, (*shape, results.repetitions)),
+    ]
+    for environment in results.environments:
+        arms = len(environment.arm_names)
+        expected += [(environment.means, (arms, times)), (environment.pulls, (policies, arms))]
+    if any(array.shape != wanted or array.dtype != np.float64 for array, wanted in expected):
+        raise ValueError("its arrays do not fit together")
+    return results

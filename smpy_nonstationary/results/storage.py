@@ -1,48 +1,48 @@
 """The results file: HDF5 arrays and one JSON text. docs/results.md describes it."""
 
-import dataclasses
 import io
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import h5py
 import numpy as np
 
-from ..files import Location, write_atomically
-from .results import EnvironmentResults, Failure, Results
+from ..utils.files import Location, write_atomically
 
 FORMAT = "smpy_nonstationary.results"
 FORMAT_VERSION = 1
-_ARRAYS = ("times", "mean_regret", "std_regret", "final_regret")
-_FACTS = ("labels", "seed", "parameters", "versions", "fingerprint")
-_ENVIRONMENT_ARRAYS = ("means", "pulls", "oracle_pulls")
-_ENVIRONMENT_FACTS = ("name", "arm_names", "rested")
+
+#: A dataclass as a dict. Its "environments" are a list of such dicts.
+Fields = dict[str, Any]
+Loaded = TypeVar("Loaded")
 
 
-def save(results: Results, path: Location) -> None:
-    facts = {name: getattr(results, name) for name in _FACTS}
-    facts["errors"] = [dataclasses.asdict(error) for error in results.errors]
-    facts["environments"] = [
-        {name: getattr(environment, name) for name in _ENVIRONMENT_FACTS}
-        for environment in results.environments
-    ]
+def save(fields: Fields, path: Location) -> None:
+    """Each array becomes a dataset, each None is left out, and the rest is JSON."""
     buffer = io.BytesIO()  # HDF5 itself recovers badly from a full disk
     with h5py.File(buffer, "w") as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
+        facts = _write_arrays(file, fields)
+        facts["environments"] = [
+            _write_arrays(file.create_group(f"environments/{number}"), environment)
+            for number, environment in enumerate(fields["environments"])
+        ]
         file["metadata"] = json.dumps(facts)
-        for name in _ARRAYS:
-            file.create_dataset(name, data=getattr(results, name), fletcher32=True)
-        for number, environment in enumerate(results.environments):
-            for name in _ENVIRONMENT_ARRAYS:
-                if (array := getattr(environment, name)) is not None:
-                    file.create_dataset(
-                        f"environments/{number}/{name}", data=array, fletcher32=True
-                    )
     write_atomically(path, buffer.getvalue())
 
 
-def load(path: Location) -> Results:
+def _write_arrays(group: h5py.Group, fields: Fields) -> Fields:
+    """Returns the fields that are left for the JSON text."""
+    arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    for name, array in arrays.items():
+        group.create_dataset(name, data=array, fletcher32=True)
+    return {name: v for name, v in fields.items() if name not in arrays and v is not None}
+
+
+def load(path: Location, build: Callable[[Fields], Loaded]) -> Loaded:
+    """`build(fields)`. If that raises an error, the file is reported as damaged."""
     if not Path(path).is_file():
         raise FileNotFoundError(f"there is no results file at {path}")
     if not h5py.is_hdf5(path):
@@ -51,13 +51,20 @@ def load(path: Location) -> Results:
         with h5py.File(path, "r") as file:
             problem = _why_not_readable(file.attrs)
             if problem is None:
-                return _checked(_read(file))
+                fields = json.loads(file["metadata"][()]) | _read_arrays(file)
+                for number, environment in enumerate(fields["environments"]):
+                    environment |= _read_arrays(file[f"environments/{number}"])
+                return build(fields)
     except (OSError, LookupError, TypeError, ValueError, RuntimeError, AttributeError) as error:
         problem = f"is truncated or damaged ({error})"
     raise ValueError(f"{path} {problem}")
 
 
-def _why_not_readable(attributes: Any) -> str | None:
+def _read_arrays(group: h5py.Group) -> Fields:
+    return {name: group[name][()] for name in group if name not in ("metadata", "environments")}
+
+
+def _why_not_readable(attributes: Mapping[str, Any]) -> str | None:
     if str(attributes.get("format")) != FORMAT:
         return "is an HDF5 file, but not a results file of smpy_nonstationary"
     if (version := int(attributes["format_version"])) > FORMAT_VERSION:
@@ -66,34 +73,3 @@ def _why_not_readable(attributes: Any) -> str | None:
             "reads. Upgrade smpy_nonstationary"
         )
     return None
-
-
-def _read(file: Any) -> Results:
-    facts = json.loads(file["metadata"][()])
-    environments = []
-    for number, environment in enumerate(facts["environments"]):
-        group = file[f"environments/{number}"]
-        arrays = {name: group[name][()] for name in _ENVIRONMENT_ARRAYS if name in group}
-        environments.append(EnvironmentResults(**environment, **arrays))
-    return Results(
-        environments=environments,
-        errors=[Failure(**error) for error in facts["errors"]],
-        **{name: facts[name] for name in _FACTS},
-        **{name: file[name][()] for name in _ARRAYS},
-    )
-
-
-def _checked(results: Results) -> Results:
-    policies, times = len(results.labels), len(results.times)
-    shape = len(results.environments), policies
-    expected: list[tuple[Any, tuple[int, ...]]] = [
-        (results.mean_regret, (*shape, times)),
-        (results.std_regret, (*shape, times)),
-        (results.final_regret, (*shape, results.repetitions)),
-    ]
-    for environment in results.environments:
-        arms = len(environment.arm_names)
-        expected += [(environment.means, (arms, times)), (environment.pulls, (policies, arms))]
-    if any(array.shape != wanted or array.dtype != np.float64 for array, wanted in expected):
-        raise ValueError("its arrays do not fit together")
-    return results

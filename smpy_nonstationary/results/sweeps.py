@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..text import numbered_if_alike, shared_part
+from ..utils.text import numbered_if_alike, shared_part
 from .results import Results
 from .statistics import Estimate, log_log_slope
 

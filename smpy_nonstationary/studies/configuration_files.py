@@ -12,13 +12,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..arguments import integer
 from ..engine.provenance import digest_of_files
-from ..files import Location
-from ..host.importing import host_module
-from ..host.patching import rebound
+from ..host.modules import host_module
+from ..host.patches.rebinding import rebound
 from ..host.repetition import quiet
 from ..kernels.streams import key_of_seed, seeded_globals
+from ..utils import package
+from ..utils.arguments import integer
+from ..utils.files import Location
 
 _PREFIX = "configuration_"
 _MODULE_NAME = "smpy_configuration"
@@ -29,7 +30,7 @@ _LIBRARIES = {
         *site.getsitepackages(),
         site.getusersitepackages(),
     )
-} | {Path(__file__).resolve().parents[1]}
+} | {package.FOLDER}
 #: The user's files that each configuration imports. A second load would not import them again.
 _sources: dict[Path, set[Path]] = {}
 
@@ -142,7 +143,7 @@ def load(
     sys.path[:] = beside + [folder for folder in sys.path if folder not in beside]
 
     def is_own_code(file: str | None) -> bool:
-        ours = file is not None and Path(__file__).parents[1] in Path(file).parents
+        ours = file is not None and package.FOLDER in Path(file).resolve().parents
         return file == str(path) or (not is_installed and not ours and _is_beside(path, file))
 
     module = ModuleType(_MODULE_NAME)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from ..engine.checkpoint import changed_configuration
 from ..engine.plan import make_plan
-from ..files import Location, writable_folder
 from ..host.launcher import run_main
 from ..kernels.streams import key_of_seed, seeded_globals
 from ..plots.figures import save_figures
 from ..results.results import Results
+from ..utils.files import Location, writable_folder
 from .configuration_files import Loaded
 from .workspace import CHECKPOINTS, Workspace, workspace
 

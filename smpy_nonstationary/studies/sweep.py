@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arguments import refusal
 from ..engine.plan import Plan, make_plan
 from ..engine.simulation import gather, play_plan
-from ..files import Location
 from ..plots.style import save_figure
 from ..plots.sweeps import check_logarithmic, plot_sweep
 from ..results.results import Failure, Results
 from ..results.sweeps import COLUMNS, tabulate
+from ..utils.arguments import refusal
+from ..utils.files import Location
 from .configuration_files import Overrides
 from .workspace import workspace
 

@@ -11,11 +11,11 @@ import pandas as pd
 
 from ..engine.checkpoint import Checkpoint
 from ..engine.plan import Plan
+from ..engine.recorders import Recorder
 from ..engine.simulation import gather, play_plan
-from ..engine.tally import Tally
-from ..files import Location, writable_folder, write_atomically
 from ..results.results import Results
-from ..text import spreadsheet_safe
+from ..utils.files import Location, writable_folder, write_atomically
+from ..utils.text import spreadsheet_safe
 
 CHECKPOINTS = ".checkpoint"
 
@@ -26,7 +26,7 @@ class Workspace:
     resume: bool = False
     progress: bool = False
 
-    def tallies(self, plan: Plan, name: str, keep_curves: bool = False) -> list[Tally]:
+    def recorders(self, plan: Plan, name: str, keep_curves: bool = False) -> list[Recorder]:
         """Play a plan, keeping its finished chunks under a name that is unique in this folder."""
         checkpoint = Checkpoint(self.folder / CHECKPOINTS / name, self.resume)
         return play_plan(plan, self.progress and name, checkpoint, keep_curves)
@@ -37,7 +37,7 @@ class Workspace:
         Checkpoint(self.folder / CHECKPOINTS / "all", self.resume).open(fingerprint, [])
 
     def play(self, plan: Plan, name: str) -> Results:
-        return gather(plan, self.tallies(plan, name))
+        return gather(plan, self.recorders(plan, name))
 
     def write_table(self, name: str, table: pd.DataFrame) -> Path:
         safe = table.map(spreadsheet_safe).rename(columns=lambda c: str(spreadsheet_safe(c)))

@@ -118,6 +118,6 @@ def test_a_full_disk_loses_nothing(command, table, played, monkeypatch, capsys):
     assert Path("out", table).read_bytes() == Path("whole", table).read_bytes()
 
 
-def note_and_save(self, number, tally, note=checkpoint.Checkpoint.note):
-    note(self, number, tally)
+def note_and_save(self, number, recorder, note=checkpoint.Checkpoint.note):
+    note(self, number, recorder)
     self.save()

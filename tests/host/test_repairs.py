@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.host.entries import FAULTS
+from smpy_nonstationary.host.faults import FAULTS
 from smpy_nonstationary.plots.style import policy_label
 from tests.helpers import assert_is_a_picture, configuration, entry, evaluated
 

@@ -3,7 +3,7 @@ import shutil
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.kernels.compiler import entry_point
-from smpy_nonstationary.policies.stepping import step_choose
+from smpy_nonstationary.policies.core.stepping import step_choose
 from tests.helpers import ROOT, python
 
 RUN = """

@@ -6,7 +6,7 @@ from smpy_nonstationary.kernels import generator
 from smpy_nonstationary.kernels.compiler import entry_point, kernel
 from smpy_nonstationary.kernels.moments import Moments
 from smpy_nonstationary.kernels.streams import Role, Streams
-from smpy_nonstationary.policies.state import records
+from smpy_nonstationary.policies.core.state import records
 
 draw = None
 

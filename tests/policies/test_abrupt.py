@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.policies.bernoulli_kl import klucb_index
+from smpy_nonstationary.policies.parts.bernoulli_kl import klucb_index
 from tests.helpers import (
     assert_agrees,
     assert_indexes_follow,

@@ -4,7 +4,7 @@ from hypothesis import given
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.results.statistics import mean_interval
-from smpy_nonstationary.studies.suite import SUITE
+from smpy_nonstationary.studies.leaderboard.suite import SUITE
 from tests.helpers import (
     assert_indexes_follow,
     coins,

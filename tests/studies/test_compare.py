@@ -9,8 +9,8 @@ from matplotlib.text import Text
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
-from smpy_nonstationary.studies.comparison.policies import contestants
-from smpy_nonstationary.studies.comparison.problem import pose
+from smpy_nonstationary.studies.comparison.candidates import candidates_for
+from smpy_nonstationary.studies.comparison.problem import problem_of
 from smpy_nonstationary.studies.comparison.verdict import judge
 from tests.helpers import assert_agrees, assert_is_a_picture, configuration
 
@@ -71,15 +71,17 @@ def test_the_luck_of_a_table_with_no_drift_is_no_gain(budget):
     ("mean", "spread", "pays"), [(0, 1, True), (0, 20, False), (30, 1, False)], ids=str
 )
 def test_a_lead_that_shuffled_rows_also_give_is_no_gain(mean, spread, pays):
-    problem = pose(sn.Table(coins(SWITCHING), list("abc")), None, 1, False, None, None)
-    entrants = contestants(3, 2000, problem.scale, problem.variation, 0)
-    regrets = np.array([[100.0 - 30 * (entrant.kind == "forgets")] * 5 for entrant in entrants])
+    problem = problem_of(sn.Table(coins(SWITCHING), list("abc")), None, 1, False, None, None)
+    candidates = candidates_for(3, 2000, problem.scale, problem.variation, 0)
+    regrets = np.array(
+        [[100.0 - 30 * (candidate.kind == "forgets")] * 5 for candidate in candidates]
+    )
 
     def replay(pair, order, number):
         assert sorted(order) == list(range(2000))
         return np.array([[mean + spread * (-1) ** number], [0.0]])
 
-    assert judge(problem, entrants, regrets, replay, seed=0).pays == pays
+    assert judge(problem, candidates, regrets, replay, seed=0).pays == pays
 
 
 def test_drift_that_all_arms_share_does_not_hide_the_gain():

@@ -7,9 +7,9 @@ import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
-from smpy_nonstationary.studies.contestants import RESTLESS_POLICIES, contestants
-from smpy_nonstationary.studies.standings import geometric_mean, log_ratio
-from smpy_nonstationary.studies.suite import SUITE
+from smpy_nonstationary.studies.leaderboard.entries import RESTLESS_POLICIES, entries_for
+from smpy_nonstationary.studies.leaderboard.standings import geometric_mean, log_ratio
+from smpy_nonstationary.studies.leaderboard.suite import SUITE
 from smpy_nonstationary.studies.workspace import Workspace
 from tests.helpers import assert_is_a_picture, entry
 
@@ -48,7 +48,7 @@ def test_every_policy_that_is_tuned_by_change_takes_part():
 def test_each_policy_is_told_the_facts_that_it_takes():
     facts = {"horizon": 100, "variation_budget": 2.5, "breakpoints": 4}
     own = entry(sn.TunedExp3S, horizon="horizon", breakpoints="breakpoints", alpha=0.1)
-    told = {one.label: one.entry(facts)["params"] for one in contestants([own, entry(sn.DTS)])}
+    told = {one.label: one.tuned(facts)["params"] for one in entries_for([own, entry(sn.DTS)])}
     assert told["SW-MOSS"] == told["Exp3.S"] == {"horizon": 100, "variation_budget": 2.5}
     assert told["SW-klUCB"] == {"horizon": 100, "breakpoints": 4}
     assert told["TunedExp3S(alpha=0.1)"] == {"horizon": 100, "breakpoints": 4, "alpha": 0.1}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.studies.suite import SUITE, breakpoints_of, tuning_of
+from smpy_nonstationary.studies.leaderboard.suite import SUITE, breakpoints_of, tuning_of
 
 PROBLEMS = {problem.name: problem for problem in SUITE}
 

@@ -1,14 +1,14 @@
-"""The two yardsticks of `compare`, which learn nothing."""
+"""The two baselines of `compare`, which learn nothing."""
 
 from typing import Any
 
 from ...kernels.compiler import kernel
 from ...kernels.generator import uniform
-from ...policies.base import KernelPolicy
-from ...policies.state import State
+from ...policies.core.base import KernelPolicy
+from ...policies.core.state import State
 
 
-class Yardstick(KernelPolicy):
+class Baseline(KernelPolicy):
     """For whole games only: it does not choose within a subset of the arms."""
 
     @staticmethod
@@ -17,7 +17,7 @@ class Yardstick(KernelPolicy):
         pass
 
 
-class BestFixedArm(Yardstick):
+class BestFixedArm(Baseline):
     """Always `arm`, which the caller found in hindsight."""
 
     def __init__(self, nbArms: int, arm: int) -> None:
@@ -36,7 +36,7 @@ class BestFixedArm(Yardstick):
         return int(s.head.arm)
 
 
-class UniformPlay(Yardstick):
+class UniformPlay(Baseline):
     """An arm drawn uniformly at each step."""
 
     def __str__(self) -> str:

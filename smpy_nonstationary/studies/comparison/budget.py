@@ -4,9 +4,8 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ...utils.arrays import Floats
 
 # In standard errors. The first is enough for the best of some dozens of block lengths. The
 # second is larger, as a fluke among short blocks would otherwise outbid a sure estimate.

@@ -5,20 +5,20 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from ...arguments import integer
 from ...engine.plan import make_plan
 from ...engine.simulation import gather, play_plan
 from ...environments.noise import Noise
-from ...environments.tables.options import option
-from ...environments.tables.reader import Table, read_table
-from ...files import Location, write_atomically
 from ...plots.style import save_figure
-from ...policies.base import ClippedRewardWarning
+from ...policies.core.base import ClippedRewardWarning
 from ...results.results import Results
+from ...tables.options import option
+from ...tables.reader import Table, read_table
+from ...utils.arguments import integer
+from ...utils.files import Location, write_atomically
 from ..run import write_results
 from ..workspace import Workspace, workspace
-from .policies import Contestant, contestants
-from .problem import Problem, named_noise, pose
+from .candidates import Candidate, candidates_for
+from .problem import TableProblem, named_noise, problem_of
 from .report import Comparison
 from .verdict import judge
 
@@ -60,7 +60,7 @@ def compare(
     named = named_noise(noise)
     if not isinstance(table, Table):
         table = read_table(table)
-    problem = pose(table, named, stretch, bool(lower_is_better), clip, variation_budget)
+    problem = problem_of(table, named, stretch, bool(lower_is_better), clip, variation_budget)
     arms = len(problem.rewards)
     if repetitions is None:
         repetitions = min(max(_WORK // (problem.horizon * arms), 5), 100)
@@ -69,27 +69,27 @@ def compare(
         "seed": integer(option("seed"), seed, 0),
         "n_jobs": n_jobs,
     }
-    entrants = contestants(
+    candidates = candidates_for(
         arms, problem.horizon, problem.scale, problem.variation, problem.best_arm
     )
 
-    def replay(pair: list[Contestant], order: Any, number: int) -> Any:
+    def replay(pair: list[Candidate], order: Any, number: int) -> Any:
         # Fewer repetitions only make the luck look larger.
         fewer = {"repetitions": max(settings["repetitions"] // 5, 1), "seed": seed + 1 + number}
         return _play(problem, pair, {**settings, **fewer}, order).final_regret[0]
 
     with contextlib.nullcontext() if out is None else workspace(out) as space:
-        results = _play(problem, entrants, settings, progress=progress)
-        verdict = judge(problem, entrants, results.final_regret[0], replay, seed)
-        comparison = Comparison(results, problem, entrants, verdict)
+        results = _play(problem, candidates, settings, progress=progress)
+        verdict = judge(problem, candidates, results.final_regret[0], replay, seed)
+        comparison = Comparison(results, problem, candidates, verdict)
         if space:
             _write(comparison, space)
     return comparison
 
 
 def _play(
-    problem: Problem,
-    entrants: list[Contestant],
+    problem: TableProblem,
+    candidates: list[Candidate],
     settings: dict[str, int],
     order: Any = None,
     progress: bool = False,
@@ -99,8 +99,8 @@ def _play(
             **settings,
             "horizon": problem.horizon,
             "environment": [problem.environment(order)],
-            "policies": [entrant.entry for entrant in entrants],
-            "change_labels": {k: e.label for k, e in enumerate(entrants) if e.label},
+            "policies": [candidate.entry for candidate in candidates],
+            "change_labels": {k: e.label for k, e in enumerate(candidates) if e.label},
         }
     )
     with warnings.catch_warnings():

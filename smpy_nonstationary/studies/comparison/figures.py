@@ -8,14 +8,14 @@ from matplotlib.figure import Figure
 from ...plots.panels import ranked_policies, set_title
 from ...plots.style import legend, line_style, new_figure, policy_label
 from ...results.results import Results
-from ...text import literal
-from .problem import Problem
+from ...utils.text import literal
+from .problem import TableProblem
 
 _MOST_ARMS = 12
 _MOST_POINTS = 120
 
 
-def plot_table(problem: Problem) -> Figure:
+def plot_table(problem: TableProblem) -> Figure:
     values, names = np.asarray(problem.table.values), problem.table.names
     rows = values.shape[1]
     # Recorded rewards are too noisy to read one by one.

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import finite_array, integer, number, refusal
 from ...environments.noise import (
     BernoulliNoise,
     GaussianNoise,
@@ -19,13 +18,15 @@ from ...environments.noise import (
     StudentNoise,
 )
 from ...environments.restless import RestlessMAB
-from ...environments.tables.options import counted, option, quoted
-from ...environments.tables.path import RowsPath
-from ...environments.tables.reader import Table
-from ...memory import check_fits
-from ...text import show_number
+from ...tables.options import counted, option, quoted
+from ...tables.reader import Table
+from ...utils.arguments import finite_array, integer, number, refusal
+from ...utils.arrays import Floats
+from ...utils.ram import check_fits
+from ...utils.text import show_number
 from .budget import Drift, estimate_drift
-from .scale import Floats, Scale, measure_scale, usual_range
+from .path import RowsPath
+from .scale import Scale, measure_scale, usual_range
 
 MOST_STEPS = 100_000_000
 _NOISES: dict[str, Any] = {
@@ -39,7 +40,7 @@ _NOISE_FORMS = "bernoulli, gaussian:SIGMA, student:DF,SCALE, pareto:SHAPE,SCALE 
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class TableProblem:
     table: Table
     #: (arms, rows), higher being better.
     rewards: Floats
@@ -86,14 +87,14 @@ def named_noise(noise: Noise | str | None) -> Noise | None:
     return made
 
 
-def pose(
+def problem_of(
     table: Table,
     noise: Noise | None,
     stretch: int,
     lower_is_better: bool,
     clip: Sequence[float] | None,
     variation_budget: float | None,
-) -> Problem:
+) -> TableProblem:
     check_fits(32 * np.size(table.values), "the comparison", "Keep fewer rows or columns")
     rewards = finite_array("the table's values", table.values, 2, "(nbArms, horizon)")
     stretch = integer(option("stretch"), stretch)
@@ -136,7 +137,7 @@ def pose(
             "flatters forgetting. Smooth them first."
         )
     is_still = not (drift.variation if stretch == 1 else _raw_variation(rewards))
-    return Problem(
+    return TableProblem(
         table, rewards, noise, stretch, lower_is_better, scale, variation, is_still,
         account, cautions,
     )  # fmt: skip

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...environments.tables.options import counted, option, quoted
 from ...results.results import Results
 from ...results.statistics import Estimate
-from ...text import markdown_safe, plain, show_number
-from ..report import markdown_table
+from ...tables.options import counted, option, quoted
+from ...utils.text import markdown_safe, markdown_table, plain, show_number
 from . import figures
-from .policies import Contestant, Kind
-from .problem import Problem
+from .candidates import Candidate, Kind
+from .problem import TableProblem
 from .verdict import SHUFFLES, Verdict
 
 
@@ -28,8 +27,8 @@ class Comparison:
     """Print it for the whole account. `results` is what `simulate` returns."""
 
     results: Results
-    _problem: Problem
-    _entrants: list[Contestant]
+    _problem: TableProblem
+    _candidates: list[Candidate]
     _verdict: Verdict
 
     @property
@@ -49,7 +48,7 @@ class Comparison:
     @property
     def recommended(self) -> dict[str, object]:
         """An entry for a configuration's "policies"."""
-        return self._entrants[self._verdict.winner].entry
+        return self._candidates[self._verdict.winner].entry
 
     def ranking(self) -> pd.DataFrame:
         """The best first. `ci_low` and `ci_high` cover the repetitions of this one table."""
@@ -59,7 +58,7 @@ class Comparison:
             table.assign(
                 policy=table["policy"].map(plain),
                 forgets=[
-                    {"forgets": "yes", "remembers": "no"}.get(e.kind, "") for e in self._entrants
+                    {"forgets": "yes", "stationary": "no"}.get(e.kind, "") for e in self._candidates
                 ],
                 gain_over_fixed=regret[self._place_of("hindsight")] - regret,
             )
@@ -77,7 +76,7 @@ class Comparison:
         return figures.plot_gain(self.results, self._place_of("hindsight"))
 
     def _place_of(self, kind: Kind) -> int:
-        return [entrant.kind for entrant in self._entrants].index(kind)
+        return [candidate.kind for candidate in self._candidates].index(kind)
 
     def _name(self, policy: int) -> str:
         return plain(self.results.labels[policy])
@@ -85,7 +84,7 @@ class Comparison:
     def _regret(self, policy: int) -> float:
         return float(self.results.final_regret[0, policy].mean())
 
-    def _yardstick(self) -> list[str]:
+    def _how_measured(self) -> list[str]:
         problem, results = self._problem, self.results
         size = f"{counted(results.horizon, 'step')}, {counted(results.repetitions, 'repetition')}"
         text = (
@@ -107,9 +106,9 @@ class Comparison:
         verdict = self._verdict
         gain, shuffled = verdict.gain, verdict.shuffled_gain
         lead = (
-            f"The best policy that forgets, {self._name(verdict.forgetter)}, collects "
+            f"The best policy that forgets, {self._name(verdict.best_forgetting)}, collects "
             f"{show_number(abs(gain.value))} {'more' if gain.value >= 0 else 'less'} than the best "
-            f"that does not, {self._name(verdict.rememberer)}"
+            f"that does not, {self._name(verdict.best_stationary)}"
         )
         if gain.low != gain.low:
             return f"One repetition gives no verdict on forgetting. {lead}."
@@ -134,7 +133,7 @@ class Comparison:
 
     def _conclusion(self) -> list[str]:
         winner, problem = self._verdict.winner, self._problem
-        entrant, regret = self._entrants[winner], self._regret(winner)
+        candidate, regret = self._candidates[winner], self._regret(winner)
         lead = self._regret(self._place_of("hindsight")) - regret
         advice = (
             f"Recommended: {self._name(winner)}, which collected {show_number(abs(lead))} "
@@ -144,8 +143,8 @@ class Comparison:
             advice += " It did no better than uniform play, so this table gives it little support."
         elif lead < 0:
             advice += " If you could have known that arm in advance, playing it was better."
-        arguments = ", ".join(filter(None, [str(len(problem.rewards)), entrant.call]))
-        call = f"sn.{entrant.archtype.__name__}({arguments})"
+        arguments = ", ".join(filter(None, [str(len(problem.rewards)), candidate.call]))
+        call = f"sn.{candidate.archtype.__name__}({arguments})"
         if problem.lower_is_better:
             call += (
                 f", given {'1 ' * bool(problem.noise and problem.noise.is_coin)}minus each value"
@@ -157,7 +156,7 @@ class Comparison:
     def findings(self) -> str:
         """All of the account but what was read."""
         ranking = self.ranking().reset_index().to_string(index=False, float_format=show_number)
-        parts = wrapped(self._problem.account), ranking, wrapped(self._yardstick())
+        parts = wrapped(self._problem.account), ranking, wrapped(self._how_measured())
         return "\n\n".join([*parts, wrapped(self._conclusion())])
 
     def as_markdown(self) -> str:
@@ -169,7 +168,7 @@ class Comparison:
             *map(markdown_safe, self._conclusion()),
             "## Ranking",
             markdown_table(self.ranking().reset_index()),
-            *map(markdown_safe, self._yardstick()),
+            *map(markdown_safe, self._how_measured()),
             "![Gain over the best fixed arm](gain.png)",
             "## What was read",
             bullets(repr(self._problem.table).splitlines()),
@@ -189,5 +188,5 @@ class Comparison:
             return "".join(f"{opening}{html.escape(line)}</p>" for line in lines)
 
         ranking = self.ranking().to_html(float_format=show_number, border=0)
-        after = paragraphs(self._yardstick() + self._conclusion())
+        after = paragraphs(self._how_measured() + self._conclusion())
         return f"{paragraphs(self._problem.account)}{ranking}{after}"

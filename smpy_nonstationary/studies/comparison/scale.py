@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...environments.noise import Noise
-
-Floats = NDArray[np.float64]
+from ...utils.arrays import Floats
 
 _TAIL_SHARE = 0.01
 _RUN = 9

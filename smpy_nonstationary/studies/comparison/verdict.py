@@ -9,21 +9,21 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ...results.statistics import Estimate
-from .policies import Contestant
-from .problem import Problem
-from .scale import Floats
+from ...utils.arrays import Floats
+from .candidates import Candidate
+from .problem import TableProblem
 
 SHUFFLES = 20
 
-#: Final regret (policies, repetitions) of some contestants on the rows in some order.
-Replay = Callable[[list[Contestant], Any, int], Floats]
+#: Final regret (policies, repetitions) of some candidates on the rows in some order.
+Replay = Callable[[list[Candidate], Any, int], Floats]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    #: The best policy of each kind, by its place among the contestants.
-    forgetter: int
-    rememberer: int
+    #: The best policy of each kind, by its place among the candidates.
+    best_forgetting: int
+    best_stationary: int
     #: The second's regret minus the first's, with its 95% interval.
     gain: Estimate
     #: The mean of that gain once the rows are shuffled; None for a table of means.
@@ -34,27 +34,32 @@ class Verdict:
 
     @property
     def winner(self) -> int:
-        return self.forgetter if self.leads else self.rememberer
+        return self.best_forgetting if self.leads else self.best_stationary
 
 
 def judge(
-    problem: Problem, entrants: list[Contestant], regrets: Floats, replay: Replay, seed: int
+    problem: TableProblem, candidates: list[Candidate], regrets: Floats, replay: Replay, seed: int
 ) -> Verdict:
     """`regrets` is (policies, repetitions); all policies met the same noise in a repetition."""
     means = regrets.mean(axis=1)
-    forgetters, rememberers = (
-        [k for k, entrant in enumerate(entrants) if entrant.kind == kind]
-        for kind in ("forgets", "remembers")
+    forgetting, stationary = (
+        [k for k, candidate in enumerate(candidates) if candidate.kind == kind]
+        for kind in ("forgets", "stationary")
     )
-    forgetter, rememberer = (min(own, key=means.__getitem__) for own in (forgetters, rememberers))
-    gains = regrets[rememberer] - regrets[forgetter]
+    best_forgetting, best_stationary = (
+        min(own, key=means.__getitem__) for own in (forgetting, stationary)
+    )
+    gains = regrets[best_stationary] - regrets[best_forgetting]
     count = len(gains)
     variance = gains.var(ddof=1) / count if count > 1 else math.nan
     freedom, shuffled_gain = count - 1, None
     if problem.noise is None:
         # Every repetition replays the same rewards, so their spread knows nothing of the luck
         # of the table. Shuffled rows have the same values and no drift, and their own luck.
-        pair, source = [entrants[rememberer], entrants[forgetter]], np.random.default_rng(seed)
+        pair, source = (
+            [candidates[best_stationary], candidates[best_forgetting]],
+            np.random.default_rng(seed),
+        )
         games = (
             replay(pair, source.permutation(problem.horizon), number) for number in range(SHUFFLES)
         )
@@ -62,10 +67,10 @@ def judge(
         variance = np.nan_to_num(variance) + luck.var(ddof=1) * (1 + 1 / SHUFFLES)
         freedom, shuffled_gain = SHUFFLES - 1, float(luck.mean())
     # The best of several was picked, so each gets its share of the 5% (Bonferroni).
-    margin = float(stdtrit(freedom, 1 - 0.025 / len(forgetters)) * math.sqrt(variance))
+    margin = float(stdtrit(freedom, 1 - 0.025 / len(forgetting)) * math.sqrt(variance))
     mean = float(gains.mean())
     gain = Estimate(mean, mean - margin, mean + margin)
     # A lead that survives shuffling comes from how a policy explores, not from its forgetting.
     bar = math.inf if problem.seems_stationary else max(shuffled_gain or 0.0, 0.0)
     leads = mean - math.sqrt(variance) > bar
-    return Verdict(forgetter, rememberer, gain, shuffled_gain, gain.low > bar, leads)
+    return Verdict(best_forgetting, best_stationary, gain, shuffled_gain, gain.low > bar, leads)

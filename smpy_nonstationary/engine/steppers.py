@@ -1,0 +1,130 @@
+"""Two ways to turn a block of means and shocks into choices: compiled, or stepped in Python."""
+
+import copy
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..environments.noise import reward_of
+from ..host.reseeding import copy_for_repetition
+from ..kernels.compiler import entry_point
+from ..kernels.streams import Role
+from ..policies.core.state import State
+from ..utils.arguments import refusal
+from ..utils.arrays import Floats, Integers
+from . import loop
+from .job import Job, PolicyError
+
+_CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of the cache
+
+
+class Block(NamedTuple):
+    """Some steps of some repetitions. A stepper updates the last four."""
+
+    means: Floats
+    oracle: Floats
+    shocks: Floats  # (steps, repetitions)
+    #: For each step, its place in `curves` if it is recorded, and otherwise -1.
+    columns: Integers
+    pulls: Integers  # (repetitions, arms), apart from the counts that a policy may reset
+    regret: Floats  # (repetitions,), so far
+    curves: Floats  # (repetitions, times)
+    choices: Integers  # (steps, repetitions)
+
+
+def starting_state(job: Job) -> State:
+    """The policy's state before the first step, with room for the whole game."""
+    policy = copy.copy(job.policy)
+    policy.seed_next_game(0)
+    policy.startGame()
+    policy.reserve(job.horizon)
+    state: State = policy.state
+    return state
+
+
+class CompiledStepper:
+    """Several repetitions at once, each with its own copy of the state."""
+
+    def __init__(self, job: Job, repetitions: range) -> None:
+        self._job, self._repetitions = job, repetitions
+        heads, *others = (np.repeat(p[None], len(repetitions), axis=0) for p in starting_state(job))
+        self._states = State(heads.reshape(-1), *others)
+        self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
+        self._width = 10 if self._states.table[0].nbytes < _CACHE_BYTES else 1
+        kernels = {name: getattr(job.policy, name) for name in ("choose", "arm_index", "update")}
+        self._play = entry_point(loop.play, *self._states, **kernels)
+
+    @property
+    def clipped(self) -> bool:
+        return bool(self._states.head["clipped"].any())
+
+    @property
+    def restarts(self) -> Integers:
+        heads = self._states.head
+        return heads["restarts"] if "restarts" in heads.dtype.names else np.zeros(len(heads), int)
+
+    def play(self, start: int, block: Block) -> None:
+        environment = self._job.environment
+        settings = environment.rested, environment.noise.is_coin, self._width
+        try:
+            lane, step, arm = self._play(*self._states, *block, *settings)
+        except Exception as error:  # numba compiles at the first call
+            cause = f"its kernels do not compile or run: {_gist(error)}"
+            raise PolicyError.at(self._job, self._repetitions[0], None, cause) from error
+        if lane < 0:
+            return
+        cause = f"its kernel chose arm {arm}, or its indexes are NaN"
+        if 0 <= arm < environment.nbArms:
+            cause = "the reward is not finite after rescaling by lower and amplitude"
+        raise PolicyError.at(self._job, self._repetitions[lane], start + step, cause)
+
+
+class PythonStepper:
+    """One repetition of any policy. The caller seeds `np.random` and `random`."""
+
+    clipped = False  # such a policy warns by itself
+
+    def __init__(self, job: Job, repetition: int) -> None:
+        self._job, self._repetition = job, repetition
+        try:
+            self._policy = copy_for_repetition(job.policy, job.streams, repetition)
+            self._policy.startGame()
+        except Exception as error:
+            raise PolicyError.at(job, repetition, 0, error) from error
+
+    def play(self, start: int, block: Block) -> None:
+        policy, pulls, environment = self._policy, block.pulls[0].tolist(), self._job.environment
+        rested, is_coin = environment.rested, environment.noise.is_coin
+        choices: list[int] = []
+        collected: list[float] = []
+        try:
+            for step, shock in enumerate(block.shocks[:, 0].tolist()):
+                arm = _valid_arm(policy.choice(), len(pulls))
+                mean = loop.mean_of(block.means, rested, arm, step, pulls[arm])
+                policy.getReward(arm, reward_of(mean, shock, is_coin))
+                pulls[arm] += 1
+                choices.append(arm)
+                collected.append(mean)
+        except Exception as error:
+            step = start + len(choices)
+            raise PolicyError.at(self._job, self._repetition, step, error) from error
+        regret = np.cumsum([block.regret[0], *(block.oracle - collected)])[1:]
+        is_recorded = block.columns >= 0
+        block.curves[0, block.columns[is_recorded]] = regret[is_recorded]
+        block.pulls[0], block.regret[0], block.choices[:, 0] = pulls, regret[-1], choices
+
+
+def _gist(error: Exception) -> str:
+    """Numba's innermost complaint, out of its dozens of lines."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    after = [n + 1 for n, line in enumerate(lines[:-1]) if "Failed in nopython mode" in line]
+    gist = lines[after[-1]] if after else "".join(lines[:1])
+    advice = "Is each a static method marked @kernel? NUMBA_DISABLE_JIT=1 runs them as Python"
+    return f"{type(error).__name__}: {gist[:200]}. {advice}"
+
+
+def _valid_arm(choice: Any, nbArms: int) -> int:
+    if isinstance(choice, int | np.integer | np.ndarray) and 0 <= choice < nbArms:
+        return operator.index(choice)
+    raise refusal("its choice", choice, f"an integer from 0 to {nbArms - 1}")

@@ -1,0 +1,131 @@
+"""Makes `EvaluatorMultiPlayers` seed and score our restless environments correctly."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..entries import includes_ours
+from ..modules import host_module
+from ..protocols import ChangingEnvironment
+from ..repetition import Game
+from .delayed_play import DelayedPlay, play_in_host_loop, streams_of
+from .rebinding import wrap
+from .scoring import Scores
+from .single_player import check_environments
+
+Original = Callable[..., Any]
+
+#: For each collision model: how many rewards an arm pays when that many players choose it.
+_PAYMENTS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
+    "onlyUniqUserGetsReward": lambda players: players == 1,
+    "rewardIsSharedUniformly": lambda players: players >= 1,
+    "closerUserGetsReward": lambda players: players >= 1,
+    "noCollision": lambda players: players,
+}
+
+
+def default_collision_model() -> Any:
+    return host_module("Environment.CollisionModels").defaultCollisionModel
+
+
+def check_game(environment: Any, players: int, collision_model: Any) -> None:
+    if getattr(environment, "rested", False) and isinstance(environment, ChangingEnvironment):
+        raise ValueError(
+            "rested (rotting) arms cannot be used with several players: the host draws from "
+            "every arm at every step, so each would rot without being chosen"
+        )
+    if players > environment.nbArms:
+        raise ValueError(
+            f"players must number at most the {environment.nbArms} arms, not {players}"
+        )
+    if (name := getattr(collision_model, "__name__", collision_model)) not in _PAYMENTS:
+        raise ValueError(f"collisionModel must be one of {', '.join(_PAYMENTS)}, not {name}")
+
+
+def team_means(means: NDArray[Any], choices: NDArray[Any], collision_model: Any) -> NDArray[Any]:
+    """What the players collected together at each step. `choices` is (players, steps)."""
+    players = (choices[:, None, :] == np.arange(len(means))[:, None]).sum(axis=0)
+    return (means * _PAYMENTS[collision_model.__name__](players)).sum(axis=0)
+
+
+def correct() -> None:
+    evaluator = host_module("Environment.EvaluatorMultiPlayers").EvaluatorMultiPlayers
+    wrap(evaluator, "__initEnvironments__", _init_environments)
+    wrap(evaluator, "startOneEnv", _start_one_env)
+    wrap(evaluator, "getCentralizedRegret_MoreAccurate", _regret)
+    wrap(evaluator, "getCentralizedRegret_LessAccurate", _regret_from_rewards)
+    wrap(evaluator, "getThirdRegretTerm", _collision_term)
+    wrap(evaluator, "getAllLastWeightedSelections", _last_selections)
+
+
+def _init_environments(original: Original, self: Any) -> None:
+    original(self)
+    self._scores = {}
+    sparse = host_module("Environment.EvaluatorSparseMultiPlayers").EvaluatorSparseMultiPlayers
+    for environment in self.envs:
+        if isinstance(environment, ChangingEnvironment):
+            if isinstance(self, sparse):
+                raise ValueError(
+                    "EvaluatorSparseMultiPlayers scores static means only, so it cannot run "
+                    f"{environment!r}; use EvaluatorMultiPlayers"
+                )
+            check_game(environment, self.nbPlayers, self.collisionModel)
+    check_environments(self, self.cfg["players"])
+
+
+def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
+    ours = isinstance(env, ChangingEnvironment)
+    if not ours and not includes_ours(self.cfg["players"]):
+        original(self, envId, env)
+        return
+
+    def play(game: Game) -> Iterator[Any]:
+        results = play_in_host_loop(self, game)
+        return _scored(self, envId, results) if ours else results
+
+    with DelayedPlay("EvaluatorMultiPlayers", streams_of(self, envId), play).into(self):
+        original(self, envId, env)
+    if ours:
+        self.bestArmPulls[envId] = np.cumsum(self._scores[envId].best_pulls, axis=1)
+
+
+def _scored(self: Any, envId: int, results: Iterator[Any]) -> Iterator[Any]:
+    environment = self.envs[envId]
+    means = environment.get_allMeans(self.horizon)
+    scores = self._scores[envId] = Scores(_oracle(self, envId))
+    for result in results:
+        collected = team_means(means, result.choices, self.collisionModel)
+        is_best = np.array([environment.is_best(choices) for choices in result.choices])
+        scores.add(collected, is_best, result.rewards.sum(axis=0))
+        yield result
+
+
+def _oracle(self: Any, envId: int) -> Any:
+    return self.envs[envId].get_maxArms(M=self.nbPlayers, horizon=self.horizon)
+
+
+def _regret(original: Original, self: Any, envId: int = 0) -> Any:
+    if envId in self._scores:
+        return self._scores[envId].regret.mean.copy()
+    return original(self, envId)
+
+
+def _regret_from_rewards(original: Original, self: Any, envId: int = 0) -> Any:
+    if envId in self._scores:  # the host reads the rewards of environment 0, whichever is asked
+        return np.cumsum(_oracle(self, envId)) - self._scores[envId].reward.mean
+    return original(self, envId)
+
+
+def _collision_term(original: Original, self: Any, envId: int = 0) -> Any:
+    if envId in self._scores:  # the host forgets to accumulate this term
+        others = self.getFirstRegretTerm(envId) + self.getSecondRegretTerm(envId)
+        return self._scores[envId].regret.mean - others
+    return original(self, envId)
+
+
+def _last_selections(original: Original, self: Any, envId: int = 0) -> Any:
+    if envId in self._scores:
+        return np.array(self._scores[envId].totals)
+    return original(self, envId)

@@ -1,0 +1,108 @@
+"""Mends what crashes on today's libraries, for everyone, without changing any number."""
+
+import functools
+import inspect
+import pickle
+import random
+from collections.abc import Callable
+from typing import Any
+
+import cloudpickle
+import joblib
+import matplotlib.pyplot as plt
+import numpy as np
+import seaborn as sns
+
+from .. import repetition
+from ..modules import host_module
+from . import multiplayer, plots, single_player
+from .rebinding import Overlay, rebound, wrap
+
+EVALUATORS = ("Evaluator", "EvaluatorMultiPlayers", "EvaluatorSparseMultiPlayers")
+
+
+@functools.cache
+def repair() -> None:
+    for name in EVALUATORS:
+        _repair_evaluator(host_module(f"Environment.{name}"), name)
+    host_module("Environment.Evaluator").sns = Overlay(sns, distplot=_distplot)
+    host_module("Environment.plotsettings").plt = Overlay(plt, axes=plt.gca, boxplot=_boxplot)
+    host_module("Environment.pykov").numpy = Overlay(np, float=float)
+    host_module("Policies.CPUCB").np = Overlay(np, NaN=np.nan)
+    host_module("Policies.Aggregator").rn = Overlay(np.random, choice=_choice_as_scalar)
+    policies = host_module("Policies")
+    for policy in (policies.SWUCB, policies.DiscountedUCB):
+        wrap(policy, "__str__", lambda label, self: label(self).replace("\a", r"\a"))
+    wrap(policies.BaseWrapperPolicy, "__init__", _pass_parameters_to_the_child)
+    single_player.correct()
+    multiplayer.correct()
+    plots.correct()
+
+
+def _repair_evaluator(module: Any, name: str) -> None:
+    module.np = Overlay(np, in1d=_in1d, string_=lambda text: np.bytes_(text.encode()))
+    module.random = Overlay(random, seed=lambda seed: random.seed(int(seed)))
+    module.pickle = Overlay(pickle, dumps=cloudpickle.dumps)  # a configuration file's own classes
+    module._nbOfArgs = lambda f: len(inspect.signature(f).parameters) + inspect.ismethod(f)
+    module.delayed = lambda play: functools.partial(
+        joblib.delayed(repetition.call_in_worker), play.__module__, play.__name__
+    )
+    module.MAB = repetition.as_environment
+    module.tqdm = repetition.tqdm_unless_quiet
+    if "printRunningTimes" in vars(getattr(module, name)):
+        wrap(getattr(module, name), "printRunningTimes", functools.partial(_print_times, module))
+
+
+def _in1d(values: Any, among: Any) -> Any:
+    if isinstance(among, list):  # one array per step, of unequal lengths when best arms tie
+        among = [arm for best in {id(b): b for b in among}.values() for arm in np.ravel(best)]
+    return np.isin(values, among).ravel()
+
+
+def _print_times(module: Any, original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+    # Without IPython, the host calls str(seconds, precision).
+    with rebound(module, str=lambda seconds, precision: f"{seconds:.{precision}g} s"):
+        original(*args, **kwargs)
+
+
+def _boxplot(data: Any, labels: Any = None, **options: Any) -> Any:
+    return plt.boxplot(data, tick_labels=labels, **options)
+
+
+def _distplot(
+    values: Any,
+    *,
+    kde_kws: dict[str, Any],
+    hist: bool,
+    bins: int = 15,
+    ax: Any = None,
+    **style: Any,
+) -> None:
+    """What the host asks of seaborn's deprecated `distplot`."""
+    ax = ax or plt.gca()
+    if np.ptp(values) <= 1e-9 * max(1.0, np.abs(values).max()):  # no density to estimate
+        ax.axvline(np.mean(values), **style)
+        return
+    if hist:
+        ax.hist(values, bins=bins, density=True, alpha=0.4, color=style.get("color"))
+    labels = ax.get_xlabel(), ax.get_ylabel()
+    sns.kdeplot(x=values, ax=ax, **kde_kws, **style)
+    ax.set(xlabel=labels[0], ylabel=labels[1])
+
+
+def _choice_as_scalar(among: Any, size: Any = None, **options: Any) -> Any:
+    chosen: Any = np.random.choice(among, size, **options)
+    return chosen[0] if size == 1 else chosen
+
+
+def _pass_parameters_to_the_child(
+    original: Callable[..., None], self: Any, *args: Any, **kwargs: Any
+) -> None:
+    """The host also hands the child's parameters to `BasePolicy`, which refuses them."""
+    own = {key: kwargs.pop(key) for key in ("nbArms", "policy") if key in kwargs}
+    kwargs.update(kwargs.pop("params", {}))
+    scale = {key: kwargs.pop(key) for key in ("lower", "amplitude") if key in kwargs}
+    original(self, *args, **own, **scale)
+    if isinstance(self, host_module("Policies").DoublingTrickWrapper):
+        self._kwargs.clear()  # it passes the scale on by itself
+    self._kwargs.update(kwargs)

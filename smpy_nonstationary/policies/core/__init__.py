@@ -1,0 +1,1 @@
+"""What every policy is built on: the base classes, their state, a step, and tuning."""

@@ -1,0 +1,38 @@
+"""A policy's state: four plain arrays that kernels read and write by field name."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...utils.ram import check_fits
+
+
+class State(NamedTuple):
+    """In Python `head` is an array of one record; in a kernel it is that record."""
+
+    head: Any  # parameters, counters and the random generator
+    arms: Any  # one record for each arm
+    table: Any  # two dimensions: usually a row of memory for each arm
+    tape: Any  # memory that the arms share, such as a window
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self)
+
+
+def records(shape: int | tuple[int, ...], **fields: Any) -> NDArray[Any]:
+    """An array of records. Each field has the type and the starting value given for it."""
+    for name in fields:
+        if hasattr(np.void, name):
+            raise ValueError(f"a field cannot be named {name!r}, which NumPy uses for itself")
+    layout = np.dtype(
+        [(name, np.asarray(value).dtype) for name, value in fields.items()], align=True
+    )
+    size = math.prod(np.atleast_1d(shape).tolist()) * layout.itemsize
+    check_fits(size, f"a policy's memory of shape {shape}", "Shorten its window or the horizon")
+    array = np.zeros(shape, np.dtype((np.record, layout)))
+    for name, value in fields.items():
+        array[name] = value
+    return array

@@ -1,0 +1,111 @@
+"""One step of any policy. The classes and the engine's loop both go through these kernels."""
+
+import math
+from typing import Any
+
+from ...kernels.compiler import kernel
+from ...kernels.generator import uniform
+from .state import State
+
+# A policy's kernels take these names in the entry points below.
+choose: Any = None
+update: Any = None
+arm_index: Any = None
+
+
+@kernel
+def is_allowed(allowed: Any, arm: int) -> bool:
+    """`allowed` is None for all the arms, and that test costs nothing once compiled."""
+    if allowed is None:
+        return True
+    return bool(allowed[arm])
+
+
+@kernel
+def largest_index(s: State, arm_index: Any, allowed: Any) -> int:
+    """Refresh every index, and pick uniformly among the largest. -1 if they are all NaN."""
+    best, runner_up, choice = -math.inf, -math.inf, -1
+    for arm in range(len(s.arms)):
+        index = arm_index(s, arm)
+        s.arms[arm].index = index
+        if is_allowed(allowed, arm):
+            lower = best if best < index else index
+            runner_up = lower if lower > runner_up else runner_up
+            choice = arm if index >= best else choice
+            best = index if index > best else best
+    if runner_up >= best:
+        ties = 0
+        for arm in range(len(s.arms)):
+            ties += is_allowed(allowed, arm) & (s.arms[arm].index == best)
+        skip = int(uniform(s.head) * ties)
+        for arm in range(len(s.arms)):  # with no early exit, which would be mispredicted
+            is_tied = is_allowed(allowed, arm) & (s.arms[arm].index == best)
+            choice = arm if is_tied & (skip >= 0) else choice
+            skip -= is_tied
+    return choice
+
+
+@kernel
+def decide(s: State, choose: Any, arm_index: Any, allowed: Any) -> int:
+    """A kernel that the policy lacks is None. With both, `choose` gives -1 to pass to the index."""
+    arm = -1
+    if choose is not None:
+        arm = int(choose(s, allowed))
+    if arm_index is not None:  # noqa: SIM102  (numba prunes this test only when it stands alone)
+        if arm < 0:
+            arm = largest_index(s, arm_index, allowed)
+    return arm
+
+
+@kernel
+def observe(s: State, update: Any, arm: int, reward: float) -> bool:
+    """Rescale a reward, count it and learn from it. False, with nothing changed, if not finite."""
+    scaled = reward - s.head.lower
+    if s.head.amplitude != 1.0:
+        scaled /= s.head.amplitude
+    if not abs(scaled) < math.inf:
+        return False
+    s.head.t += 1
+    s.arms[arm].pulls += 1
+    s.arms[arm].rewards += scaled
+    update(s, arm, scaled)
+    return True
+
+
+@kernel
+def clip_to_unit(head: Any, reward: float) -> float:
+    """For policies that need rewards in [0, 1]. The class and the engine warn if it had to."""
+    if reward < 0.0 or reward > 1.0:
+        head.clipped = True
+        return min(max(reward, 0.0), 1.0)
+    return reward
+
+
+def step_choose(head: Any, arms: Any, table: Any, tape: Any) -> int:
+    return decide(State(head[0], arms, table, tape), choose, arm_index, None)
+
+
+def step_choose_among(head: Any, arms: Any, table: Any, tape: Any, allowed: Any) -> int:
+    return decide(State(head[0], arms, table, tape), choose, arm_index, allowed)
+
+
+def step_observe(head: Any, arms: Any, table: Any, tape: Any, arm: int, reward: float) -> int:
+    """-1 if the reward was refused, 1 once any reward has been clipped, and otherwise 0."""
+    if not observe(State(head[0], arms, table, tape), update, arm, reward):
+        return -1
+    return 1 if head[0].clipped else 0
+
+
+def step_indexes(head: Any, arms: Any, table: Any, tape: Any, first: int, stop: int) -> None:
+    for arm in range(first, stop):
+        arms[arm].index = arm_index(State(head[0], arms, table, tape), arm)
+
+
+def step_fill_uniform(head: Any, arms: Any, table: Any, tape: Any, draws: Any) -> None:
+    for i in range(len(draws)):
+        draws[i] = uniform(head[0])
+
+
+@kernel
+def stored_index(s: State, arm: int) -> float:
+    return float(s.arms[arm].index)

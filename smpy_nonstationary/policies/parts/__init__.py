@@ -1,0 +1,1 @@
+"""The memories and indexes that policies share, each written once."""

@@ -1,0 +1,43 @@
+"""The Kullback–Leibler divergence between Bernoulli laws, and the kl-UCB index."""
+
+import math
+
+from ...kernels.compiler import kernel
+
+
+@kernel
+def entropy(p: float) -> float:
+    if p <= 0.0 or p >= 1.0:
+        return 0.0
+    return -p * math.log(p) - (1.0 - p) * math.log1p(-p)
+
+
+@kernel
+def klucb_index(mean: float, budget: float, count: float) -> float:
+    """The largest q with kl(mean, q) ≤ budget / count.
+
+    Newton's method in y = −ln(1 − q), where kl is convex and nearly linear, so that from an upper
+    bound it falls to the root in three or four steps.
+    """
+    if count <= 0.0:
+        return math.inf
+    level = budget / count
+    if mean >= 1.0 or level > 50.0:
+        return 1.0
+    if level <= 0.0:
+        return mean
+    target = level + entropy(mean)  # kl = (1 − mean) y − mean ln q − entropy
+    y = target / (1.0 - mean)
+    # kl is at least 2(q − mean)², and at least (q − mean)² / (2q).
+    above = mean + min(math.sqrt(level / 2.0), level + math.sqrt(level * (level + 2.0 * mean)))
+    if above < 1.0:
+        y = min(y, -math.log1p(-above))
+    for _ in range(50):
+        q = -math.expm1(-y)
+        step = ((1.0 - mean) * y - mean * math.log(q) - target) * q / (q - mean)
+        if not step > 0.0:
+            return q
+        y -= step
+        if step < 1e-6 * (q - mean):  # the next one would be below 1e-12
+            break
+    return -math.expm1(-y)

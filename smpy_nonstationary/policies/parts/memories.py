@@ -1,0 +1,82 @@
+"""Ways to forget, shared by all the policies: epochs, a sliding window, and a discount.
+
+Each names the fields that it needs; a policy adds them to its own in `new_state`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...kernels.compiler import kernel
+from ..core.state import State, records
+
+
+def lap_fields(span: int) -> dict[str, int]:
+    """For the head: a clock that goes round every `span` steps."""
+    return {"span": span, "position": 0}
+
+
+@kernel
+def lap_ends(head: Any) -> bool:
+    """Advance the clock by one step."""
+    head.position += 1
+    if head.position < head.span:
+        return False
+    head.position = 0
+    return True
+
+
+#: For the arms. A window's sum is `older + newer`: last lap's samples and this lap's.
+WINDOW_FIELDS = {"count": 0, "older": 0.0, "newer": 0.0}
+
+
+def window_tape(span: int) -> NDArray[Any]:
+    return records(span, arm=-1, reward=0.0, rest=0.0)
+
+
+@kernel
+def slide(s: State, arm: int, reward: float) -> int:
+    """Put a sample in the window. Returns the arm that lost one, or `arm` if none did.
+
+    No sum ever subtracts, so an outlier leaves no trace. Instead, once a lap, each sample notes
+    the `rest` of its arm's sum after it, which is all that remains when it leaves.
+    """
+    slot = s.tape[np.uint64(s.head.position)]
+    loser = arm
+    if slot.arm >= 0:
+        loser = slot.arm
+        s.arms[loser].count -= 1
+        s.arms[loser].older = slot.rest
+    slot.arm, slot.reward = arm, reward
+    s.arms[arm].count += 1
+    s.arms[arm].newer += reward
+    if lap_ends(s.head):
+        for position in range(s.head.span - 1, -1, -1):
+            slot = s.tape[np.uint64(position)]
+            owner = s.arms[np.uint64(slot.arm)]  # its `older` is 0: all of the last lap has left
+            slot.rest = owner.older
+            owner.older += slot.reward
+            owner.newer = 0.0
+    return loser
+
+
+@kernel
+def window_sum(record: Any) -> float:
+    return float(record.older + record.newer)
+
+
+@kernel
+def faded(weight: float, gamma: float) -> float:
+    """One step of discount. It flushes what would become a subnormal, as those are very slow."""
+    return weight * gamma if weight > 1e-300 else 0.0
+
+
+@kernel
+def discount(s: State, arm: int, reward: float) -> None:
+    """Discount every arm's `count` by the head's `gamma`, then add a sample to one `average`."""
+    for record in s.arms:
+        record.count = faded(record.count, s.head.gamma)
+    played = s.arms[arm]
+    played.count += 1.0
+    played.average += (reward - played.average) / played.count

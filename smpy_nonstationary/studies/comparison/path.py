@@ -1,0 +1,28 @@
+"""A table's rows as a mean path: each held for several steps, in any order, with no copy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...environments.paths import MeanPath
+from ...utils.arrays import Floats, Integers
+
+
+class RowsPath(MeanPath):
+    """Step t has the means `values[:, order[t // stretch]]`.
+
+    >>> np.asarray(RowsPath(np.array([[1.0, 2.0]]), stretch=2))
+    array([[1., 1., 2., 2.]])
+    """
+
+    def __init__(self, values: Floats, stretch: int = 1, order: NDArray[Any] | None = None) -> None:
+        super().__init__(len(values), values.shape[1] * stretch)
+        self._values, self._stretch, self._order = values, stretch, order
+
+    def columns(self, steps: Integers) -> Floats:
+        rows = steps // self._stretch
+        return self._values.take(rows if self._order is None else self._order[rows], axis=1)
+
+    def _block(self, start: int, stop: int) -> Floats:
+        return self.columns(np.arange(start, stop))

@@ -1,0 +1,1 @@
+"""Ranks policies on a standard suite of problems. `leaderboard` is the way in."""

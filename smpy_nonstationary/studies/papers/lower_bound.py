@@ -1,0 +1,46 @@
+"""How regret scales on the instance behind the minimax lower bound."""
+
+import pandas as pd
+
+from ...plots.panels import set_title
+from ...plots.style import new_figure
+from ...plots.sweeps import draw_sweep
+from ...results.sweeps import slope_of
+from .report import Section
+from .runner import Runner
+
+#: For each variable: its axis, the theory's exponent, and its values.
+_SWEEPS = {
+    "T": ("Horizon $T$", "2/3", (2000, 8000, 32_000, 128_000)),
+    "V": ("Variation budget $V$", "1/3", (1, 3, 10, 30)),
+    "K": ("Arms $K$", "1/3", (2, 4, 8, 16)),
+}
+
+
+def lower_bound(runner: Runner) -> Section:
+    """The exponents of T, V and K in the regret of Wei & Srivastava's five policies."""
+    horizon, paths = (4000, 2) if runner.quick else (32_000, 20)
+    section = Section(
+        "Wei & Srivastava: scaling on the lower-bound instance",
+        f"One variable changes at a time, from T = {horizon:,}, V = 3 and K = 3. A point is the "
+        f"mean of {paths} random instances, and the intervals cover sampling error only. On this "
+        "instance, regret is about (KV)^(1/3) T^(2/3) times the share of steps on a wrong arm. "
+        "That share hardly depends on T or V. It grows with K, since even uniform play is wrong "
+        "only (K − 1)/K of the time, so over these few arms the exponent of K exceeds its limit. "
+        "D-UCB's bound has a further factor ln T.",
+    )
+    exponents: dict[str, dict[str, str]] = {}
+    with new_figure(1, 3, (13.0, 4.2)) as (figure, panels):
+        for axes, (variable, (axis, theory, values)) in zip(panels, _SWEEPS.items(), strict=True):
+            swept = values[:2] if runner.quick else values
+            fixed = {"T": horizon, "PATHS": paths}
+            table, _ = runner.sweep("lower_bound", 10, variable, swept, fixed, pooled=True)
+            column = exponents[f"exponent of {variable}"] = {"theory": theory}
+            for policy, rows in table.groupby("policy", sort=False):
+                column[str(policy).partition("(")[0]] = f"{slope_of(rows, variable):.3f}"
+            draw_sweep(axes, table, variable, loglog=True)
+            axes.set(xlabel=axis, ylabel=f"Final regret (mean of {paths} instances, 95% band)")
+            set_title(axes, f"Against {variable}; the theory's slope is {theory}")
+    section.tables["Fitted exponents"] = pd.DataFrame(exponents).reset_index(names="policy")
+    section.figures.append(runner.save(figure, "scaling"))
+    return section

@@ -1,0 +1,87 @@
+"""What an experiment is given: its size, and a way to run shipped files and keep what they give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ...engine.plan import Plan, make_plan
+from ...plots.style import save_figure
+from ...results.results import Results
+from ...results.sweeps import tabulate
+from ..configuration_files import Overrides, shipped
+from ..workspace import Workspace
+
+# The shipped files read these. A user's shell must not change the papers' experiments.
+_UNSET = dict.fromkeys(("T", "N", "N_JOBS", "K", "V", "L", "PATHS"))
+
+
+def _succeeded(results: Results) -> Results:
+    if results.errors:
+        raise ValueError(str(results.errors[0]))
+    return results
+
+
+def _pooled(results: Results) -> Results:
+    return replace(
+        results,
+        environments=results.environments[:1],
+        mean_regret=results.mean_regret.mean(axis=0, keepdims=True),
+        std_regret=results.mean_regret.std(axis=0, ddof=1, keepdims=True),
+        final_regret=results.final_regret.mean(axis=2).T[None],
+    )
+
+
+@dataclass(frozen=True)
+class Runner:
+    space: Workspace
+    quick: bool
+    engine: str
+    jobs: int | None
+
+    def repetitions(self, full: int) -> int:
+        if self.quick:
+            return min(full, 20) if self.engine == "fast" else 2
+        return full
+
+    def plan(self, name: str, repetitions: int, variables: Mapping[str, Any] | None = None) -> Plan:
+        overrides = Overrides(repetitions=self.repetitions(repetitions), jobs=self.jobs)
+        given = {key: str(value) for key, value in (variables or {}).items()}
+        loaded = overrides.load(shipped()[name], _UNSET | given)
+        return make_plan(loaded.configuration, self.engine, origin=loaded.origin)
+
+    def sweep(
+        self,
+        name: str,
+        repetitions: int,
+        variable: str,
+        values: Sequence[Any],
+        fixed: Mapping[str, Any] | None = None,
+        pooled: bool = False,
+    ) -> tuple[pd.DataFrame, list[Results]]:
+        """If `pooled`, the environments are draws of one problem, and each counts as one run."""
+        points, runs = [{variable: value} for value in values], []
+        for point in points:
+            plan = self.plan(name, repetitions, {**(fixed or {}), **point})
+            results = _succeeded(self.space.play(plan, f"{name} {variable}={point[variable]:g}"))
+            runs.append(_pooled(results) if pooled else results)
+        table = tabulate(points, runs)
+        self.space.write_table(f"{name}_by_{variable}.csv", table)
+        return table, runs
+
+    def keep(self, results: Results, name: str) -> pd.DataFrame:
+        """Save a run, and return its ranking for the report."""
+        _succeeded(results).save(self.space.folder / f"{name}.h5")
+        self.space.write_table(f"{name}.csv", results.summary())
+        table = results.ranking().reset_index()
+        if len(results.environments) == 1:
+            return table.drop(columns="environment")
+        return table.assign(
+            environment=[results.environments[e].name for e in table["environment"]]
+        )
+
+    def save(self, figure: Figure, stem: str) -> str:
+        save_figure(figure, self.space.folder / stem)
+        return stem

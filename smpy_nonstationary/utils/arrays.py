@@ -1,0 +1,16 @@
+"""The array types. A comment or a docstring beside each use gives the shape."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Booleans = NDArray[np.bool_]
+#: The keys of random streams.
+Keys = NDArray[np.uint64]
+#: Strings, held as objects.
+Texts = NDArray[np.object_]
+#: Records with named fields, such as a policy's state is made of.
+Records = NDArray[Any]

@@ -1,0 +1,7 @@
+"""This package's name, version and folder."""
+
+from pathlib import Path
+
+NAME = __name__.partition(".")[0]
+VERSION = "0.1.0"
+FOLDER = Path(__file__).resolve().parents[1]

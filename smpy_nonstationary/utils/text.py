@@ -1,0 +1,84 @@
+"""Labels and users' text: for a figure, a terminal, a report or a spreadsheet."""
+
+import collections
+import re
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+_SYMBOLS = {
+    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "Delta": "Δ", "varepsilon": "ε",
+    "epsilon": "ε", "eta": "η", "lambda": "λ", "mu": "μ", "nu": "ν", "xi": "ξ", "rho": "ρ",
+    "sigma": "σ", "tau": "τ", "Upsilon": "Υ", "times": "×", "mathrm": "", "text": "",
+}  # fmt: skip
+
+
+def literal(text: str) -> str:
+    """What matplotlib must be given to draw `text` as it is."""
+    return text.replace("$", r"\$")
+
+
+def plain(label: str) -> str:
+    r"""A label for a terminal or a table.
+
+    >>> plain(r"SW-UCB($\tau=203$)"), plain("costs 5$")
+    ('SW-UCB(τ=203)', 'costs 5$')
+    """
+
+    def spell(formula: re.Match[str]) -> str:
+        words = re.sub(r"\\([A-Za-z]+)", lambda name: _SYMBOLS.get(name[1], name[1]), formula[1])
+        return re.sub(r"[{}]|\\[,;! ]", "", words)
+
+    return re.sub(r"(?<!\\)\$(.+?)\$", spell, label).replace(r"\$", "$")
+
+
+def spreadsheet_safe(cell: object) -> object:
+    """Text that a spreadsheet would take for a formula gets the apostrophe that marks it as text.
+
+    >>> spreadsheet_safe("=1+1"), spreadsheet_safe(-1.5)
+    ("'=1+1", -1.5)
+    """
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def markdown_safe(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|$&~#])", r"\\\1", " ".join(text.split()))
+
+
+def show_number(value: float) -> str:
+    """One decimal for regrets of the usual size, and three figures for small or huge ones."""
+    return f"{value:.1f}" if 10 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    def line(cells: Iterable[object]) -> str:
+        texts = (show_number(c) if isinstance(c, float) else str(c) for c in cells)
+        return "| " + " | ".join(map(markdown_safe, texts)) + " |"
+
+    rule = "|" + "---|" * len(table.columns)
+    header = (str(name).replace("_", " ") for name in table.columns)
+    return "\n".join([line(header), rule, *map(line, table.itertuples(index=False))])
+
+
+def shared_part(labels: Sequence[str]) -> str:
+    """A label without the parameters that vary.
+
+    >>> shared_part(["SW-MOSS(τ=70, η=0.6) scaled", "SW-MOSS(τ=203, η=0.6) scaled"])
+    'SW-MOSS(η=0.6) scaled'
+    """
+    parts = [re.fullmatch(r"([^($]*)\((.*)\)([^)$]*)", label) for label in labels]
+    matches = [match for match in parts if match]
+    if len(set(labels)) == 1 or len(matches) < len(labels) or len({m[1] for m in matches}) > 1:
+        return " / ".join(dict.fromkeys(labels))
+    settings = [match[2].split(", ") for match in matches]
+    kept = [one for one in settings[0] if all(one in others for others in settings)]
+    return matches[0][1] + (f"({', '.join(kept)})" if kept else "") + matches[0][3]
+
+
+def numbered_if_alike(labels: Iterable[str]) -> list[str]:
+    names, seen = [], collections.Counter[str]()
+    for label in labels:
+        seen[label] += 1
+        names.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
+    return names
