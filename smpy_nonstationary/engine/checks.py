@@ -10,6 +10,7 @@ from ..environments.paths import piecewise_means
 from ..environments.restless import RestlessMAB
 from ..host.classes import MAB, Bernoulli
 from ..host.modules import is_the_hosts
+from ..host.protocols import Policy
 from ..host.repetition import build_environment, build_policy, quiet
 from ..kernels.streams import Role, Streams, seeded_globals
 from ..utils.arguments import refusal
@@ -18,7 +19,7 @@ from ..utils.ram import TooLargeError
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
-def checked_environment(entry: Any, streams: Streams) -> Any:
+def checked_environment(entry: object, streams: Streams) -> MAB:
     place = f"environment[{streams.environment}]"
     if not isinstance(entry, MAB | dict | list | tuple):
         raise refusal(
@@ -31,7 +32,7 @@ def checked_environment(entry: Any, streams: Streams) -> Any:
         raise ValueError(f"{place} cannot be built: {type(error).__name__}: {error}") from error
 
 
-def compilable(environment: Any, horizon: int) -> Any:
+def compilable(environment: MAB, horizon: int) -> MAB:
     """The host's stationary Bernoulli arms as an environment of ours; anything else as it is."""
     if type(environment) is MAB and all(type(arm) is Bernoulli for arm in environment.arms):
         path = piecewise_means([environment.means], [0], horizon)
@@ -39,7 +40,7 @@ def compilable(environment: Any, horizon: int) -> Any:
     return environment
 
 
-def check_policy_entry(entry: Any, place: str) -> None:
+def check_policy_entry(entry: object, place: str) -> None:
     if not isinstance(entry, dict):
         if isinstance(entry, type) or not hasattr(entry, "getReward"):
             raise refusal(place, entry, 'a policy, or {"archtype": its class, "params": {...}}')
@@ -63,7 +64,7 @@ def check_policy_entry(entry: Any, place: str) -> None:
             )
 
 
-def checked_policy(entry: Any, place: str, nbArms: int, streams: Streams) -> Any:
+def checked_policy(entry: Any, place: str, nbArms: int, streams: Streams) -> Policy:
     try:
         with quiet(isinstance(entry, dict) and is_the_hosts(entry["archtype"])):
             policy = build_policy(entry, nbArms, streams)
@@ -72,10 +73,10 @@ def checked_policy(entry: Any, place: str, nbArms: int, streams: Streams) -> Any
     except Exception as error:
         kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
         raise ValueError(f"{place}, {_name_of(entry['archtype'])}: {kind}{error}") from error
-    if getattr(policy, "nbArms", nbArms) != nbArms:
-        raise refusal(f"the nbArms of {place}", policy.nbArms, f"the environment's {nbArms}")
+    if (own := getattr(policy, "nbArms", nbArms)) != nbArms:
+        raise refusal(f"the nbArms of {place}", own, f"the environment's {nbArms}")
     return policy
 
 
-def _name_of(thing: Any) -> str:
+def _name_of(thing: object) -> str:
     return str(getattr(thing, "__name__", thing))

@@ -11,13 +11,14 @@ from ..environments.noise import NoiseStreams, reward_of
 from ..host.modules import is_the_hosts
 from ..host.repetition import quiet
 from ..host.reseeding import seeded_for
+from ..kernels.accumulators import Regret
 from ..kernels.streams import Role
 from ..results.results import Failure
 from .host_games import play_through_host
 from .job import Chunk, Job, PolicyError, Route
 from .steppers import Block, CompiledStepper, PythonStepper, starting_state
 
-_BLOCK_STEPS = 2**17  # over all the repetitions of a chunk; larger arrays cost page faults
+_BLOCK_STEPS = 2**16  # over all the repetitions of a chunk; larger arrays cost page faults
 _BLOCK_MEANS = 2**20
 _BLOCK_SECONDS = 0.2
 _CHUNK_BYTES = 2**26
@@ -76,29 +77,24 @@ def _play_blocks(
     noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
     length = max(1, min(_BLOCK_STEPS // max(lanes, 16), _BLOCK_MEANS // environment.nbArms))
     pulls = np.zeros((lanes, environment.nbArms), dtype=np.int64)
-    regret, curves, trace = np.zeros(lanes), np.empty((lanes, len(job.times))), []
-    start = 0
+    regret, trace, start = Regret(lanes, job.times), [], 0
     while start < job.horizon:
         if cancellation.is_set():
             raise InterruptedError("the run was cancelled")
         stop, began = min(start + length, job.horizon), time.perf_counter()
         shocks = noise.next(stop - start)
-        choices = np.empty(shocks.shape, dtype=np.uint32)
-        columns = np.full(stop - start, -1)
-        first, last = job.times.searchsorted((start, stop), side="right")
-        columns[job.times[first:last] - start - 1] = np.arange(first, last)
+        choices, collected = np.empty(shocks.shape, dtype=np.uint32), np.empty(shocks.shape)
         means, oracle = environment.block(start, stop)
-        stepper.play(start, Block(means, oracle, shocks, columns, pulls, regret, curves, choices))
+        stepper.play(start, Block(means, shocks, pulls, choices, collected))
+        regret.add(oracle, collected)
         if job.traced:
-            trace.append((choices, shocks))
-        del shocks, choices  # the next block then reuses their memory
+            trace.append((choices, reward_of(collected, shocks, environment.noise.is_coin)))
+        del shocks, choices, collected  # the next block then reuses their memory
         if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
             length = max(1, length // 2)  # Ctrl-C is heard only between blocks
         start = stop
-    chunk = Chunk(curves, pulls.sum(axis=0), stepper.clipped)
+    chunk = Chunk(regret.curves.T, pulls.sum(axis=0), stepper.clipped)
     if job.traced and isinstance(stepper, CompiledStepper):
-        chunk.restarts = stepper.restarts
-        chunk.choices, shocks = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
-        collected = environment.collected_means(chunk.choices)
-        chunk.rewards = reward_of(collected, shocks, environment.noise.is_coin)
+        all_choices, rewards = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
+        chunk.traces = list(zip(all_choices, rewards, stepper.restarts, strict=True))
     return chunk

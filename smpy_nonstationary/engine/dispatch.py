@@ -10,10 +10,11 @@ from ..results.results import Failure
 from .chunks import Cancellation, chunk_size, play_chunk
 from .job import Chunk, Job, Route
 
+#: A job's number, and what came of some of its repetitions.
+Outcome = tuple[int, Chunk | Failure]
 
-def _numbered(
-    number: int, job: Job, repetitions: range, cancellation: Cancellation
-) -> tuple[int, Chunk | Failure]:
+
+def _numbered(number: int, job: Job, repetitions: range, cancellation: Cancellation) -> Outcome:
     return number, play_chunk(job, repetitions, cancellation)
 
 
@@ -21,7 +22,7 @@ def play_jobs(
     work: Sequence[tuple[Job, range]],
     n_jobs: int | None,
     is_wanted: Callable[[int], bool] = lambda number: True,
-) -> Generator[tuple[int, Chunk | Failure], None, None]:
+) -> Generator[Outcome, None, None]:
     """Each chunk with its job's place in `work`. A job's chunks come in order."""
     cancellation = Cancellation()
 

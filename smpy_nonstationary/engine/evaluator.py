@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..host.classes import Evaluator
+from ..host.classes import MAB, Evaluator
 from ..host.faults import FaultyPolicyWarning
-from ..host.patches.delayed_play import play_in_host_loop
-from ..host.repetition import Game, quiet
+from ..host.protocols import GameResult
+from ..host.repetition import Game, play_in_host_loop, quiet
 from ..policies.core.tuning import GuaranteeWarning
 from ..results.results import Failure
 from ..utils.ram import check_fits
@@ -28,6 +28,23 @@ class FastEvaluator(Evaluator):
     Policies without kernels, and the host's own environments, go through the host's loop.
     It prints what the host prints only if the configuration's `"verbosity"` is above 0.
     It keeps the host's arrays of policies × arms × horizon; `simulate` needs none.
+
+    Parameters
+    ----------
+    configuration : dict
+        As for `simulate`.
+    *args, **kwargs
+        Passed on to the host's `Evaluator`.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 500), sn.BernoulliNoise())
+    >>> game = {"horizon": 500, "repetitions": 4, "seed": 0, "environment": [env]}
+    >>> evaluator = FastEvaluator(game | {"policies": [{"archtype": sn.DTS, "params": {}}]})
+    >>> evaluator.startAllEnv()
+    >>> evaluator.getLastRegrets(0).shape
+    (4,)
     """
 
     def __init__(self, configuration: dict[str, Any], *args: Any, **kwargs: Any) -> None:
@@ -52,11 +69,20 @@ class FastEvaluator(Evaluator):
             envId: counts.astype(np.int64) for envId, counts in vars(self)["pulls"].items()
         }
 
-    def startOneEnv(self, envId: int, env: Any) -> None:
+    def startOneEnv(self, envId: int, env: MAB) -> None:
+        """Play every policy on one environment, and store the games as the host does.
+
+        Parameters
+        ----------
+        envId : int
+            The environment's place in the configuration.
+        env : MAB
+            The environment, `self.envs[envId]`.
+        """
         with quiet(not self.cfg["verbosity"]):
             super().startOneEnv(envId, env)
 
-    def _results_of(self, game: Game) -> Iterator[Any]:
+    def _results_of(self, game: Game) -> Iterator[GameResult]:
         if route_of(game.policy, game.environment) is not Route.COMPILED:
             yield from play_in_host_loop(self, game)
             return
@@ -76,14 +102,13 @@ class FastEvaluator(Evaluator):
                     raise PolicyError(chunk)
                 if chunk.clipped and not clipped:
                     clipped = True
-                    game.policy.warn_of_clipping()
-                games = zip(chunk.choices, chunk.rewards, chunk.restarts, strict=True)
-                for choices, rewards, restarts in games:
+                    job.kernel_policy.warn_of_clipping()
+                for choices, rewards, restarts in chunk.traces:
                     yield SimpleNamespace(  # what the Evaluator reads of the host's `Result`
                         choices=choices,
                         rewards=rewards,
                         pulls=np.bincount(choices, minlength=game.environment.nbArms),
-                        running_time=chunk.seconds / len(chunk.choices),
+                        running_time=chunk.seconds / len(chunk.traces),
                         memory_consumption=memory,
                         number_of_cp_detections=restarts,
                     )

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..environments.base import ChangingMAB
 from ..host.classes import MAB
-from ..host.patches.multiplayer import team_means
 from ..host.repetition import Game
+from ..host.teams import oracle_and_collected
+from ..kernels.accumulators import Regret
 from ..utils.arrays import Floats
 from .job import Chunk, Job, PolicyError, Route
 
 
-def declares_means(environment: Any) -> bool:
+def declares_means(environment: MAB) -> bool:
     """Whether it has its own table of means over time, as the host's piecewise problems do."""
     return type(environment).get_allMeans is not MAB.get_allMeans
 
@@ -25,7 +26,7 @@ class _Watched:
     The host draws new arms for each repetition, or shuffles them, on a copy that it then drops.
     """
 
-    def __init__(self, environment: Any) -> None:
+    def __init__(self, environment: MAB) -> None:
         self._environment = copy.deepcopy(environment)
         self._changes: list[tuple[int, Any]] = []
 
@@ -61,16 +62,13 @@ def play_through_host(job: Job, repetition: int) -> Chunk:
         step = int(np.nonzero(choices < 0)[-1].min())
         raise PolicyError.at(job, repetition, step, "it chose a negative arm")
     if ours and job.route is Route.HOST:
-        losses = environment.oracle_means(horizon) - environment.collected_means(choices)
+        oracle, collected = environment.oracle_means(horizon), environment.collected_means(choices)
     else:
         means = environment.get_allMeans(horizon) if ours else environment.means_in_force(horizon)
-        if job.route is Route.TEAM:
-            best = np.sort(means, axis=0)[-len(job.policy) :].sum(axis=0)
-            losses = best - team_means(means, choices, job.options["collisionModel"])
-        else:
-            losses = means.max(axis=0) - means[choices, np.arange(horizon)]
+        model = job.options.get("collisionModel")
+        oracle, collected = oracle_and_collected(means, np.atleast_2d(choices), model)
     pulls = np.bincount(choices.ravel(), minlength=environment.nbArms)
-    return Chunk(np.cumsum(losses)[None, job.times - 1], pulls)
+    return Chunk(Regret(1, job.times).add(oracle, collected[:, None]).T, pulls)
 
 
 def _step_of(error: Exception) -> int | None:

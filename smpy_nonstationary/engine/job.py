@@ -1,11 +1,15 @@
 """A job is one policy on one environment. A chunk is some of its repetitions, played."""
 
 import enum
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
+from ..host.classes import MAB
+from ..host.protocols import Policy, Team
 from ..host.reseeding import SentToWorkers
 from ..kernels.streams import Streams
+from ..policies.core.base import KernelPolicy
 from ..results.results import Failure
 from ..utils.arrays import Floats, Integers
 
@@ -19,8 +23,8 @@ class Route(enum.Enum):
 
 @dataclass(frozen=True, eq=False)
 class Job(SentToWorkers):
-    environment: Any
-    policy: Any  # or the players of a team
+    environment: MAB
+    policy: Policy | Team
     label: str
     route: Route
     horizon: int
@@ -31,6 +35,11 @@ class Job(SentToWorkers):
     #: Whether chunks keep every choice and reward, as the host's Evaluator needs.
     traced: bool = False
 
+    @property
+    def kernel_policy(self) -> KernelPolicy:
+        """The policy of a compiled job."""
+        return cast(KernelPolicy, self.policy)
+
 
 @dataclass
 class Chunk:
@@ -39,11 +48,8 @@ class Chunk:
     #: (arms,), summed over the repetitions
     pulls: Integers
     clipped: bool = False
-    #: (repetitions, horizon), if the job is traced
-    choices: Any = None
-    rewards: Any = None
-    #: (repetitions,): the changes that the policy detected, if the job is traced
-    restarts: Any = None
+    #: If the job is traced: each repetition's choices, rewards and number of restarts.
+    traces: Sequence[tuple[Integers, Floats, int]] = ()
     seconds: float = 0.0
 
 
@@ -55,6 +61,8 @@ class PolicyError(RuntimeError):
         self.failure = failure
 
     @classmethod
-    def at(cls, job: Job, repetition: int, step: int | None, cause: Any) -> "PolicyError":
+    def at(
+        cls, job: Job, repetition: int, step: int | None, cause: str | Exception
+    ) -> "PolicyError":
         message = cause if isinstance(cause, str) else f"{type(cause).__name__}: {cause}"
         return cls(Failure(job.streams.environment, job.label, repetition, step, message))

@@ -26,13 +26,10 @@ def play(
     tables: Any,
     tapes: Any,
     means: Any,
-    oracle: Any,
     shocks: Any,
-    columns: Any,
     pulls: Any,
-    regret: Any,
-    curves: Any,
     choices: Any,
+    collected: Any,
     rested: bool,
     is_coin: bool,
     width: int,
@@ -46,8 +43,8 @@ def play(
     """
     for first in range(0, len(heads), width):
         lanes = range(np.uint64(first), np.uint64(min(first + width, len(heads))))
-        for step in range(len(oracle)):
-            best, chosen, drawn = oracle[step], choices[step], shocks[step]
+        for step in range(len(shocks)):
+            chosen, drawn, got = choices[step], shocks[step], collected[step]
             for lane in lanes:  # unsigned, so that no index is tested for a sign
                 s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
                 arm: Any = decide(s, choose, arm_index, None)
@@ -57,12 +54,8 @@ def play(
             for lane in lanes:
                 s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
                 arm = np.int64(chosen[lane])
-                mean = mean_of(means, rested, arm, step, pulls[lane, arm])
+                mean = got[lane] = mean_of(means, rested, arm, step, pulls[lane, arm])
                 pulls[lane, arm] += 1
-                regret[lane] += best - mean
                 if not observe(s, update, arm, reward_of(mean, drawn[lane], is_coin)):
                     return np.int64(lane), step, arm
-            if columns[step] >= 0:
-                for lane in lanes:
-                    curves[lane, columns[step]] = regret[lane]
     return -1, -1, -1

@@ -2,17 +2,19 @@
 
 import dataclasses
 import difflib
+import hashlib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..environments.base import ChangingMAB
-from ..host.entries import check_entries
-from ..host.patches.delayed_play import refuse_unsound_options
-from ..host.patches.multiplayer import check_game, default_collision_model
+from ..host.classes import MAB
+from ..host.entries import check_entries, refuse_unsound_options
+from ..host.protocols import Configuration, Policy, Team
+from ..host.teams import check_game, default_collision_model
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Streams
 from ..policies.core.base import KernelPolicy
@@ -26,7 +28,7 @@ from .provenance import describe_policy, fingerprint
 from .steppers import starting_state
 
 ENGINES = ("fast", "stock")
-GRID_POINTS = 500
+_POINTS = 500
 _OPTIONAL_KEYS = ("repetitions", "seed", "n_jobs", "append_labels", "change_labels")
 _RANDOM_EVENTS = ("random_shuffle", "random_invert", "nb_break_points")
 
@@ -40,23 +42,19 @@ class Plan:
     seed: int
     parameters: list[dict[str, Any]]
     fingerprint: str
+    keeps_curves: bool = False
 
     @property
     def times(self) -> Integers:
         return self.jobs[0][0].times
 
-    def also_recording(self, steps: Integers) -> "Plan":
-        times = np.union1d(self.times, steps)
-        jobs = [[dataclasses.replace(job, times=times) for job in row] for row in self.jobs]
-        return dataclasses.replace(self, jobs=jobs)
 
-
-def recorded_times(horizon: int, points: int) -> Integers:
+def recorded_times(horizon: int, also: Sequence[int]) -> Integers:
     """Step 1, then evenly spaced steps up to the horizon."""
-    return np.unique([1, *(-(-horizon * i // points) for i in range(1, points + 1))])
+    return np.unique([1, *also, *(-(-horizon * i // _POINTS) for i in range(1, _POINTS + 1))])
 
 
-def route_of(policy: Any, environment: Any) -> Route:
+def route_of(policy: Policy | Team, environment: MAB) -> Route:
     if not isinstance(environment, ChangingMAB):
         return Route.HOST
     if not is_ours(environment.draw):  # a subclass's own rewards, which only `draw` knows
@@ -65,7 +63,7 @@ def route_of(policy: Any, environment: Any) -> Route:
     return Route.COMPILED if compiled else Route.PYTHON
 
 
-def checked_n_jobs(configuration: Mapping[str, Any]) -> int | None:
+def checked_n_jobs(configuration: Configuration) -> int | None:
     if (n_jobs := configuration.get("n_jobs")) is None:
         return None
     if integer("n_jobs", n_jobs, None) == 0:
@@ -73,7 +71,7 @@ def checked_n_jobs(configuration: Mapping[str, Any]) -> int | None:
     return int(n_jobs)
 
 
-def _warn_of_misspelt_keys(configuration: Mapping[str, Any]) -> None:
+def _warn_of_misspelt_keys(configuration: Configuration) -> None:
     """Unknown keys are normal in the host's files, but not one that nearly spells a missing one."""
     missing = [key for key in _OPTIONAL_KEYS if key not in configuration]
     for key in (key for key in configuration if key not in _OPTIONAL_KEYS):
@@ -82,14 +80,14 @@ def _warn_of_misspelt_keys(configuration: Mapping[str, Any]) -> None:
             warnings.warn(message, stacklevel=4)
 
 
-def _list_at(configuration: Mapping[str, Any], key: str) -> list[Any]:
+def _list_at(configuration: Configuration, key: str) -> list[Any]:
     value = configuration.get(key)
     if not isinstance(value, list | tuple) or not value:
         raise refusal(f'configuration["{key}"]', value, "a list with at least one entry")
     return list(value)
 
 
-def _entries_of(configuration: Mapping[str, Any]) -> tuple[list[Any], bool]:
+def _entries_of(configuration: Configuration) -> tuple[list[Any], bool]:
     """The policies to compare, or else the teams of a multi-player configuration."""
     if "policies" not in configuration:
         if np.any(np.not_equal(activations := configuration.get("activations", 1), 1)):
@@ -106,10 +104,10 @@ def _entries_of(configuration: Mapping[str, Any]) -> tuple[list[Any], bool]:
     return policies, False
 
 
-def _labels(configuration: Mapping[str, Any], built: list[list[Any]]) -> list[str]:
+def _labels(configuration: Configuration, built: list[list[Policy | Team]]) -> list[str]:
     """As the host makes them, less any tuning that differs between the environments."""
 
-    def label_of(policy: Any) -> str:
+    def label_of(policy: Policy | Team) -> str:
         if not isinstance(policy, list):
             return str(policy)
         return str(getattr(policy[0], "mother", None) or ", ".join(map(str, policy)))
@@ -123,9 +121,15 @@ def _labels(configuration: Mapping[str, Any], built: list[list[Any]]) -> list[st
 
 
 def make_plan(
-    configuration: Any, engine: str = "fast", points: int = GRID_POINTS, origin: Any = None
+    configuration: Configuration,
+    engine: str = "fast",
+    origin: object = None,
+    curves_at: Integers | None = None,
 ) -> Plan:
-    """`origin` is whatever else the numbers depend on, such as the configuration's source."""
+    """`origin` is whatever else the numbers depend on, such as the configuration's source.
+
+    With `curves_at`, each repetition's curve is kept, at those steps and the usual ones.
+    """
     if not isinstance(configuration, Mapping):
         raise refusal("configuration", configuration, "a dict")
     if engine not in ENGINES:
@@ -138,7 +142,7 @@ def make_plan(
     entries, are_teams = _entries_of(configuration)
     check_entries(entries)
     problems = _list_at(configuration, "environment")
-    times = recorded_times(horizon, points)
+    times = recorded_times(horizon, () if curves_at is None else curves_at.tolist())
     check_fits(
         8 * len(problems) * len(entries) * (3 * repetitions + 4 * len(times)),
         f"the results of {repetitions:,} repetitions",
@@ -175,7 +179,14 @@ def make_plan(
         jobs.append(row)
     parameters = [describe_policy(entry) for entry in entries]
     identity = fingerprint(jobs, repetitions, parameters, origin)
-    return Plan(jobs, repetitions, n_jobs, seed, parameters, identity)
+    return Plan(jobs, repetitions, n_jobs, seed, parameters, identity, curves_at is not None)
+
+
+def make_pooled_plan(configurations: Sequence[Configuration]) -> Plan:
+    """One plan for configurations that differ in their one environment, seed and tuning."""
+    plans = [make_plan(configuration) for configuration in configurations]
+    identity = hashlib.sha256("".join(plan.fingerprint for plan in plans).encode()).hexdigest()
+    return dataclasses.replace(plans[0], jobs=[p.jobs[0] for p in plans], fingerprint=identity)
 
 
 def _checked(job: Job) -> Job:
@@ -192,8 +203,13 @@ def _checked(job: Job) -> Job:
 
 
 def _build(
-    entry: Any, number: int, is_team: bool, environment: Any, streams: Streams, options: Any
-) -> Any:
+    entry: Any,
+    number: int,
+    is_team: bool,
+    environment: MAB,
+    streams: Streams,
+    options: Configuration,
+) -> Policy | Team:
     if not is_team:
         return checks.checked_policy(entry, f"policies[{number}]", environment.nbArms, streams)
     if not isinstance(entry, list | tuple) or not entry:

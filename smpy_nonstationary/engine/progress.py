@@ -1,12 +1,13 @@
 """A progress bar that appears only on long work, as a widget in a notebook."""
 
 import sys
-from typing import Any
+
+from tqdm import tqdm as tqdm_type
 
 from ..host.repetition import tqdm
 
 
-def progress_bar(shown: bool | str, total: int, done: int = 0) -> Any:
+def progress_bar(shown: bool | str, total: int, done: int = 0) -> tqdm_type:
     """`shown` may be the bar's title."""
     in_a_log = not sys.stderr.isatty() and "ipykernel" not in sys.modules
     return tqdm(

@@ -39,7 +39,7 @@ def describe(value: Any) -> Any:
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
 
-def describe_policy(entry: Any) -> dict[str, Any]:
+def describe_policy(entry: object) -> dict[str, Any]:
     if isinstance(entry, dict):
         return {
             "archtype": describe(entry["archtype"]),
@@ -80,13 +80,13 @@ def _users_sources(jobs: list[list[Job]]) -> set[Path]:
     return {Path(member.__code__.co_filename) for member in members if inspect.isfunction(member)}
 
 
-def _describe_environment(environment: Any, horizon: int) -> Any:
+def _describe_environment(environment: object, horizon: int) -> object:
     if isinstance(environment, ChangingMAB):
         return environment.digest(horizon)
     return describe([environment, getattr(environment, "listOfMeans", None)])
 
 
-def fingerprint(jobs: list[list[Job]], *settings: Any) -> str:
+def fingerprint(jobs: list[list[Job]], *settings: object) -> str:
     first = jobs[0][0]
     facts = [
         [versions(), _package_digest(), digest_of_files(_users_sources(jobs))],

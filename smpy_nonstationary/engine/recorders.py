@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels.moments import Moments
+from ..kernels.accumulators import Moments
 from ..results.results import Failure
 from .job import Chunk, Job
 

@@ -2,15 +2,17 @@
 
 import contextlib
 import warnings
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..environments.base import ChangingMAB
+from ..host.protocols import Configuration
 from ..results.results import EnvironmentResults, Failure, Results
+from ..utils.arrays import Floats
 from ..utils.text import plain
 from .checkpoint import Checkpoint
-from .dispatch import play_jobs
+from .dispatch import Outcome, play_jobs
 from .host_games import declares_means
 from .job import Job
 from .plan import Plan, make_plan
@@ -23,13 +25,32 @@ class PolicyFailedWarning(UserWarning):
     """A policy raised an error. Its results are NaN, and those of the others are kept."""
 
 
-def simulate(configuration: Any, *, engine: str = "fast", progress: bool = False) -> Results:
+def simulate(
+    configuration: Configuration, *, engine: str = "fast", progress: bool = False
+) -> Results:
     """Play every policy of a host-style configuration on every one of its environments.
 
-    The results depend on `configuration["seed"]` (0 by default), and never on the number of
-    workers or on the other policies in the list. `engine="stock"` plays each repetition in the
-    host's own loop instead. `progress` shows a bar once the run has lasted a second.
+    The results depend on the seed, and never on the number of workers or on the other policies
+    in the list.
 
+    Parameters
+    ----------
+    configuration : dict
+        With `"horizon"`, `"environment"` (a list of problems) and `"policies"` (a list of
+        `{"archtype": class, "params": {...}}`), and optionally `"repetitions"` (1), `"seed"` (0)
+        and `"n_jobs"`.
+    engine : {"fast", "stock"}
+        The compiled loop, or the host's own.
+    progress : bool
+        Whether to show a bar once the run has lasted a second.
+
+    Returns
+    -------
+    Results
+        The regret of each policy on each environment.
+
+    Examples
+    --------
     >>> import smpy_nonstationary as sn
     >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 5000), sn.BernoulliNoise())
     >>> policy = {"archtype": sn.SlidingWindowMOSS, "params": {"window": 203}}
@@ -39,19 +60,15 @@ def simulate(configuration: Any, *, engine: str = "fast", progress: bool = False
     >>> results.final_regret.shape, round(float(results.final_regret.mean()), -1)
     ((1, 1, 100), 190.0)
     """
-    plan = make_plan(configuration, engine)
-    return gather(plan, play_plan(plan, progress))
+    return run_plan(make_plan(configuration, engine), progress)
 
 
-def play_plan(
-    plan: Plan,
-    progress: bool | str = False,
-    checkpoint: Checkpoint | None = None,
-    keep_curves: bool = False,
-) -> list[Recorder]:
-    """A recorder for each job, environment by environment."""
+def run_plan(
+    plan: Plan, progress: bool | str = False, checkpoint: Checkpoint | None = None
+) -> Results:
+    """The engine's one entry point. `progress` may be the title of the bar."""
     jobs = [job for row in plan.jobs for job in row]
-    recorders = [Recorder(job, plan.repetitions, keep_curves) for job in jobs]
+    recorders = [Recorder(job, plan.repetitions, plan.keeps_curves) for job in jobs]
     if checkpoint:
         checkpoint.open(plan.fingerprint, recorders)
     work = [(j, range(t.done, plan.repetitions)) for j, t in zip(jobs, recorders, strict=True)]
@@ -72,10 +89,10 @@ def play_plan(
             if checkpoint:
                 checkpoint.note(number, recorder)
     _warn(jobs, recorders)
-    return recorders
+    return _gather(plan, recorders)
 
 
-def _next_or_save(chunks: Any, checkpoint: Checkpoint | None) -> Any:
+def _next_or_save(chunks: Iterator[Outcome], checkpoint: Checkpoint | None) -> Outcome | None:
     """Saves at the end and on Ctrl-C, but never a recorder that Ctrl-C caught half updated."""
     outcome = None
     try:
@@ -91,15 +108,15 @@ def _warn(jobs: list[Job], recorders: list[Recorder]) -> None:
         job.label: job for job, recorder in zip(jobs, recorders, strict=True) if recorder.clipped
     }
     for job in clipped.values():
-        job.policy.warn_of_clipping()
+        job.kernel_policy.warn_of_clipping()
     for failure in {t.failure.policy: t.failure for t in recorders[::-1] if t.failure}.values():
         warnings.warn(str(failure), PolicyFailedWarning, stacklevel=4)
 
 
-def gather(plan: Plan, recorders: list[Recorder]) -> Results:
+def _gather(plan: Plan, recorders: list[Recorder]) -> Results:
     shape = len(plan.jobs), len(plan.jobs[0])
 
-    def stacked(values: list[Any], among: list[Recorder]) -> Any:
+    def stacked(values: list[Floats], among: list[Recorder]) -> Floats:
         array = np.array(values, dtype=float)
         array[[recorder.failure is not None for recorder in among]] = np.nan
         return array
@@ -109,22 +126,24 @@ def gather(plan: Plan, recorders: list[Recorder]) -> Results:
         own = recorders[number * shape[1] : (number + 1) * shape[1]]
         pulls = stacked([recorder.pulls / plan.repetitions for recorder in own], own)
         environments.append(_environment_results(row[0], pulls))
+    runs = stacked([t.runs for t in recorders], recorders).reshape(*shape, plan.repetitions, -1)
     return Results(
         labels=[job.label for job in plan.jobs[0]],
         environments=environments,
         times=plan.times,
         mean_regret=stacked([t.regret.mean for t in recorders], recorders).reshape(*shape, -1),
         std_regret=stacked([t.regret.std() for t in recorders], recorders).reshape(*shape, -1),
-        final_regret=stacked([t.runs[:, -1] for t in recorders], recorders).reshape(*shape, -1),
+        final_regret=runs[..., -1].copy(),
         seed=plan.seed,
         parameters=plan.parameters,
         versions=dict(versions()),
         fingerprint=plan.fingerprint,
         errors=[recorder.failure for recorder in recorders if recorder.failure],
+        curves=runs if plan.keeps_curves else None,
     )
 
 
-def _environment_results(job: Job, pulls: Any) -> EnvironmentResults:
+def _environment_results(job: Job, pulls: Floats) -> EnvironmentResults:
     env, columns = job.environment, job.times - 1
     if isinstance(env, ChangingMAB):
         oracle_pulls = env.oracle_pulls(job.horizon)

@@ -2,11 +2,12 @@
 
 import copy
 import operator
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..environments.noise import reward_of
+from ..host.protocols import Policy
 from ..host.reseeding import copy_for_repetition
 from ..kernels.compiler import entry_point
 from ..kernels.streams import Role
@@ -20,27 +21,22 @@ _CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of th
 
 
 class Block(NamedTuple):
-    """Some steps of some repetitions. A stepper updates the last four."""
+    """Some steps of some repetitions. A stepper fills in the last three."""
 
     means: Floats
-    oracle: Floats
     shocks: Floats  # (steps, repetitions)
-    #: For each step, its place in `curves` if it is recorded, and otherwise -1.
-    columns: Integers
     pulls: Integers  # (repetitions, arms), apart from the counts that a policy may reset
-    regret: Floats  # (repetitions,), so far
-    curves: Floats  # (repetitions, times)
     choices: Integers  # (steps, repetitions)
+    collected: Floats  # (steps, repetitions): the means of the chosen arms
 
 
 def starting_state(job: Job) -> State:
     """The policy's state before the first step, with room for the whole game."""
-    policy = copy.copy(job.policy)
+    policy = copy.copy(job.kernel_policy)
     policy.seed_next_game(0)
     policy.startGame()
     policy.reserve(job.horizon)
-    state: State = policy.state
-    return state
+    return State(*policy.state)
 
 
 class CompiledStepper:
@@ -88,7 +84,7 @@ class PythonStepper:
     def __init__(self, job: Job, repetition: int) -> None:
         self._job, self._repetition = job, repetition
         try:
-            self._policy = copy_for_repetition(job.policy, job.streams, repetition)
+            self._policy = copy_for_repetition(cast(Policy, job.policy), job.streams, repetition)
             self._policy.startGame()
         except Exception as error:
             raise PolicyError.at(job, repetition, 0, error) from error
@@ -109,10 +105,7 @@ class PythonStepper:
         except Exception as error:
             step = start + len(choices)
             raise PolicyError.at(self._job, self._repetition, step, error) from error
-        regret = np.cumsum([block.regret[0], *(block.oracle - collected)])[1:]
-        is_recorded = block.columns >= 0
-        block.curves[0, block.columns[is_recorded]] = regret[is_recorded]
-        block.pulls[0], block.regret[0], block.choices[:, 0] = pulls, regret[-1], choices
+        block.pulls[0], block.choices[:, 0], block.collected[:, 0] = pulls, choices, collected
 
 
 def _gist(error: Exception) -> str:
@@ -124,7 +117,7 @@ def _gist(error: Exception) -> str:
     return f"{type(error).__name__}: {gist[:200]}. {advice}"
 
 
-def _valid_arm(choice: Any, nbArms: int) -> int:
+def _valid_arm(choice: object, nbArms: int) -> int:
     if isinstance(choice, int | np.integer | np.ndarray) and 0 <= choice < nbArms:
         return operator.index(choice)
     raise refusal("its choice", choice, f"an integer from 0 to {nbArms - 1}")

@@ -1,22 +1,37 @@
-"""Looks through a configuration's policies, also inside wrappers, for what must not pass."""
+"""Looks through a configuration and its policies, also inside wrappers, for what must not pass."""
 
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from ..utils import package
 from .faults import warn_if_faulty
 from .modules import HOST
+from .protocols import Configuration
+
+REFUSED_OPTIONS = {
+    "cache_rewards": "it draws the rewards without regard to time",
+    "random_shuffle": "the host scores shuffled arms wrongly",
+    "random_invert": "the host scores inverted arms wrongly",
+}
 
 
-def _parts(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
+def refuse_unsound_options(configuration: Configuration) -> None:
+    for option, reason in REFUSED_OPTIONS.items():
+        if configuration.get(option):
+            raise ValueError(
+                f"{option} must be False with a changing environment, "
+                f"not {configuration[option]!r}: {reason}"
+            )
+
+
+def _parts(value: object, seen: dict[int, object] | None = None) -> Iterator[object]:
     """`value`, and all the containers, classes and policies that it holds."""
     seen = {} if seen is None else seen
     if id(value) in seen:
         return
     seen[id(value)] = value
     yield value
-    held: Any = ()
+    held: Iterable[object] = ()
     if isinstance(value, dict):
         held = value.values()
     elif isinstance(value, list | tuple):
@@ -29,18 +44,18 @@ def _parts(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
         yield from _parts(part, seen)
 
 
-def includes_ours(policies: Any) -> bool:
+def includes_ours(policies: object) -> bool:
     return any(hasattr(part, "seed_next_game") for part in _parts(policies))
 
 
-def users_classes(policies: Any) -> list[type]:
+def users_classes(policies: object) -> list[type]:
     """Those of the policies' classes and ancestors that are neither ours nor the host's."""
     known = ("builtins", "abc", "typing", HOST, package.NAME)
     ancestors = (c for part in _parts(policies) if isinstance(part, type) for c in part.__mro__)
     return [c for c in dict.fromkeys(ancestors) if c.__module__.partition(".")[0] not in known]
 
 
-def check_entries(policies: Any) -> None:
+def check_entries(policies: object) -> None:
     """Refuse a policy's own seed, and warn once about each broken baseline."""
     parts = list(_parts(policies))
     for part in parts:

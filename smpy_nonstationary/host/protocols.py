@@ -1,10 +1,9 @@
-"""All that the host layer knows of our environments and policies."""
+"""All that the host layer knows of our environments and policies, and we of the host's."""
 
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Mapping
+from typing import Any, Protocol, Self, runtime_checkable
 
-from numpy.typing import NDArray
-
-from ..utils.arrays import Booleans, Floats
+from ..utils.arrays import Booleans, Floats, Integers
 
 
 @runtime_checkable
@@ -19,12 +18,12 @@ class ChangingEnvironment(Protocol):
 
     def oracle_means(self, horizon: int) -> Floats: ...
 
-    def collected_means(self, choices: NDArray[Any]) -> Floats: ...
+    def collected_means(self, choices: Integers) -> Floats: ...
 
-    def is_best(self, choices: NDArray[Any]) -> Booleans:
+    def is_best(self, choices: Integers) -> Booleans:
         """Whether each choice had the largest mean on offer at its step."""
 
-    def for_repetition(self, noise_key: int, horizon: int) -> Any:
+    def for_repetition(self, noise_key: int, horizon: int) -> Self:
         """A fresh copy whose `draw` uses the noise stream of that key."""
 
 
@@ -38,3 +37,26 @@ class ChangingArm(Protocol):
 class KeyedPolicy(Protocol):
     def seed_next_game(self, key: int) -> None:
         """Make the next `startGame` use this key instead of drawing one from `np.random`."""
+
+
+class Policy(Protocol):
+    """What the host's loop calls."""
+
+    def startGame(self) -> None: ...
+
+    def choice(self) -> int: ...
+
+    def getReward(self, arm: int, reward: float) -> None: ...
+
+
+class GameResult(Protocol):
+    """What we read of the host's `Result`. With several players, each array has a row for each."""
+
+    choices: Integers
+    rewards: Floats
+
+
+Configuration = Mapping[str, Any]
+#: A policy, or {"archtype": its class, "params": {...}}.
+PolicyEntry = Policy | dict[str, Any]
+Team = list[Policy]

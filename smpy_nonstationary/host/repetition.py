@@ -6,11 +6,13 @@ import io
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
+
+import joblib
 
 from ..kernels.streams import Role, Streams, seeded_globals
 from .modules import HOST, host_module
-from .protocols import ChangingArm, ChangingEnvironment
+from .protocols import ChangingArm, ChangingEnvironment, GameResult, Policy, PolicyEntry, Team
 from .reseeding import SentToWorkers, copy_for_repetition, seeded_for
 
 _quiet = contextvars.ContextVar("quiet", default=False)
@@ -75,7 +77,7 @@ def build_environment(entry: Any) -> Any:
     return evaluator.envs[0]
 
 
-def build_policy(entry: Any, nbArms: int, streams: Streams) -> Any:
+def build_policy(entry: PolicyEntry, nbArms: int, streams: Streams) -> Policy:
     """What its constructor draws does not depend on the other policies in the list."""
     if not isinstance(entry, dict):
         return entry
@@ -89,13 +91,13 @@ class Game(SentToWorkers):
 
     evaluator: str
     environment: Any
-    policy: Any  # or the list of players
+    policy: Policy | Team
     horizon: int
     streams: Streams
     options: dict[str, Any] = field(default_factory=dict)
     is_quiet: bool = field(default_factory=_quiet.get)
 
-    def play(self, repetition: int) -> Any:
+    def play(self, repetition: int) -> GameResult:
         """The host's `Result` of that repetition."""
         environment = self.environment
         if isinstance(environment, ChangingEnvironment):
@@ -113,3 +115,21 @@ def host_loop(evaluator: str) -> Callable[..., Any]:
     """The host's own `delayed_play`, also while a `DelayedPlay` stands in for it."""
     delayed_play = host_module(f"Environment.{evaluator}").delayed_play
     return getattr(delayed_play, "stands_for", delayed_play)
+
+
+def play_in_host_loop(evaluator: Any, game: Game) -> Iterator[GameResult]:
+    parallel = joblib.Parallel(
+        evaluator.cfg["n_jobs"],
+        return_as="generator",
+        verbose=evaluator.cfg.get("verbosity", 0),
+        max_nbytes=None,  # else joblib hands large arrays to its workers read-only
+    )
+    return parallel(joblib.delayed(game.play)(r) for r in range(evaluator.repetitions))
+
+
+@runtime_checkable
+class OwnEngine(Protocol):
+    """An evaluator that plays its games by itself, and leaves the host to store them."""
+
+    def _results_of(self, game: Game) -> Iterator[GameResult]:
+        """Every repetition of the game, in order."""

@@ -7,7 +7,7 @@ import pickle
 import random
 import types
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeGuard, TypeVar
 
 import cloudpickle
 import numpy as np
@@ -17,10 +17,11 @@ from ..kernels.streams import Role, Streams, seeded_globals
 from .entries import users_classes
 from .protocols import KeyedPolicy
 
-_GENERATORS = (np.random.BitGenerator, np.random.RandomState, random.Random)
+Generator = np.random.BitGenerator | np.random.RandomState | random.Random
+Copied = TypeVar("Copied")
 
 
-def _global_generator(number: int) -> Any:
+def _global_generator(number: int) -> Generator:
     function: Any = (random.random, np.random.random)[number]
     return function.__self__
 
@@ -50,7 +51,7 @@ class SentToWorkers:
         return _rebuilt, (type(self), buffer.getvalue())
 
 
-def _set_state(generator: Any, state: Any) -> None:
+def _set_state(generator: Generator, state: Any) -> None:
     if isinstance(generator, np.random.BitGenerator):
         generator.state = state
     elif isinstance(generator, random.Random):
@@ -59,27 +60,26 @@ def _set_state(generator: Any, state: Any) -> None:
         generator.set_state(state)
 
 
-def _reseed(generator: Any, *entropy: int) -> Any:
+def _reseed(generator: Generator, *entropy: int) -> Any:
     """Returns the state that it had."""
     seed = np.random.SeedSequence(entropy)
     if isinstance(generator, random.Random):
         before: Any = generator.getstate()
         generator.seed(seed.generate_state(4).tobytes())
         return before
-    is_bits = isinstance(generator, np.random.BitGenerator)
-    before = generator.state if is_bits else generator.get_state(legacy=False)
+    before = generator.get_state(False) if hasattr(generator, "get_state") else generator.state
     _set_state(generator, before | getattr(np.random, before["bit_generator"])(seed).state)
     return before
 
 
-def _is_private_generator(value: Any) -> bool:
+def _is_private_generator(value: object) -> TypeGuard[Generator]:
     is_global = value is _global_generator(0) or value is _global_generator(1)
-    return isinstance(value, _GENERATORS) and not (
+    return isinstance(value, Generator) and not (
         is_global or isinstance(value, random.SystemRandom)
     )
 
 
-def copy_for_repetition(policy: Any, streams: Streams, repetition: int) -> Any:
+def copy_for_repetition(policy: Copied, streams: Streams, repetition: int) -> Copied:
     """A deep copy, with new seeds in the generators that it holds."""
     copies: dict[int, Any] = {}
     fresh = copy.deepcopy(policy, copies)
@@ -91,7 +91,7 @@ def copy_for_repetition(policy: Any, streams: Streams, repetition: int) -> Any:
     return fresh
 
 
-def _reached_from(value: Any, modules: set[str], seen: dict[int, Any]) -> None:
+def _reached_from(value: object, modules: set[str], seen: dict[int, Any]) -> None:
     """Note in `seen` the globals, closures and class attributes that code of `modules` uses."""
     if id(value) in seen:
         return
@@ -115,7 +115,7 @@ def _reached_from(value: Any, modules: set[str], seen: dict[int, Any]) -> None:
 
 
 @contextlib.contextmanager
-def seeded_for(policy: Any, streams: Streams, repetition: int) -> Iterator[None]:
+def seeded_for(policy: object, streams: Streams, repetition: int) -> Iterator[None]:
     """Seed the global generators, and those of the policy's module or class, for a while."""
     classes, key = users_classes(policy), streams.key(Role.GLOBALS, repetition)
     reached: dict[int, Any] = {}

@@ -68,6 +68,8 @@ class Results:
     #: A digest of everything that the numbers depend on.
     fingerprint: str
     errors: list[Failure] = field(default_factory=list)
+    #: (environments, policies, repetitions, times), if the plan keeps them.
+    curves: Floats | None = None
 
     @property
     def horizon(self) -> int:

@@ -1,11 +1,14 @@
 """Confidence intervals, all at 95%."""
 
 import math
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy import stats
+
+from ..utils.arrays import Floats
 
 
 class Estimate(NamedTuple):
@@ -17,24 +20,29 @@ class Estimate(NamedTuple):
         return f"{self.value:{digits}} [{self.low:{digits}}, {self.high:{digits}}]"
 
 
+def student_interval(value: float, variance: float, samples: int, comparisons: int = 1) -> Estimate:
+    """For an estimate of that variance. Several `comparisons` share the 5% (Bonferroni)."""
+    margin = float(stats.t.ppf(1 - 0.025 / comparisons, samples - 1)) * math.sqrt(variance)
+    return Estimate(value, value - margin, value + margin)
+
+
 def mean_interval(samples: ArrayLike) -> Estimate:
     """Student's interval for the mean. Its ends are NaN for a single sample."""
     values = np.asarray(samples, dtype=float)
-    mean, count = float(values.mean()), len(values)
-    if count < 2:
-        return Estimate(mean, math.nan, math.nan)
-    margin = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / math.sqrt(count))
-    return Estimate(mean, mean - margin, mean + margin)
+    variance = values.var(ddof=1) / len(values) if len(values) > 1 else math.nan
+    return student_interval(float(values.mean()), variance, len(values))
 
 
-def std_ratio_interval(first: ArrayLike, second: ArrayLike) -> Estimate:
+def std_ratio_interval(first: Floats, second: Floats) -> Estimate:
     """The ratio of two paired samples' standard deviations, by a seeded bootstrap."""
-    pairs = np.array([first, second], dtype=float)
-    count = pairs.shape[1]
-    resampled = pairs[:, np.random.default_rng(0).integers(count, size=(2000, count))].std(axis=2)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        low, high = np.quantile(resampled[0] / resampled[1], [0.025, 0.975])
-        return Estimate(float(pairs[0].std() / pairs[1].std()), float(low), float(high))
+
+    def ratio(first: Floats, second: Floats, axis: int = -1) -> Floats:
+        return first.std(axis) / second.std(axis)
+
+    options = {"paired": True, "n_resamples": 2000, "method": "percentile", "rng": 0}
+    with warnings.catch_warnings(action="ignore"):  # a resample of a few runs may have no spread
+        interval = stats.bootstrap((first, second), ratio, **options).confidence_interval
+        return Estimate(float(ratio(first, second)), *map(float, interval))
 
 
 def log_log_slope(x: ArrayLike, means: ArrayLike, errors: ArrayLike) -> Estimate:

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,18 +10,17 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..engine.chunks import Cancellation, play_chunk
-from ..engine.job import Job, Route
+from ..engine.plan import ENGINES
+from ..engine.simulation import PolicyFailedWarning, simulate
 from ..environments.noise import BernoulliNoise
 from ..environments.paths import sinusoidal_means
 from ..environments.restless import RestlessMAB
 from ..host.classes import BasePolicy
 from ..host.modules import is_the_hosts
 from ..host.repetition import quiet
-from ..kernels.streams import Streams, seeded_globals
+from ..kernels.streams import seeded_globals
 from ..plots.style import policy_label
 from ..policies.core.base import KernelPolicy
-from ..results.results import Failure
 from ..utils.arguments import refusal
 
 _ARMS = 4
@@ -167,15 +167,14 @@ class _Checks:
         if not isinstance(policy, KernelPolicy) or policy.overrides():
             return
         environment = RestlessMAB(sinusoidal_means(_ARMS, _STEPS), BernoulliNoise())
-        curves = []
-        for route in (Route.COMPILED, Route.PYTHON):
-            times = np.arange(1, _STEPS + 1)
-            job = Job(environment, policy, str(policy), route, _STEPS, Streams(0, 0), times)
-            chunk = play_chunk(job, range(2), Cancellation())
-            if isinstance(chunk, Failure):
-                raise AssertionError(str(chunk))
-            curves.append(chunk.regret)
-        _require(np.array_equal(curves[0], curves[1]), "their regrets differ on the same rewards")
+        entry = {"archtype": lambda nbArms: policy}  # its seed, if it has one, is overridden
+        game = {"horizon": _STEPS, "environment": [environment], "policies": [entry]}
+        with warnings.catch_warnings(action="ignore", category=PolicyFailedWarning):
+            fast, stock = (simulate(game | {"repetitions": 2}, engine=name) for name in ENGINES)
+        for failure in fast.errors + stock.errors:
+            raise AssertionError(str(failure))
+        same = np.array_equal(fast.mean_regret, stock.mean_regret)
+        _require(same, "their regrets differ on the same rewards")
 
 
 def check_policy(policy_class: Callable[..., Any], /, **params: Any) -> None:

@@ -6,7 +6,7 @@ import site
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -44,7 +44,7 @@ class Loaded:
     source_digest: str
 
     @property
-    def origin(self) -> Any:
+    def origin(self) -> list[object]:
         """All that the file's numbers depend on."""
         return [self.source_digest, sorted(v for v in self.variables.items() if v[0] != "N_JOBS")]
 
@@ -74,7 +74,7 @@ def locate(name: Location) -> Path:
 class _Variables(MutableMapping[str, str]):
     """Stands for `os.environ` while a file loads, and notes what the file itself reads."""
 
-    def __init__(self, given: Mapping[str, str | None], is_own_code: Any) -> None:
+    def __init__(self, given: Mapping[str, str | None], is_own_code: Callable[[str], bool]) -> None:
         self._environ, self._given, self._is_own_code = os.environ, dict(given), is_own_code
         self.read: dict[str, str | None] = {}
 

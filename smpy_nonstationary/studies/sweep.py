@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..engine.plan import Plan, make_plan
-from ..engine.simulation import gather, play_plan
+from ..engine.simulation import run_plan
+from ..host.protocols import Configuration
 from ..plots.style import save_figure
 from ..plots.sweeps import check_logarithmic, plot_sweep
 from ..results.results import Failure, Results
@@ -35,13 +36,29 @@ def _points(values: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(values, point, strict=True)) for point in itertools.product(*lists)]
 
 
-def sweep(make_configuration: Callable[..., Any], /, **values: Iterable[Any]) -> pd.DataFrame:
+def sweep(
+    make_configuration: Callable[..., Configuration], /, **values: Iterable[Any]
+) -> pd.DataFrame:
     """Simulate `make_configuration(**point)` at every combination of the values.
 
-    The table has the variables and the columns of `Results.summary`. Its `policy` leaves out
-    the parameters that vary, so that it names one line; `label` has them, and `runs` counts the
-    repetitions. Every configuration is checked before the first one runs.
+    Every configuration is checked before the first one runs.
 
+    Parameters
+    ----------
+    make_configuration : callable
+        Takes one value of each variable, by name, and returns a configuration.
+    **values : list
+        The values of each variable.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The variables, and the columns of `Results.summary`. Its `policy` leaves out the
+        parameters that vary, so that it names one line. `label` has them, and `runs` counts the
+        repetitions.
+
+    Examples
+    --------
     >>> import smpy_nonstationary as sn
     >>> def configuration(window):
     ...     env = sn.RestlessMAB(sn.sinusoidal_means(3, 1000), sn.BernoulliNoise())
@@ -54,10 +71,10 @@ def sweep(make_configuration: Callable[..., Any], /, **values: Iterable[Any]) ->
     """
     points = _points(values)
     plans = [make_plan(make_configuration(**point)) for point in points]
-    return tabulate(points, [gather(plan, play_plan(plan)) for plan in plans])
+    return tabulate(points, [run_plan(plan) for plan in plans])
 
 
-def _with_parameter(configuration: dict[str, Any], name: str, value: Any) -> None:
+def _with_parameter(configuration: dict[str, Any], name: str, value: object) -> None:
     """`name` is Class.parameter: set it in every entry of that class."""
     wanted, _, parameter = name.partition(".")
     entries = list(configuration.get("policies", ()))

@@ -11,8 +11,7 @@ import pandas as pd
 
 from ..engine.checkpoint import Checkpoint
 from ..engine.plan import Plan
-from ..engine.recorders import Recorder
-from ..engine.simulation import gather, play_plan
+from ..engine.simulation import run_plan
 from ..results.results import Results
 from ..utils.files import Location, writable_folder, write_atomically
 from ..utils.text import spreadsheet_safe
@@ -26,18 +25,15 @@ class Workspace:
     resume: bool = False
     progress: bool = False
 
-    def recorders(self, plan: Plan, name: str, keep_curves: bool = False) -> list[Recorder]:
+    def play(self, plan: Plan, name: str) -> Results:
         """Play a plan, keeping its finished chunks under a name that is unique in this folder."""
         checkpoint = Checkpoint(self.folder / CHECKPOINTS / name, self.resume)
-        return play_plan(plan, self.progress and name, checkpoint, keep_curves)
+        return run_plan(plan, self.progress and name, checkpoint)
 
     def commit_to(self, plans: list[Plan]) -> None:
         """Refuse at once to resume other work than these plans, not when their turn comes."""
         fingerprint = " ".join(plan.fingerprint for plan in plans)
         Checkpoint(self.folder / CHECKPOINTS / "all", self.resume).open(fingerprint, [])
-
-    def play(self, plan: Plan, name: str) -> Results:
-        return gather(plan, self.recorders(plan, name))
 
     def write_table(self, name: str, table: pd.DataFrame) -> Path:
         safe = table.map(spreadsheet_safe).rename(columns=lambda c: str(spreadsheet_safe(c)))

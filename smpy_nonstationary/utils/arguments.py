@@ -15,7 +15,7 @@ def refusal(name: str, value: object, allowed: str) -> ValueError:
     return ValueError(f"{name} must be {allowed}, not {reprlib.repr(shown)}")
 
 
-def _is_finite_number(value: Any) -> bool:
+def _is_finite_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
@@ -50,7 +50,7 @@ def number(
     return float(value)
 
 
-def finite_array(name: str, values: Any, dimensions: int, layout: str) -> Floats:
+def finite_array(name: str, values: object, dimensions: int, layout: str) -> Floats:
     """A private float copy of `values`, not empty and with no NaN or infinity."""
     try:
         array = np.array(values, dtype=np.float64, order="C")

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from smpy_nonstationary.kernels import generator
+from smpy_nonstationary.kernels.accumulators import Moments
 from smpy_nonstationary.kernels.compiler import entry_point, kernel
-from smpy_nonstationary.kernels.moments import Moments
 from smpy_nonstationary.kernels.streams import Role, Streams
 from smpy_nonstationary.policies.core.state import records
 

@@ -26,7 +26,7 @@ def test_the_table_is_tidy_and_holds_what_simulate_gives():
 
 
 def test_every_point_is_checked_before_any_runs(monkeypatch):
-    monkeypatch.setattr("smpy_nonstationary.studies.sweep.play_plan", pytest.fail)
+    monkeypatch.setattr("smpy_nonstationary.studies.sweep.run_plan", pytest.fail)
     for values, message in [
         ({"T": [100, 200], "gap": [0.1, 0.9]}, r"within \[0, 1\]"),
         ({"T": 100}, "T must be a list of values"),

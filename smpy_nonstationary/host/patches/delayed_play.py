@@ -5,28 +5,12 @@ import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import joblib
-
 from ...kernels.streams import Streams, fresh_key
 from ...utils.arguments import integer
 from ..modules import host_module
+from ..protocols import GameResult
 from ..repetition import Game, host_loop
 from .rebinding import rebound
-
-REFUSED_OPTIONS = {
-    "cache_rewards": "it draws the rewards without regard to time",
-    "random_shuffle": "the host scores shuffled arms wrongly",
-    "random_invert": "the host scores inverted arms wrongly",
-}
-
-
-def refuse_unsound_options(configuration: Any) -> None:
-    for option, reason in REFUSED_OPTIONS.items():
-        if configuration.get(option):
-            raise ValueError(
-                f"{option} must be False with a changing environment, "
-                f"not {configuration[option]!r}: {reason}"
-            )
 
 
 def streams_of(evaluator: Any, envId: int) -> Streams:
@@ -35,27 +19,17 @@ def streams_of(evaluator: Any, envId: int) -> Streams:
     return Streams(fresh_key() if seed is None else integer("seed", seed, 0), envId)
 
 
-def play_in_host_loop(evaluator: Any, game: Game) -> Iterator[Any]:
-    parallel = joblib.Parallel(
-        evaluator.cfg["n_jobs"],
-        return_as="generator",
-        verbose=evaluator.cfg.get("verbosity", 0),
-        max_nbytes=None,  # else joblib hands large arrays to its workers read-only
-    )
-    return parallel(joblib.delayed(game.play)(r) for r in range(evaluator.repetitions))
-
-
 class DelayedPlay:
     """Stands for `delayed_play`. At each repetition 0 it starts all the repetitions of a game."""
 
     def __init__(
-        self, evaluator: str, streams: Streams, results_of: Callable[[Game], Iterator[Any]]
+        self, evaluator: str, streams: Streams, results_of: Callable[[Game], Iterator[GameResult]]
     ) -> None:
         self.stands_for = host_loop(evaluator)
         self._evaluator, self._streams, self._results_of = evaluator, streams, results_of
-        self._results: Iterator[Any] = iter(())
+        self._results: Iterator[GameResult] = iter(())
 
-    def __call__(self, *args: Any, repeatId: int, **kwargs: Any) -> Any:
+    def __call__(self, *args: Any, repeatId: int, **kwargs: Any) -> GameResult:
         if repeatId == 0:
             self.finish()
             given = inspect.signature(self.stands_for).bind(*args, **kwargs).arguments

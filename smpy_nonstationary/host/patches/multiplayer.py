@@ -1,53 +1,19 @@
 """Makes `EvaluatorMultiPlayers` seed and score our restless environments correctly."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..entries import includes_ours
 from ..modules import host_module
-from ..protocols import ChangingEnvironment
-from ..repetition import Game
-from .delayed_play import DelayedPlay, play_in_host_loop, streams_of
-from .rebinding import wrap
+from ..protocols import ChangingEnvironment, GameResult
+from ..repetition import Game, play_in_host_loop
+from ..teams import check_game, oracle_and_collected
+from .delayed_play import DelayedPlay, streams_of
+from .rebinding import Original, wrap
 from .scoring import Scores
 from .single_player import check_environments
-
-Original = Callable[..., Any]
-
-#: For each collision model: how many rewards an arm pays when that many players choose it.
-_PAYMENTS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
-    "onlyUniqUserGetsReward": lambda players: players == 1,
-    "rewardIsSharedUniformly": lambda players: players >= 1,
-    "closerUserGetsReward": lambda players: players >= 1,
-    "noCollision": lambda players: players,
-}
-
-
-def default_collision_model() -> Any:
-    return host_module("Environment.CollisionModels").defaultCollisionModel
-
-
-def check_game(environment: Any, players: int, collision_model: Any) -> None:
-    if getattr(environment, "rested", False) and isinstance(environment, ChangingEnvironment):
-        raise ValueError(
-            "rested (rotting) arms cannot be used with several players: the host draws from "
-            "every arm at every step, so each would rot without being chosen"
-        )
-    if players > environment.nbArms:
-        raise ValueError(
-            f"players must number at most the {environment.nbArms} arms, not {players}"
-        )
-    if (name := getattr(collision_model, "__name__", collision_model)) not in _PAYMENTS:
-        raise ValueError(f"collisionModel must be one of {', '.join(_PAYMENTS)}, not {name}")
-
-
-def team_means(means: NDArray[Any], choices: NDArray[Any], collision_model: Any) -> NDArray[Any]:
-    """What the players collected together at each step. `choices` is (players, steps)."""
-    players = (choices[:, None, :] == np.arange(len(means))[:, None]).sum(axis=0)
-    return (means * _PAYMENTS[collision_model.__name__](players)).sum(axis=0)
 
 
 def correct() -> None:
@@ -81,7 +47,7 @@ def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
         original(self, envId, env)
         return
 
-    def play(game: Game) -> Iterator[Any]:
+    def play(game: Game) -> Iterator[GameResult]:
         results = play_in_host_loop(self, game)
         return _scored(self, envId, results) if ours else results
 
@@ -91,12 +57,12 @@ def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
         self.bestArmPulls[envId] = np.cumsum(self._scores[envId].best_pulls, axis=1)
 
 
-def _scored(self: Any, envId: int, results: Iterator[Any]) -> Iterator[Any]:
+def _scored(self: Any, envId: int, results: Iterator[GameResult]) -> Iterator[GameResult]:
     environment = self.envs[envId]
     means = environment.get_allMeans(self.horizon)
     scores = self._scores[envId] = Scores(_oracle(self, envId))
     for result in results:
-        collected = team_means(means, result.choices, self.collisionModel)
+        _, collected = oracle_and_collected(means, result.choices, self.collisionModel)
         is_best = np.array([environment.is_best(choices) for choices in result.choices])
         scores.add(collected, is_best, result.rewards.sum(axis=0))
         yield result

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,9 +11,7 @@ import numpy as np
 from ...utils.arrays import Floats
 from ..modules import host_module
 from ..protocols import ChangingEnvironment
-from .rebinding import rebound, wrap
-
-Original = Callable[..., Any]
+from .rebinding import Original, rebound, wrap
 
 
 def correct() -> None:

@@ -5,6 +5,9 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+#: The host's function that a replacement is given.
+Original = Callable[..., Any]
+
 
 class Overlay:
     """Stands for a library inside one host module, with a few names added or replaced."""

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...kernels.moments import Moments
-from ...utils.arrays import Floats
+from ...kernels.accumulators import Moments, Regret
+from ...utils.arrays import Booleans, Floats, Integers
 
 
 class Scores:
@@ -17,16 +16,17 @@ class Scores:
         self._oracle = oracle
         self.collected = np.zeros(horizon)  # summed over the repetitions
         self.totals: list[float] = []
-        self.best_pulls: Any = 0
+        self.best_pulls: Integers | int = 0
         self.regret, self.reward = Moments(horizon), Moments(horizon)
         self.lowest_reward = np.full(horizon, np.inf)
         self.highest_reward = np.full(horizon, -np.inf)
 
-    def add(self, collected: NDArray[Any], is_best: NDArray[Any], rewards: NDArray[Any]) -> None:
+    def add(self, collected: Floats, is_best: Booleans, rewards: Floats) -> None:
         self.collected += collected
         self.totals.append(float(collected.sum()))
         self.best_pulls += is_best.astype(np.int64)
-        self.regret.add(np.cumsum(self._oracle - collected))
+        every_step = np.arange(1, len(collected) + 1)
+        self.regret.add(Regret(1, every_step).add(self._oracle, collected[:, None]).T)
         cumulated = np.cumsum(rewards)
         self.reward.add(cumulated)
         np.minimum(self.lowest_reward, cumulated, out=self.lowest_reward)

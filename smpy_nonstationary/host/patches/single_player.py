@@ -4,21 +4,19 @@ A configuration made only of the host's classes takes the host's own path, and k
 """
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ...utils.arguments import integer
-from ..entries import check_entries, includes_ours
+from ..entries import check_entries, includes_ours, refuse_unsound_options
 from ..modules import host_module
-from ..protocols import ChangingEnvironment
-from ..repetition import Game, build_policy
-from .delayed_play import DelayedPlay, play_in_host_loop, refuse_unsound_options, streams_of
-from .rebinding import rebound, wrap
+from ..protocols import ChangingEnvironment, GameResult
+from ..repetition import Game, OwnEngine, build_policy, play_in_host_loop
+from .delayed_play import DelayedPlay, streams_of
+from .rebinding import Original, rebound, wrap
 from .scoring import RewardSpread, Scores
-
-Original = Callable[..., Any]
 
 
 def correct() -> None:
@@ -30,7 +28,7 @@ def correct() -> None:
     wrap(evaluator, "getSTDRegret", _std_regret)
 
 
-def check_environments(evaluator: Any, policies: Any) -> None:
+def check_environments(evaluator: Any, policies: object) -> None:
     """Refuse what would give wrong numbers, before anything runs."""
     ours = [env for env in evaluator.envs if isinstance(env, ChangingEnvironment)]
     if ours:
@@ -39,7 +37,7 @@ def check_environments(evaluator: Any, policies: Any) -> None:
         evaluator.repetitions = integer("repetitions", evaluator.repetitions)
     for environment in ours:
         environment.prepare(evaluator.horizon)
-    if ours or includes_ours(policies) or hasattr(evaluator, "_results_of"):
+    if ours or includes_ours(policies) or isinstance(evaluator, OwnEngine):
         check_entries(policies)
 
 
@@ -52,8 +50,7 @@ def _init_environments(original: Original, self: Any) -> None:
 
 def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
     ours = isinstance(env, ChangingEnvironment)
-    # FastEvaluator plays the games itself; this method is all that it changes.
-    results_of = getattr(self, "_results_of", None)
+    results_of = self._results_of if isinstance(self, OwnEngine) else None
     with contextlib.ExitStack() as stack:
         if not ours and not hasattr(self, "allRewards"):
             stack.enter_context(rebound(self, allRewards=self._reward_spread))
@@ -62,7 +59,7 @@ def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
             policies = [build_policy(entry, env.nbArms, streams) for entry in self.cfg["policies"]]
             all_scores: list[Scores] = []
 
-            def play(game: Game) -> Iterator[Any]:
+            def play(game: Game) -> Iterator[GameResult]:
                 results = results_of(game) if results_of else play_in_host_loop(self, game)
                 return _scored(results, game, all_scores) if ours else results
 
@@ -76,7 +73,9 @@ def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
         self.maxCumRewards[:, envId] = [scores.highest_reward for scores in all_scores]
 
 
-def _scored(results: Iterator[Any], game: Game, all_scores: list[Scores]) -> Iterator[Any]:
+def _scored(
+    results: Iterator[GameResult], game: Game, all_scores: list[Scores]
+) -> Iterator[GameResult]:
     environment = game.environment
     all_scores.append(scores := Scores(environment.oracle_means(game.horizon)))
     for result in results:
@@ -86,7 +85,7 @@ def _scored(results: Iterator[Any], game: Game, all_scores: list[Scores]) -> Ite
         scores.add(
             environment.collected_means(choices), environment.is_best(choices), result.rewards
         )
-        result.indexes_bestarm = []
+        vars(result)["indexes_bestarm"] = []  # `Scores` counts the best pulls instead
         yield result
 
 

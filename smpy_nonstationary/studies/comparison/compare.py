@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...engine.plan import make_plan
-from ...engine.simulation import gather, play_plan
+from ...engine.simulation import run_plan
 from ...environments.noise import Noise
 from ...plots.style import save_figure
 from ...policies.core.base import ClippedRewardWarning
@@ -105,7 +105,7 @@ def _play(
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ClippedRewardWarning)  # meant, and in the account
-        results = gather(plan, play_plan(plan, progress))
+        results = run_plan(plan, progress)
     if results.errors:  # a verdict that left a policy out would mislead
         raise ValueError(f"{problem.table.source}: {results.errors[0]}")
     return results

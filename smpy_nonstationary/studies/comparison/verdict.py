@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
-from ...results.statistics import Estimate
+from ...results.statistics import Estimate, student_interval
 from ...utils.arrays import Floats
 from .candidates import Candidate
 from .problem import TableProblem
@@ -52,7 +51,7 @@ def judge(
     gains = regrets[best_stationary] - regrets[best_forgetting]
     count = len(gains)
     variance = gains.var(ddof=1) / count if count > 1 else math.nan
-    freedom, shuffled_gain = count - 1, None
+    samples, shuffled_gain = count, None
     if problem.noise is None:
         # Every repetition replays the same rewards, so their spread knows nothing of the luck
         # of the table. Shuffled rows have the same values and no drift, and their own luck.
@@ -65,12 +64,10 @@ def judge(
         )
         luck = np.array([np.mean(game[0] - game[1]) for game in games])
         variance = np.nan_to_num(variance) + luck.var(ddof=1) * (1 + 1 / SHUFFLES)
-        freedom, shuffled_gain = SHUFFLES - 1, float(luck.mean())
+        samples, shuffled_gain = SHUFFLES, float(luck.mean())
     # The best of several was picked, so each gets its share of the 5% (Bonferroni).
-    margin = float(stdtrit(freedom, 1 - 0.025 / len(forgetting)) * math.sqrt(variance))
-    mean = float(gains.mean())
-    gain = Estimate(mean, mean - margin, mean + margin)
+    gain = student_interval(float(gains.mean()), variance, samples, len(forgetting))
     # A lead that survives shuffling comes from how a policy explores, not from its forgetting.
     bar = math.inf if problem.seems_stationary else max(shuffled_gain or 0.0, 0.0)
-    leads = mean - math.sqrt(variance) > bar
+    leads = gain.value - math.sqrt(variance) > bar
     return Verdict(best_forgetting, best_stationary, gain, shuffled_gain, gain.low > bar, leads)

@@ -1,11 +1,12 @@
 """The policies of the leaderboard, and how each is told about an environment."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...engine.checks import check_policy_entry, checked_policy
+from ...host.protocols import Policy
 from ...kernels.streams import Streams
 from ...policies.discounted_klucb import DiscountedKLUCB
 from ...policies.discounted_ucb import DUCB
@@ -21,7 +22,7 @@ from .suite import SuiteProblem
 
 REFERENCE = "SW-MOSS"
 
-RESTLESS_POLICIES: dict[str, Any] = {
+RESTLESS_POLICIES: dict[str, type] = {
     REFERENCE: SlidingWindowMOSS,
     "R-MOSS": ResettingMOSS,
     "D-UCB": DUCB,
@@ -45,7 +46,7 @@ _FACTS = {"horizon": 1000, "variation_budget": 3.0, "breakpoints": 3}
 @dataclass(frozen=True)
 class Entry:
     label: str
-    archtype: Any
+    archtype: Callable[..., Policy]
     params: Mapping[str, Any]
 
     def suits(self, problem: SuiteProblem) -> bool:
@@ -60,7 +61,7 @@ class Entry:
         return {"archtype": self.archtype, "params": params}
 
 
-def _asking_for_all(archtype: Any) -> dict[str, str]:
+def _asking_for_all(archtype: Callable[..., Policy]) -> dict[str, str]:
     """Each fact that the constructor names. Of the two measures of change it gets only one."""
     named = [fact for fact in _FACTS if fact in inspect.signature(archtype).parameters]
     if "variation_budget" in named and "breakpoints" in named:
@@ -68,7 +69,7 @@ def _asking_for_all(archtype: Any) -> dict[str, str]:
     return {fact: fact for fact in named}
 
 
-def _added(entry: Any, place: str) -> Entry:
+def _added(entry: object, place: str) -> Entry:
     if isinstance(entry, type):
         entry = {"archtype": entry}
     if not isinstance(entry, dict):  # an instance is made for one number of arms

@@ -1,7 +1,6 @@
 """Every restless policy, and a user's own, on the standard suite."""
 
 import dataclasses
-import hashlib
 import warnings
 import zlib
 from collections.abc import Sequence
@@ -9,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.plan import Plan, make_plan
-from ...engine.simulation import PolicyFailedWarning, gather, play_plan
+from ...engine.plan import Plan, make_pooled_plan
+from ...engine.simulation import PolicyFailedWarning, run_plan
 from ...plots.style import save_figure
 from ...utils.arguments import integer, refusal
 from ...utils.files import Location
@@ -38,14 +37,36 @@ def leaderboard(
 ) -> Leaderboard:
     """Rank the restless policies, and those in `policies`, on the suite or its named `problems`.
 
-    Each of `policies` is a class, or `{"archtype": its class, "params": {...}}`. A parameter
-    whose value is "horizon", "variation_budget" or "breakpoints" gets that fact of each
-    environment. Without "params", a policy gets the facts that its constructor names.
+    Parameters
+    ----------
+    policies : list
+        Your own, each a class or `{"archtype": its class, "params": {...}}`. A parameter whose
+        value is "horizon", "variation_budget" or "breakpoints" gets that fact of each
+        environment. Without "params", a policy gets the facts that its constructor names.
+    problems : list of str, optional
+        The names of the suite's problems to play. By default, all of them.
+    repetitions : int, optional
+        The games of each problem: 100 by default, or 4 if `quick`.
+    quick : bool
+        Cut each game to 2000 steps, to see that everything runs.
+    seed : int
+        Fixes every problem and every game.
+    n_jobs : int
+        The number of workers, or -1 for all the cores.
+    out : path, optional
+        A folder for the tables and the heat map.
+    resume : bool
+        Finish an interrupted run in `out`.
+    progress : bool
+        Whether to show a bar.
 
-    Each problem is played `repetitions` times, 100 by default. `quick` plays 4 games of at most
-    2000 steps. With `out`, the tables and the heat map are written there, and `resume` finishes
-    an interrupted run.
+    Returns
+    -------
+    Leaderboard
+        Each policy's regret relative to that of SW-MOSS.
 
+    Examples
+    --------
     >>> board = leaderboard(problems=["sinusoid"], quick=True, n_jobs=1)
     >>> float(board.ratios().loc["SW-MOSS", "sinusoid"])
     1.0
@@ -95,12 +116,12 @@ def _chosen(names: Sequence[str] | None) -> list[SuiteProblem]:
 def _plan(
     problem: SuiteProblem, entries: list[Entry], games: int, seed: int, n_jobs: int | None
 ) -> Plan:
-    """Each environment tunes the policies anew, so each has a plan. They are played as one."""
+    """Each environment tunes the policies anew, so each has a configuration."""
     suited = [entry for entry in entries if entry.suits(problem)]
     environments, repetitions = (games, 1) if problem.is_random else (1, games)
     # Keyed by the name, so that a problem's numbers do not depend on which others are played.
     keys = np.random.SeedSequence([seed, zlib.crc32(problem.name.encode())])
-    plans = []
+    configurations = []
     for key in keys.generate_state(environments, np.uint64).tolist():
         environment = problem.environment(key)
         tuning = tuning_of(environment)
@@ -113,16 +134,13 @@ def _plan(
             "policies": [entry.tuned(tuning) for entry in suited],
             "change_labels": {number: entry.label for number, entry in enumerate(suited)},
         }
-        plans.append(make_plan(configuration, points=1))
-    fingerprint = hashlib.sha256("".join(plan.fingerprint for plan in plans).encode()).hexdigest()
-    jobs = [plan.jobs[0] for plan in plans]
-    return dataclasses.replace(plans[0], jobs=jobs, fingerprint=fingerprint)
+        configurations.append(configuration)
+    return make_pooled_plan(configurations)
 
 
 def _regrets(plan: Plan, name: str, space: Workspace | None, progress: bool) -> Regrets:
     with warnings.catch_warnings(action="ignore", category=PolicyFailedWarning):
-        recorders = space.recorders(plan, name) if space else play_plan(plan, progress and name)
-    results = gather(plan, recorders)
+        results = space.play(plan, name) if space else run_plan(plan, progress and name)
     for failure in {failure.policy: failure for failure in results.errors[::-1]}.values():
         warnings.warn(f"on the problem {name!r}, {failure}", PolicyFailedWarning, stacklevel=2)
     return {label: results.final_regret[:, n].ravel() for n, label in enumerate(results.labels)}

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.special import stdtrit
 
 from ...plots.heat_map import heat_map
+from ...results.statistics import student_interval
 from ...utils.arrays import Floats
 from .suite import SuiteProblem
 
@@ -28,9 +28,8 @@ class LogRatio(NamedTuple):
     games: int
 
     def columns(self) -> dict[str, float]:
-        margin = float(stdtrit(self.games - 1, 0.975)) * math.sqrt(self.variance)
-        ends = {"ratio": 0.0, "ci_low": -margin, "ci_high": margin}
-        return {name: math.exp(self.value + shift) for name, shift in ends.items()}
+        ends = map(math.exp, student_interval(*self))
+        return dict(zip(("ratio", "ci_low", "ci_high"), ends, strict=True))
 
 
 def log_ratio(regrets: Floats, reference: Floats) -> LogRatio:
@@ -55,20 +54,38 @@ def geometric_mean(ratios: Sequence[LogRatio]) -> LogRatio:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard:
-    """Each policy's mean regret, divided by that of SW-MOSS tuned with the true variation."""
+    """Each policy's mean regret, divided by that of SW-MOSS tuned with the true variation.
 
-    #: A row for each problem and policy: `status, games, mean_regret, ratio, ci_low, ci_high`.
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        A row for each problem and policy: `status, games, mean_regret, ratio, ci_low, ci_high`.
+    ranking : pandas.DataFrame
+        A row for each policy, best first, over the changing `problems` that apply to it.
+    """
+
     table: pd.DataFrame
-    #: A row for each policy, best first, over the changing `problems` that apply to it.
     ranking: pd.DataFrame
 
     def ratios(self) -> pd.DataFrame:
-        """Policies, best first, by problems. NaN where one does not apply, or failed."""
+        """The ratios as one table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Policies, best first, by problems. NaN where one does not apply, or failed.
+        """
         ratios = self.table.pivot(index="policy", columns="problem", values="ratio")
         return ratios.loc[self.ranking["policy"], self.table["problem"].unique()]
 
     def plot(self) -> Figure:
-        """The heat map of `ratios`, beside each policy's geometric mean and worst ratio."""
+        """Draw `ratios`, beside each policy's geometric mean and worst ratio.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The heat map.
+        """
         ratios, summary = self.ratios(), self.ranking.set_index("policy")
         is_stationary = self.table.groupby("problem")["stationary"].first()[ratios.columns]
         overall = summary[["geometric_mean", "worst"]].set_axis([GEOMETRIC_MEAN, WORST], axis=1)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from ...engine.plan import Plan
-from ...engine.simulation import gather
 from ...plots.panels import draw_means, draw_regret, set_title
 from ...plots.style import new_figure
 from ...results.results import Results
+from ...theory import memory_length
 from ...utils.arrays import Booleans, Floats
 from .claims import all_below
 from .report import Claim, Section
@@ -28,18 +27,18 @@ def steps_after_switches(means: Floats, tau: int) -> Booleans:
 
 def _play(runner: Runner, name: str) -> tuple[Results, Floats, Floats]:
     """The results, and each run's regret per step after the switches and elsewhere."""
-    plan: Plan = runner.plan(name, 500)
-    first = plan.jobs[0][0]
-    after = steps_after_switches(first.environment.get_allMeans(), first.policy.tau)
-    plan = plan.also_recording(np.flatnonzero(np.diff(after)) + 1)
-    recorders = runner.space.recorders(plan, name, keep_curves=True)
-    gained = np.diff([recorder.runs for recorder in recorders], axis=2, prepend=0.0)
-    is_after = after[plan.times - 1]
+    loaded = runner.load(name, 500)
+    means = loaded.configuration["environment"][0].get_allMeans()
+    tau = memory_length(len(means), **loaded.configuration["policies"][0]["params"])
+    after = steps_after_switches(means, tau)
+    results = runner.play(loaded, name, curves_at=np.flatnonzero(np.diff(after)) + 1)
+    gained = np.diff(np.asarray(results.curves)[0], axis=2, prepend=0.0)
+    is_after = after[results.times - 1]
     rates = (
         gained[..., is_after].sum(2) / after.sum(),
         gained[..., ~is_after].sum(2) / (~after).sum(),
     )
-    return gather(plan, recorders), *rates
+    return results, *rates
 
 
 def _claims(kind: str, results: Results, after: Floats, elsewhere: Floats) -> list[Claim]:

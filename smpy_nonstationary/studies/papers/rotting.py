@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pandas as pd
 
-from ...engine.simulation import gather
 from ...plots.panels import draw_pulls, draw_regret, set_title
 from ...plots.style import new_figure
 from ...plots.sweeps import draw_sweep, use_log_scale
@@ -35,14 +34,11 @@ def rotting_stationary(runner: Runner) -> Section:
         "For the gap 0.14, the authors' plot ends near 245, 97 and 178 for FEWA at α = 0.01, 0.06 "
         'and 0.25, and near 61 for its "UCB".',
     )
-    plan = runner.plan("rotting_stationary", 500)
-    recorders = runner.space.recorders(plan, "rotting_stationary", keep_curves=True)
-    results = gather(plan, recorders)
+    loaded = runner.load("rotting_stationary", 500)
+    quarter_half_whole = loaded.configuration["horizon"] // np.array([4, 2, 1])
+    results = runner.play(loaded, "rotting_stationary", curves_at=quarter_half_whole)
     section.tables["Final regret"] = runner.keep(results, "rotting_stationary")
-    curves = np.reshape(
-        [recorder.runs for recorder in recorders], (*results.final_regret.shape, -1)
-    )
-    doublings = np.searchsorted(plan.times, results.horizon / np.array([4, 2, 1]))
+    doublings = np.asarray(results.curves)[..., results.times.searchsorted(quarter_half_whole)]
     with new_figure(1, 2, (10.0, 3.8)) as (figure, panels):
         for number, (axes, environment) in enumerate(
             zip(panels, results.environments, strict=True)
@@ -58,7 +54,7 @@ def rotting_stationary(runner: Runner) -> Section:
                 )
             )
             for policy in (_TUNED_FEWA, _UCB1):
-                earlier, later = np.diff(curves[number, policy][:, doublings]).T
+                earlier, later = np.diff(doublings[number, policy]).T
                 growth = mean_interval(later - math.sqrt(2) * earlier)
                 section.claims.append(
                     Claim(
@@ -121,8 +117,8 @@ def rotting_ten_arms(runner: Runner) -> Section:
         "Seznec et al.: ten arms",
         "One arm stays at 0. Nine pay +μ for 1000 pulls and then −μ, with μ from 0.001 to 10.",
     )
-    plan = runner.plan("rotting_ten_arms", 100, {"T": 5000} if runner.quick else {})
-    results = runner.space.play(plan, "rotting_ten_arms")
+    loaded = runner.load("rotting_ten_arms", 100, **({"T": 5000} if runner.quick else {}))
+    results = runner.play(loaded, "rotting_ten_arms")
     published = [""] * 5 if runner.quick else ["325", "447", "", "", ""]
     section.tables["Final regret"] = _with_published(runner, results, "rotting_ten_arms", published)
     statement = "Ten arms: FEWA beats wSWA at either α"

@@ -2,26 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...engine.plan import Plan, make_plan
+from ...engine.plan import make_plan
 from ...plots.style import save_figure
 from ...results.results import Results
 from ...results.sweeps import tabulate
-from ..configuration_files import Overrides, shipped
+from ...utils.arrays import Integers
+from ..configuration_files import Loaded, Overrides, shipped
 from ..workspace import Workspace
 
 # The shipped files read these. A user's shell must not change the papers' experiments.
 _UNSET = dict.fromkeys(("T", "N", "N_JOBS", "K", "V", "L", "PATHS"))
-
-
-def _succeeded(results: Results) -> Results:
-    if results.errors:
-        raise ValueError(str(results.errors[0]))
-    return results
 
 
 def _pooled(results: Results) -> Results:
@@ -46,26 +40,33 @@ class Runner:
             return min(full, 20) if self.engine == "fast" else 2
         return full
 
-    def plan(self, name: str, repetitions: int, variables: Mapping[str, Any] | None = None) -> Plan:
+    def load(self, name: str, repetitions: int, **variables: float) -> Loaded:
         overrides = Overrides(repetitions=self.repetitions(repetitions), jobs=self.jobs)
-        given = {key: str(value) for key, value in (variables or {}).items()}
-        loaded = overrides.load(shipped()[name], _UNSET | given)
-        return make_plan(loaded.configuration, self.engine, origin=loaded.origin)
+        given = {key: str(value) for key, value in variables.items()}
+        return overrides.load(shipped()[name], _UNSET | given)
+
+    def play(self, loaded: Loaded, name: str, curves_at: Integers | None = None) -> Results:
+        """With `curves_at`, the results have each run's curve, at those steps among others."""
+        plan = make_plan(loaded.configuration, self.engine, loaded.origin, curves_at)
+        results = self.space.play(plan, name)
+        if results.errors:
+            raise ValueError(str(results.errors[0]))
+        return results
 
     def sweep(
         self,
         name: str,
         repetitions: int,
         variable: str,
-        values: Sequence[Any],
-        fixed: Mapping[str, Any] | None = None,
+        values: Sequence[float],
+        fixed: Mapping[str, float] | None = None,
         pooled: bool = False,
     ) -> tuple[pd.DataFrame, list[Results]]:
         """If `pooled`, the environments are draws of one problem, and each counts as one run."""
         points, runs = [{variable: value} for value in values], []
         for point in points:
-            plan = self.plan(name, repetitions, {**(fixed or {}), **point})
-            results = _succeeded(self.space.play(plan, f"{name} {variable}={point[variable]:g}"))
+            loaded = self.load(name, repetitions, **{**(fixed or {}), **point})
+            results = self.play(loaded, f"{name} {variable}={point[variable]:g}")
             runs.append(_pooled(results) if pooled else results)
         table = tabulate(points, runs)
         self.space.write_table(f"{name}_by_{variable}.csv", table)
@@ -73,7 +74,7 @@ class Runner:
 
     def keep(self, results: Results, name: str) -> pd.DataFrame:
         """Save a run, and return its ranking for the report."""
-        _succeeded(results).save(self.space.folder / f"{name}.h5")
+        replace(results, curves=None).save(self.space.folder / f"{name}.h5")
         self.space.write_table(f"{name}.csv", results.summary())
         table = results.ranking().reset_index()
         if len(results.environments) == 1:

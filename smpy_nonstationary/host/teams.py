@@ -1,0 +1,52 @@
+"""The rules of a game with several players: what is allowed, and what a collision pays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..utils.arrays import Booleans, Floats, Integers
+from .modules import host_module
+from .protocols import ChangingEnvironment
+
+CollisionModel = Callable[..., None]
+
+#: For each collision model: how many rewards an arm pays when that many players choose it.
+_PAYMENTS: dict[str, Callable[[Integers], Integers | Booleans]] = {
+    "onlyUniqUserGetsReward": lambda players: players == 1,
+    "rewardIsSharedUniformly": lambda players: players >= 1,
+    "closerUserGetsReward": lambda players: players >= 1,
+    "noCollision": lambda players: players,
+}
+
+
+def default_collision_model() -> Any:
+    return host_module("Environment.CollisionModels").defaultCollisionModel
+
+
+def check_game(environment: Any, players: int, collision_model: CollisionModel) -> None:
+    if isinstance(environment, ChangingEnvironment) and environment.rested:
+        raise ValueError(
+            "rested (rotting) arms cannot be used with several players: the host draws from "
+            "every arm at every step, so each would rot without being chosen"
+        )
+    if players > environment.nbArms:
+        raise ValueError(
+            f"players must number at most the {environment.nbArms} arms, not {players}"
+        )
+    if (name := getattr(collision_model, "__name__", collision_model)) not in _PAYMENTS:
+        raise ValueError(f"collisionModel must be one of {', '.join(_PAYMENTS)}, not {name}")
+
+
+def oracle_and_collected(
+    means: Floats, choices: Integers, collision_model: CollisionModel | None
+) -> tuple[Floats, Floats]:
+    """The best means of each step, and those that the players collected, each added together.
+
+    `choices` is (players, steps). A lone player needs no collision model.
+    """
+    if collision_model is None:
+        return means.max(axis=0), means[choices[0], np.arange(choices.shape[1])]
+    players = (choices[:, None, :] == np.arange(len(means))[:, None]).sum(axis=0)
+    collected = (means * _PAYMENTS[collision_model.__name__](players)).sum(axis=0)
+    return np.sort(means, axis=0)[-len(choices) :].sum(axis=0), collected
