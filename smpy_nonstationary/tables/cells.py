@@ -8,13 +8,13 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import charset_normalizer
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from openpyxl.worksheet.worksheet import Worksheet
 
+from ..utils.arrays import Texts
 from ..utils.ram import TooLargeError, check_fits
 from .numbers import is_number
 from .options import Options, listed, option, quoted
@@ -26,12 +26,13 @@ _CHUNK_CELLS = 2**19
 _SAMPLE_LINES = 300
 # Commas come late: they also stand inside numbers that something else separates.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SHORTEN = "Keep fewer columns, or average several rows into one"
 
 
 class Cells(NamedTuple):
     #: Arrays of str, all of one width. Empty rows are kept, so that rows can be counted.
-    chunks: Iterator[NDArray[Any]]
+    chunks: Iterator[Texts]
     #: None for a workbook.
     separator: str | None
 
@@ -70,19 +71,19 @@ def _check_limit(size: int, limit: int, unit: str) -> None:
 def _as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
     advice = f"Save it as CSV or xlsx, or give its {option('encoding')}"
     if encoding is None:
-        known = ["utf_8", "utf_16", "utf_32", "cp1252"]
-        # With no limit on oddness and no language model, the first that decodes is taken.
+        # With no sample to judge, the first that decodes wins. Judged as prose, a table of
+        # numbers in UTF-8 often passes for Windows-1252.
         found = charset_normalizer.from_bytes(
-            content, cp_isolation=known, threshold=np.inf, preemptive_behaviour=False
-        )
-        fitting = {name for match in found for name in match.could_be_from_charset}
-        encoding = next((name for name in known if name in fitting), "utf_8")
-        if encoding != "utf_8":
+            content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        if found is None:
+            raise ValueError(f"the file is not text in UTF-8, UTF-16 or Windows-1252. {advice}")
+        if (encoding := found.encoding) != "utf_8":
             notes.append(f"The text is not UTF-8, and was read as {encoding.replace('_', '-')}.")
     try:
         content = content.decode(encoding).encode()
-    except UnicodeError:
-        raise ValueError(f"the file is not text in {encoding}. {advice}") from None
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(f"the file cannot be read as {encoding}: {error}. {advice}") from None
     if b"\0" in content:  # pandas would end the cell there
         raise ValueError(f"the file holds NUL bytes, so it is damaged or not text. {advice}")
     return content
@@ -96,7 +97,10 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The first that splits most of the later lines into several cells, a number among them."""
+    """The first that splits most of the later lines into several cells, a number among them.
+
+    Dialect sniffers look for regularity alone, and titles, footnotes and decimal commas fool them.
+    """
     for separator in _SEPARATORS:
         rows = _split(lines, separator)
         rows = rows[len(rows) // 2 :]
@@ -105,7 +109,7 @@ def _find_separator(lines: list[str]) -> str:
     return max(",;\t|", key=lambda separator: sum(separator in line for line in lines))
 
 
-def _text_chunks(content: bytes, separator: str, width: int) -> Iterator[NDArray[Any]]:
+def _text_chunks(content: bytes, separator: str, width: int) -> Iterator[Texts]:
     # pandas cuts a long row short if it opens a chunk. A spare column shows that it was long.
     try:
         with pd.read_csv(
@@ -134,7 +138,7 @@ def _text_chunks(content: bytes, separator: str, width: int) -> Iterator[NDArray
         raise ValueError(f"the file is not a table: {error}") from None
 
 
-def _sheet(content: bytes, options: Options, notes: list[str]) -> NDArray[Any]:
+def _sheet(content: bytes, options: Options, notes: list[str]) -> Texts:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             size = sum(member.file_size for member in archive.infolist())
@@ -148,7 +152,7 @@ def _sheet(content: bytes, options: Options, notes: list[str]) -> NDArray[Any]:
     except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
         raise ValueError(f"the file is not an xlsx workbook, or is damaged: {error}") from None
 
-    def as_text(cell: Any) -> str:
+    def as_text(cell: object) -> str:
         if isinstance(cell, float):  # pandas turns an error such as #DIV/0! into NaN
             return "#N/A" if cell != cell else repr(cell).replace(".", options.decimal or ".")
         return str(cell).removesuffix(" 00:00:00")
@@ -156,17 +160,13 @@ def _sheet(content: bytes, options: Options, notes: list[str]) -> NDArray[Any]:
     return frame.astype(object).map(as_text).to_numpy(dtype=object)
 
 
-def _choose_sheet(workbook: Any, wanted: str | None, notes: list[str]) -> str:
+def _choose_sheet(workbook: pd.ExcelFile, wanted: str | None, notes: list[str]) -> str:
     names = listed([quoted(name) for name in workbook.sheet_names])
     if wanted is not None:
         if wanted not in workbook.sheet_names:
             raise ValueError(f"{option('sheet', wanted)} names no sheet. There are {names}")
         return wanted
-    used = [
-        sheet.title
-        for sheet in workbook.book.worksheets
-        if sheet.sheet_state == "visible" and _has_a_table(sheet)
-    ]
+    used = [sheet.title for sheet in workbook.book.worksheets if _shows_numbers(sheet)]
     if len(used) != 1:
         raise ValueError(
             f"of the sheets {names}, {len(used) or 'none'} start with numbers. "
@@ -176,7 +176,7 @@ def _choose_sheet(workbook: Any, wanted: str | None, notes: list[str]) -> str:
     return str(used[0])
 
 
-def _has_a_table(sheet: Any) -> bool:
+def _shows_numbers(sheet: Worksheet) -> bool:
     sheet.reset_dimensions()  # some programs declare a wrong size
     rows = itertools.islice(sheet.iter_rows(values_only=True), _SAMPLE_LINES)
-    return any(is_number(str(cell)) for row in rows for cell in row)
+    return sheet.sheet_state == "visible" and any(is_number(str(c)) for row in rows for c in row)

@@ -1,17 +1,16 @@
 """One column of a file, kept as text until its role is known."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..utils.arrays import Integers
-from .options import quoted
+from ..utils.arrays import Integers, Texts
+from .options import option, quoted
 
 
 @dataclass(eq=False)
@@ -41,14 +40,12 @@ class Column:
     def sample(self) -> list[str]:
         """The first cells that are not empty."""
         filled = (found[0] for block in self.blocks for found in re.finditer(".+", block))
-        return [cell for cell, _ in zip(filled, range(50), strict=False)]
+        return list(itertools.islice(filled, 50))
 
     def parts(self) -> Iterator[tuple[int, str]]:
         """Each block, with the index of its first cell."""
-        start = 0
-        for block in self.blocks:
-            yield start, block
-            start += block.count("\n") + 1
+        sizes = (block.count("\n") + 1 for block in self.blocks)
+        return zip(itertools.accumulate(sizes, initial=0), self.blocks, strict=False)
 
     def find(self, pattern: re.Pattern[str]) -> int | None:
         """The index of the first cell in which `pattern` is found."""
@@ -65,19 +62,21 @@ class Column:
         return f"row {self.rows[index]}, {self}"
 
     def fault(self, index: int, complaint: str) -> ValueError:
-        cell = self.cell(index)
-        return ValueError(
-            f"{self.place(index)}: {quoted(cell) if cell else 'the cell'} {complaint}"
-        )
+        shown = quoted(cell) if (cell := self.cell(index)) else "the cell"
+        return ValueError(f"{self.place(index)}: {shown} {complaint}")
 
     @functools.cached_property
-    def labels(self) -> tuple[Integers, NDArray[Any]]:
+    def labels(self) -> tuple[Integers, Texts]:
         """A code for each cell, and the distinct cells in the order in which they appear."""
         parts = [pd.factorize(np.array(block.split("\n"), dtype=object)) for block in self.blocks]
         merged, distinct = pd.factorize(np.concatenate([found for _, found in parts]))
         starts = np.cumsum([0, *(len(found) for _, found in parts)])
         codes = [merged[start + own] for start, (own, _) in zip(starts, parts, strict=False)]
         return np.concatenate(codes), distinct
+
+    def skipping(self, index: int) -> str:
+        """The option that leaves out a cell's row."""
+        return option("skip_rows", [int(self.rows[index])])
 
     def first_with(self, label: int) -> int:
         return int(np.argmax(self.labels[0] == label))

@@ -4,12 +4,10 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..utils.arrays import Integers
+from ..utils.arrays import Integers, Texts
 from .cells import Cells
 from .column import Column
 from .numbers import is_missing, is_number
@@ -17,8 +15,10 @@ from .options import Options, counted, listed, option, quoted
 from .times import is_date, is_index_name, is_time_name
 
 #: The number of each row, from 1 as in a spreadsheet, and its cells.
-Chunk = tuple[Integers, NDArray[Any]]
+NumberedRows = tuple[Integers, Texts]
 Row = tuple[int, list[str]]
+#: None if the table has no header.
+Titles = list[str] | None
 
 SUMMARY_NAME = re.compile(
     r"(grand |sub)?(totals?|sum|average|avg|mean|median|overall|summe|gesamt|moyenne):?", re.I
@@ -32,7 +32,7 @@ _ODD_SPACES = ("\t", "  ", " \n", "\n ")
 def read_columns(cells: Cells, options: Options, notes: list[str]) -> list[Column]:
     """Every column that has a title or a value, without the rows that are not data."""
     chunks = _filled_rows(cells, options, notes)
-    numbers, pending = next(chunks, (np.zeros(0, dtype=np.int64), np.zeros((0, 0))))
+    numbers, pending = next(chunks, (np.zeros(0, np.int64), np.zeros((0, 0), object)))
     while len(numbers) < max(_HEAD_ROWS, options.header or 0) and (more := next(chunks, None)):
         numbers, pending = np.concatenate([numbers, more[0]]), np.vstack([pending, more[1]])
     if not len(numbers):
@@ -57,11 +57,11 @@ def read_columns(cells: Cells, options: Options, notes: list[str]) -> list[Colum
     if not kept:
         raise ValueError("the table has no rows of numbers")
     rows = np.concatenate(kept)
-    columns = [Column(k + 1, titles and titles[k], own, rows) for k, own in enumerate(blocks)]
+    columns = [Column(k + 1, titles[k] if titles else None, b, rows) for k, b in enumerate(blocks)]
     return [column for column in columns if column.title or column.sample]
 
 
-def _filled_rows(cells: Cells, options: Options, notes: list[str]) -> Iterator[Chunk]:
+def _filled_rows(cells: Cells, options: Options, notes: list[str]) -> Iterator[NumberedRows]:
     skipped = np.array([] if options.skip_rows is None else options.skip_rows, dtype=np.int64)
     count, empty, last_filled = 0, [], 0
     for chunk in cells.chunks:
@@ -84,7 +84,7 @@ def _tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
-def _tidy_rows(numbers: Integers, cells: NDArray[Any], part: slice) -> list[Row]:
+def _tidy_rows(numbers: Integers, cells: Texts, part: slice) -> list[Row]:
     rows = zip(numbers[part].tolist(), cells[part].tolist(), strict=True)
     return [(number, list(map(_tidy, row))) for number, row in rows]
 
@@ -94,18 +94,14 @@ def _as_block(cells: list[str], numbers: Integers, separator: str | None) -> str
     has_breaks = block.count("\n") >= len(cells) or "\r" in block
     if has_breaks and separator:
         for number, cell in zip(numbers, cells, strict=False):
-            later = cell.splitlines()[1:]
-            if any(
-                sum(map(is_number, line.split(separator))) and separator in line for line in later
-            ):
+            later = [line.split(separator) for line in cell.splitlines()[1:]]
+            if any(len(row) > 1 and any(map(is_number, row)) for row in later):
                 raise ValueError(
                     f"row {number}: a quote opens in {quoted(cell)} and takes in the next rows. "
                     f"Remove it, or leave all of it out with {option('skip_rows', [int(number)])}"
                 )
     is_tidy = block.isascii() and not any(odd in f"\n{block}\n" for odd in _ODD_SPACES)
-    if has_breaks or not is_tidy:
-        return "\n".join(map(_tidy, cells))
-    return block
+    return block if is_tidy and not has_breaks else "\n".join(map(_tidy, cells))
 
 
 def _kind(cell: str) -> str:
@@ -118,8 +114,8 @@ def _show(row: Row) -> str:
     return f"row {row[0]} ({quoted(', '.join(filter(None, row[1])))})"
 
 
-def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[Any, int]:
-    """The titles, or None if there are none, and the number of the first row of data."""
+def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[Titles, int]:
+    """The titles, and the number of the first row of data."""
     if options.header == 0:
         return None, 1
     if options.header is not None:
@@ -147,9 +143,8 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[A
 
     def may_be_header(i: int) -> bool:
         cells = head[i][1]
-        if any(is_time_name(cells[k]) or is_index_name(cells[k]) for k in usual) and all(
-            cells[k] for k in usual if k
-        ):
+        has_time = any(is_time_name(cells[k]) or is_index_name(cells[k]) for k in usual)
+        if has_time and all(cells[k] for k in usual if k):
             return True  # even if the arms' names are numbers
         dated = [k for k, kind in usual.items() if kind == "date"]
         is_numbered = all(cells[k].isdecimal() for k in usual if k not in dated)
@@ -232,7 +227,7 @@ def _numbers_are_names(rows: list[Row], used: list[int]) -> bool:
     return False
 
 
-def _footer(numbers: Integers, cells: NDArray[Any], notes: list[str]) -> int:
+def _footer(numbers: Integers, cells: Texts, notes: list[str]) -> int:
     """How many of the last rows are totals or remarks."""
     rows = _tidy_rows(numbers, cells, slice(-_FOOT_ROWS, None))
     count = 0

@@ -1,15 +1,12 @@
 """Turns a long table, with a row for each time and arm, into a row for each arm."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from ..utils.arrays import Integers
+from ..utils.arrays import Integers, Texts
 from ..utils.ram import check_fits
 from .column import Column
 from .options import Options, listed, option, quoted
-from .times import describe, direction, read_times
+from .times import describe, direction, times_to_sort_by
 
 
 def arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:
@@ -18,8 +15,7 @@ def arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:
     names = labels.tolist()
     if "" in names:
         index = arm.first_with(names.index(""))
-        skip = option("skip_rows", [int(arm.rows[index])])
-        raise arm.fault(index, f"names no arm. Mend it, or leave out the row with {skip}")
+        raise arm.fault(index, f"names no arm. Mend it, or leave it out: {arm.skipping(index)}")
     if options.columns is None:
         return names, codes
     wanted = list(map(str, options.columns))
@@ -32,16 +28,10 @@ def arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:
     return wanted, np.array([wanted.index(n) if n in wanted else -1 for n in names])[codes]
 
 
-def steps_of_rows(
-    time: Column, options: Options, notes: list[str]
-) -> tuple[NDArray[Any], Integers]:
+def steps_of_rows(time: Column, options: Options, notes: list[str]) -> tuple[Texts, Integers]:
     """Each step's label, from the earliest, and each row's step."""
     codes, labels = time.labels
-    reading = None if options.order == "file" else read_times(time, options)
-    if reading is None:
-        if options.order == "time":
-            raise time.fault(0, f"cannot be sorted as a time. Give its {option('date_format')}")
-        notes.append(f"Time is {time}, which was not interpreted: steps keep the file's order.")
+    if (reading := times_to_sort_by(time, options, notes)) is None:
         return labels, codes
     _, firsts, steps = np.unique(reading.keys, return_index=True, return_inverse=True)
     remark = "" if direction(reading.keys) > 0 else " The steps were sorted."
@@ -51,11 +41,8 @@ def steps_of_rows(
 
 def cell_of_each(arms: Integers, steps: Integers, shape: tuple[int, int], arm: Column) -> Integers:
     """For each arm and step, the index of the row that gives its value, or -1."""
-    check_fits(
-        24 * shape[0] * shape[1],
-        f"{shape[0]:,} arms at {shape[1]:,} times",
-        f"Check {option('arm')} and {option('time')}",
-    )
+    size = f"{shape[0]:,} arms at {shape[1]:,} times"
+    check_fits(24 * shape[0] * shape[1], size, f"Check {option('arm')} and {option('time')}")
     used = np.flatnonzero(arms >= 0)
     cells = np.full(shape, -1)
     cells[arms[used], steps[used]] = used
@@ -65,6 +52,6 @@ def cell_of_each(arms: Integers, steps: Integers, shape: tuple[int, int], arm: C
         raise arm.fault(
             later,
             f"already has a value at this time, in row {arm.rows[earlier]}. Leave out one with "
-            f"{option('skip_rows', [int(arm.rows[later])])}, or name a finer {option('time')}",
+            f"{arm.skipping(later)}, or name a finer {option('time')}",
         )
     return cells

@@ -63,9 +63,8 @@ def find_decimal_mark(
     marks = "," if separator is None else ".,"
     for column in columns:
         for start, block in column.parts():
-            if not any(mark in block for mark in marks):
-                continue
-            for index, cell in enumerate(block.split("\n"), start):
+            cells = block.split("\n") if any(mark in block for mark in marks) else []
+            for index, cell in enumerate(cells, start):
                 if not any(mark in cell for mark in marks):
                     continue
                 fits = [mark for mark, rule in _GRAMMARS.items() if rule.fullmatch(cell)]
@@ -169,14 +168,13 @@ class NumberReader:
 
     @staticmethod
     def _refusal(column: Column, index: int, complaint: str) -> ValueError:
-        row = int(column.rows[index])
-        ways = [
-            f"leave out the row with {option('skip_rows', [row])}",
-            f"choose the arms with {option('columns')}",
-        ]
+        advice = (
+            f"Mend the cell, or leave out the row with {column.skipping(index)}, "
+            f"or choose the arms with {option('columns')}"
+        )
         if index == 0 and column.title is None:
-            ways.append(f"make this row the header with {option('header', row)}")
-        return column.fault(index, f"{complaint}. Mend the cell, or {', or '.join(ways)}")
+            advice += f", or make this row the header with {option('header', int(column.rows[0]))}"
+        return column.fault(index, f"{complaint}. {advice}")
 
     def finish(self, notes: list[str]) -> None:
         # A missing currency sign changes no value. A missing percent sign does.

@@ -1,10 +1,9 @@
 """What a user can say about a table's file, and how a message points to it."""
 
-import codecs
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from ..utils.arguments import integer, refusal
 
@@ -12,7 +11,7 @@ MISSING = ("drop", "previous", "zero")
 ORDERS = ("time", "file")
 
 
-def option(name: str, value: Any = ...) -> str:
+def option(name: str, value: object = ...) -> str:
     """An option as Python and the command line spell it.
 
     >>> option("skip_rows", [7]), option("decimal", ",")
@@ -77,11 +76,6 @@ class Options:
             integer(f"each of {option('skip_rows')}", row)
         if self.separator is not None and len(self.separator) != 1:
             raise refusal(option("separator"), self.separator, "one character")
-        if self.encoding is not None:
-            try:
-                codecs.lookup(self.encoding)
-            except LookupError:
-                raise refusal(option("encoding"), self.encoding, "a codec's name") from None
 
     def refuse(self, reason: str, *names: str) -> None:
         """An option that would be ignored is an error."""

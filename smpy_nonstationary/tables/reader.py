@@ -4,13 +4,12 @@ import collections
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..utils.arrays import Floats
+from ..utils.arrays import Floats, Integers
 from ..utils.files import Location
 from .cells import open_cells
 from .column import Column
@@ -24,26 +23,63 @@ from .times import order_of_rows
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """`values[k, t]` is what the arm `names[k]` gave at step t, from 0 and from the earliest."""
+    """How each arm did at each step. `read_table` returns one, and `compare` takes it.
+
+    Print it to see its size, its arms and all that was inferred about its file.
+
+    Parameters
+    ----------
+    values : array of shape (nbArms, horizon)
+        `values[k, t]` is what the arm `names[k]` gave at step t, from 0 and from the earliest.
+    names : list of str
+        The name of each arm.
+    source : str, default "the table"
+        What messages and figures call the table, such as the name of its file.
+    notes : list of str, optional
+        All that was inferred about the file, a sentence each.
+    rows : array of shape (nbArms, horizon), optional
+        The file's row for each value, from 1. It is 0 for a value that the file lacks.
+
+    Examples
+    --------
+    >>> Table(np.array([[0.5, 0.25, 0.75], [1.0, 0.0, 1.0]]), ["card", "bank"])
+    the table: 3 rows of 2 arms, with values from 0 to 1.
+    Arms: 'card', 'bank'.
+    """
 
     values: Floats
     names: list[str]
     source: str = "the table"
-    #: All that was inferred about the file, a sentence each.
     notes: list[str] = field(default_factory=list)
-    #: The file's row for each value; 0 for one that it lacks.
-    rows: NDArray[Any] | None = None
+    rows: Integers | None = None
 
     def place(self, arm: int, step: int) -> str:
+        """Say where a value came from.
+
+        Parameters
+        ----------
+        arm, step : int
+            The value's indexes in `values`, from 0.
+
+        Returns
+        -------
+        str
+            Its row in the file, or else its step from 1, and the name of its arm.
+
+        Examples
+        --------
+        >>> Table(np.zeros((2, 3)), ["card", "bank"]).place(1, 2)
+        "step 3, arm 'bank'"
+        """
         row = 0 if self.rows is None else self.rows[arm, step]
         return f"{f'row {row}' if row else f'step {step + 1}'}, arm {quoted(self.names[arm])}"
 
     def __repr__(self) -> str:
-        arms, steps = self.values.shape
+        arms, steps = np.shape(self.values)
         return "\n".join(
             [
                 f"{self.source}: {counted(steps, 'row')} of {counted(arms, 'arm')}, with values "
-                f"from {self.values.min():.6g} to {self.values.max():.6g}.",
+                f"from {np.min(self.values):.6g} to {np.max(self.values):.6g}.",
                 f"Arms: {listed(list(map(quoted, self.names)), 30)}.",
                 *self.notes,
             ]
@@ -69,18 +105,52 @@ def read_table(
 ) -> Table:
     """Read a CSV, TSV or xlsx file with a row for each step, or for each time and arm.
 
-    Print the result to see what was inferred. Where the file leaves a doubt, a ValueError names
-    the row, the column and the keyword that settles it. Rows count from 1, as in a spreadsheet,
-    and a column is given by its name or its position from 1.
+    Print the result to see what was inferred. Rows count from 1, as in a spreadsheet, and a
+    column is given by its name or its position from 1. Most files need no keyword.
 
-    - `columns`: the arms to keep, in this order.
-    - `time`: the time column, or False if there is none.
-    - `arm`, `value`: the other two columns of a long table.
-    - `missing`: "drop" the step, repeat the arm's "previous" value, or count "zero".
-    - `order`: sort the steps by "time", or keep the order of the "file".
-    - `header`: the header's row, or 0 for none. `skip_rows`: rows to leave out.
-    - `separator`, `decimal`, `date_format` (as for strptime), `encoding`, `sheet`.
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    columns : list of str or int, optional
+        The arms to keep, in this order. With `arm` or `value`, they are names in the arm column.
+    time : str, int or False, optional
+        The time column, or False if there is none.
+    arm, value : str or int, optional
+        The columns of a long table that name the arms and hold their values.
+    missing : {"drop", "previous", "zero"}, optional
+        Where a value is missing, drop the step, repeat the arm's previous value, or count 0.
+        By default a missing value is an error.
+    order : {"time", "file"}, optional
+        Sort the steps by time, or keep the order of the file.
+    header : int, optional
+        The header's row, or 0 if there is none.
+    skip_rows : list of int, optional
+        Rows to leave out.
+    separator : str, optional
+        The character between cells.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    date_format : str, optional
+        The format of the time column, as for `strptime`.
+    encoding : str, optional
+        The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+    sheet : str, optional
+        The name of a workbook's sheet.
 
+    Returns
+    -------
+    Table
+        Its `values` have the shape (nbArms, horizon), from the earliest step.
+
+    Raises
+    ------
+    ValueError
+        If the file is faulty or ambiguous, or a keyword would have no effect. The message names
+        the row, the column and the keyword that settles it.
+
+    Examples
+    --------
     >>> _ = Path("routes.csv").write_text("day;card;bank\\n2;0,5;7,25\\n1;0,75;8\\n")
     >>> table = read_table("routes.csv")
     >>> table.names, table.values.tolist()
@@ -114,7 +184,7 @@ def _read(path: Path, options: Options) -> Table:
     return Table(np.ascontiguousarray(values), names, path.name, notes, rows)
 
 
-Arranged = tuple[list[str], Floats, NDArray[Any]]
+Arranged = tuple[list[str], Floats, Integers]
 
 
 def _wide(roles: Roles, reader: NumberReader, options: Options, notes: list[str]) -> Arranged:
@@ -127,7 +197,7 @@ def _wide(roles: Roles, reader: NumberReader, options: Options, notes: list[str]
         raise roles.values[arm].fault(index, f"is missing{_ways_to_fill(int(gaps.sum()))}")
     if options.skip_rows is None:
         _refuse_totals(values, roles.values[0])
-    order: Any = slice(None)
+    order: Integers | slice = slice(None)
     if roles.time is None:
         notes.append("There is no time column: rows keep the file's order.")
     else:
@@ -146,7 +216,7 @@ def _refuse_totals(values: Floats, column: Column) -> None:
         raise column.fault(
             len(column.rows) - 1,
             "starts a row that is the sum of the others. Leave it out with "
-            f"{option('skip_rows', [int(column.rows[-1])])}, or keep it: {option('skip_rows', [])}",
+            f"{column.skipping(-1)}, or keep it: {option('skip_rows', [])}",
         )
 
 
@@ -177,9 +247,8 @@ def _long(roles: Roles, reader: NumberReader, options: Options, notes: list[str]
             raise value.fault(indexes[k, step], f"is missing{advice}")
         if given.sum(axis=0).max() == 1:
             advice = ". A log of one arm at each time cannot be replayed: every arm needs a value"
-        raise time.fault(
-            int(np.argmax(steps == step)), f"has no row for {quoted(names[k])}{advice}"
-        )
+        first = int(np.argmax(steps == step))
+        raise time.fault(first, f"has no row for {quoted(names[k])}{advice}")
     return names, values, np.where(given, value.rows[indexes], 0)
 
 
@@ -192,8 +261,8 @@ def _ways_to_fill(gaps: int) -> str:
 
 
 def _fill_gaps(
-    names: list[str], values: Floats, rows: NDArray[Any], options: Options, notes: list[str]
-) -> tuple[Floats, NDArray[Any]]:
+    names: list[str], values: Floats, rows: Integers, options: Options, notes: list[str]
+) -> tuple[Floats, Integers]:
     gaps = np.isnan(values)
     if not gaps.any():
         return values, rows

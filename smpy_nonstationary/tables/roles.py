@@ -12,7 +12,15 @@ from .column import Column
 from .layout import SUMMARY_NAME
 from .numbers import has_numbers, is_missing, is_number, plain_numbers
 from .options import Options, listed, option, quoted
-from .times import direction, holds_dates, is_clock, is_date, is_index_name, is_time_name
+from .times import (
+    OUT_OF_ORDER,
+    direction,
+    holds_dates,
+    is_clock,
+    is_date,
+    is_index_name,
+    is_time_name,
+)
 
 _ARM_NAME = re.compile(r"(arm|action|variant|option)([ _]?(id|name))?", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"\W*\d[\d., ]*\D{1,12}")
@@ -186,16 +194,11 @@ def _check_row_numbers(index: Column) -> None:
         raise index.fault(
             odd,
             "is no row number like those above it. Leave out such rows with "
-            f"{option('skip_rows', [int(index.rows[odd])])}, or keep them with "
-            f"{option('order', 'file')}",
+            f"{index.skipping(odd)}, or keep them with {option('order', 'file')}",
         )
     numbers = _numbers(index)
     if numbers is not None and (falls := np.diff(numbers) < 0).any():
-        raise index.fault(
-            1 + int(falls.argmax()),
-            f"is out of order. Sort the rows by it with {option('order', 'time')}, or keep them as "
-            f"they are with {option('order', 'file')}",
-        )
+        raise index.fault(1 + int(falls.argmax()), OUT_OF_ORDER)
 
 
 def _disorder(column: Column) -> tuple[bool, int]:
@@ -285,32 +288,26 @@ def _long_or_wide(role: str, candidates: list[Column]) -> ValueError:
     return ValueError(
         f"this looks like a long table, with a row for each time and arm, but which column {role}"
         f" ({listed(list(map(str, candidates)))})? Give {option('time')}, {option('arm')} and "
-        f"{option('value')}. "
-        f"If each row is a step, list the arms in {option('columns')}"
+        f"{option('value')}. If each row is a step, list the arms in {option('columns')}"
     )
 
 
 def _find_arms(free: list[Column], notes: list[str]) -> list[Column]:
-    arms = []
+    arms, choose = [], f"or choose the arms with {option('columns')}"
     for column in free:
         if column.title and SUMMARY_NAME.fullmatch(column.title) and len(free) > 2:
             notes.append(f"Left out {column}, a summary. To keep it, use {option('columns')}.")
         elif not has_numbers(column) and not all(map(is_missing, column.sample)):
             if all(_WITH_UNIT.fullmatch(cell) or is_missing(cell) for cell in column.sample):
-                raise column.fault(
-                    column.find(_FILLED) or 0,
-                    f"is not a number. Remove its unit, or choose the arms: {option('columns')}",
-                )
+                raise column.fault(column.find(_FILLED) or 0, f"has a unit. Remove it, {choose}")
             notes.append(f"Left out {column}, which holds text such as {quoted(column.sample[0])}.")
         elif not has_numbers(column):
-            raise column.fault(
-                0, f"is missing, like all its column. Choose the arms with {option('columns')}"
-            )
+            raise column.fault(0, f"is missing, like all its column. Fill it, {choose}")
         elif column.title == "" and column.position > 1:
             raise column.fault(
                 column.find(_FILLED) or 0,
                 "has no name in the header. If commas are both separators and decimal marks, "
-                f"save the file with semicolons. Otherwise choose the arms: {option('columns')}",
+                f"save the file with semicolons. Otherwise name it, {choose}",
             )
         else:
             arms.append(column)

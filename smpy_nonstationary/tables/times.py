@@ -1,22 +1,20 @@
 """Recognises dates and times, and puts a table's steps in order."""
 
-import contextlib
 import itertools
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..utils.arrays import Integers
+from ..utils.arrays import Floats, Integers, Texts
 from .column import Column
 from .numbers import is_missing, plain_numbers
 from .options import Options, counted, option, quoted
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+    r"|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
@@ -38,17 +36,18 @@ _TIME_NAME = re.compile(
 )
 _INDEX_NAME = re.compile(r"index|idx|id|row|no\.?|nr\.?|#|unnamed: \d+(\.\d+)?|level_0", re.I)
 
-# With every separator written as a space.
+# With every separator written as a space. pandas guesses no format for a two-digit year, for a
+# month with no day or for a day with no year. The last is for a time of day with no date.
 _DAY_FORMATS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%Y %m", "%m %Y"),
-    *(
-        layout.replace("M", month)
-        for layout in ("%d M %Y", "M %d %Y", "%Y M %d", "%d M %y", "%d M", "M %Y", "M %y", "M %d")
-        for month in ("%b", "%B")
-    ),
-    *("%b", "%B", ""),
+    *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%d %b", "%b %Y", "%b %y", "%b %d", "%b", ""),
 )
-_CLOCK_FORMATS = ("", "%H:%M", "%H:%M:%S", "%H:%M:%S %f", "%I:%M %p", "%I:%M:%S %p")
+_CLOCK_FORMATS = ("ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")
+_MARKS = re.compile(r"[-/., ]+")
+OUT_OF_ORDER = (
+    f"is out of order. Sort the rows with {option('order', 'time')}, "
+    f"or keep them as they are with {option('order', 'file')}"
+)
 
 
 def is_date(cell: str) -> bool:
@@ -75,8 +74,8 @@ class Reading(NamedTuple):
     """One way to understand the distinct labels of a time column."""
 
     #: Numbers that grow with time; NaN where a label does not fit.
-    keys: NDArray[Any]
-    #: The dates' format, as the file writes them, or None for numbers.
+    keys: Floats
+    #: The dates' format, without the time of day, or None for numbers.
     layout: str | None = None
 
     @property
@@ -85,36 +84,33 @@ class Reading(NamedTuple):
         return self.layout is not None and bool(re.search("%Y|%y|ISO", self.layout))
 
 
-def _dates(labels: Any, layout: str) -> NDArray[Any]:
+def _seconds(labels: Texts, layout: str) -> Floats:
+    """Since 1970, and NaN for a label that does not fit."""
     moments = pd.to_datetime(labels, format=layout, errors="coerce", utc=True)
-    return np.asarray(
-        (moments - pd.Timestamp("2000-01-01", tz="UTC")).total_seconds(), float
-    ).copy()
+    return np.asarray((moments - pd.Timestamp("1970", tz="UTC")).total_seconds(), float)
 
 
-def _date_readings(labels: NDArray[Any]) -> list[Reading]:
-    if re.match(r"\d{4}-\d\d-\d\d", labels[0]):
-        iso = Reading(_dates(labels, "ISO8601"), "ISO 8601")
-        if not np.isnan(iso.keys[0]):
-            return [iso]
-    text = re.sub(rf"(?im)^{_WEEKDAY}", "", "\n".join(labels))
-    spaced = np.array(re.sub(r"[-/., ]+", " ", text).split("\n"), dtype=object)
+def _date_readings(labels: Texts) -> list[Reading]:
+    """One for each format that fits the first label."""
+    if re.match(r"\d{4}-\d\d-\d\d", labels[0]) and not np.isnan(_seconds(labels[:1], "ISO8601")):
+        return [Reading(_seconds(labels, "ISO8601"), "ISO 8601")]
+    parts = pd.Series(labels).str.extract(rf"(?i)^(?:{_WEEKDAY})?(.*?)(?:[t, ]*({_CLOCK}))?$")
+    # Spreadsheets leave out the clock at midnight. pandas' "mixed" format is six times slower.
+    codes, clocks = pd.factorize("1970-01-01 " + parts[1].fillna("0:00").str.replace(",", "."))
+    within_day = np.fmin.reduce([_seconds(clocks, layout) for layout in _CLOCK_FORMATS])[codes]
+    days = parts[0].str.replace(rf"(?i){_MONTH}", lambda name: name[0][:3], regex=True)
+    spaced = days.str.replace(_MARKS, " ", regex=True).to_numpy()
     readings = []
-    for day, clock in itertools.product(_DAY_FORMATS, _CLOCK_FORMATS):
-        layout = f"{day} {clock}".strip()
-        if (":" in spaced[0]) != bool(clock) or not layout or np.isnan(_dates(spaced[:1], layout)):
-            continue
-        keys = _dates(spaced, layout)
-        if day and np.isnan(keys).any():  # spreadsheets leave out the clock at midnight
-            for other in _CLOCK_FORMATS:
-                if (gaps := np.isnan(keys)).any():
-                    keys[gaps] = _dates(spaced[gaps], f"{day} {other}".strip())
-        marks = iter(re.findall(r"[-/., ]+", text.partition("\n")[0]))
-        readings.append(Reading(keys, re.sub(" ", lambda _, m=marks: next(m, " "), layout)))  # type: ignore[misc]
+    for layout in _DAY_FORMATS:
+        year, code = ("", "") if "%y" in layout.lower() else ("2000 ", "%Y ")  # a leap year
+        if not np.isnan(_seconds(year + spaced[:1], code + layout)):
+            marks = [*_MARKS.findall(days[0]), ""]
+            written = "".join(map("".join, zip(layout.split(), marks, strict=False)))
+            readings.append(Reading(_seconds(year + spaced, code + layout) + within_day, written))
     return readings
 
 
-def _number_reading(labels: NDArray[Any]) -> Reading | None:
+def _number_reading(labels: Texts) -> Reading | None:
     """Numbers, or labels such as "week 7", "2024-Q1" and "Q1 2024"."""
     text = "\n".join(labels)
     for mark in ".,":
@@ -131,7 +127,7 @@ def _number_reading(labels: NDArray[Any]) -> Reading | None:
     return None
 
 
-def direction(keys: NDArray[Any]) -> int:
+def direction(keys: Floats) -> int:
     """1 if the keys never fall, -1 if they fall and never rise, and otherwise 0."""
     moves = np.diff(keys)
     return 1 if (moves >= 0).all() else -1 if (moves <= 0).all() else 0
@@ -143,11 +139,11 @@ def read_times(column: Column, options: Options) -> Reading | None:
     for label in itertools.compress(range(len(labels)), map(is_missing, labels)):
         raise _unreadable(column, label, "gives no time")
     readings = []
-    if options.date_format:
-        readings = [Reading(_dates(labels, options.date_format), options.date_format)]
-    elif is_date(labels[0]) or re.fullmatch(_MONTH, labels[0], re.IGNORECASE):
-        with contextlib.suppress(ValueError):
-            readings = _date_readings(labels)
+    if is_date(labels[0]) or re.fullmatch(_MONTH, labels[0], re.IGNORECASE):
+        readings = _date_readings(labels)
+    if layout := options.date_format:  # it may leave out the weekday and the time of day
+        chosen = [reading for reading in readings if reading.layout == layout]
+        readings = chosen or [Reading(_seconds(labels, layout), layout)]
     if not readings and (numbers := _number_reading(labels)):
         readings = [numbers]
     if not readings:
@@ -176,26 +172,31 @@ def _unreadable(column: Column, label: int, complaint: str) -> ValueError:
     index = column.first_with(label)
     return column.fault(
         index,
-        f"{complaint}. Mend the cell, leave out the row with "
-        f"{option('skip_rows', [int(column.rows[index])])}, give the {option('date_format')}, "
-        f"or keep the file's order with {option('order', 'file')}",
+        f"{complaint}. Mend the cell, leave out the row with {column.skipping(index)}, "
+        f"give the {option('date_format')}, or keep the rows' order with {option('order', 'file')}",
     )
+
+
+def times_to_sort_by(column: Column, options: Options, notes: list[str]) -> Reading | None:
+    """None if the steps are to keep the file's order."""
+    reading = None if options.order == "file" else read_times(column, options)
+    if reading is None:
+        if options.order == "time":
+            raise _unreadable(column, 0, "is not a time that can be sorted")
+        notes.append(f"Time is {column}, which was not interpreted: steps keep the file's order.")
+    return reading
 
 
 def order_of_rows(
     column: Column, clock: Column | None, options: Options, notes: list[str]
 ) -> Integers | slice:
     """The rows of a wide table from the earliest. `clock` holds the time of day, if apart."""
-    reading = None if options.order == "file" else read_times(column, options)
-    if reading is None:
-        if options.order == "time":
-            raise _unreadable(column, 0, "is not a time that can be sorted")
-        notes.append(f"Time is {column}, which was not interpreted: rows keep the file's order.")
+    if (reading := times_to_sort_by(column, options, notes)) is None:
         return slice(None)
     keys = reading.keys[column.labels[0]]
     if clock and (hours := read_times(clock, Options())):
         day, hour = (np.unique(k, return_inverse=True)[1] for k in (keys, hours.keys))
-        keys = day * len(hour) + hour[clock.labels[0]]
+        keys = 1.0 * day * len(hour) + hour[clock.labels[0]]
     repeats = len(keys) - len(np.unique(keys))
     order: Integers | slice = slice(None)
     remark = ""
@@ -204,12 +205,9 @@ def order_of_rows(
     elif direction(keys) == 0:
         if options.order is None and (repeats or not reading.is_calendar):
             moves = np.sign(np.diff(keys))
-            raise column.fault(
-                1 + int((moves == (-1 if moves.sum() >= 0 else 1)).argmax()),
-                f"is out of order. Sort the rows with {option('order', 'time')}, or keep them as "
-                f"they are with {option('order', 'file')}. If this column is an arm, list the "
-                f"arms in {option('columns')}",
-            )
+            first = 1 + int((moves == (-1 if moves.sum() >= 0 else 1)).argmax())
+            or_arm = f"If this column is an arm, list the arms in {option('columns')}"
+            raise column.fault(first, f"{OUT_OF_ORDER}. {or_arm}")
         order, remark = np.argsort(keys, kind="stable"), " Rows were out of order, and were sorted."
     if repeats:
         remark += f" {counted(repeats, 'row')} with an earlier row's time count as further steps."
@@ -219,6 +217,6 @@ def order_of_rows(
     return order
 
 
-def describe(column: str, ends: NDArray[Any], reading: Reading) -> str:
+def describe(column: str, ends: Texts, reading: Reading) -> str:
     layout = f" ({reading.layout})" if reading.layout else ""
     return f"Time is {column}{layout}, from {quoted(ends[0])} to {quoted(ends[1])}."

@@ -144,9 +144,17 @@ def test_every_float_comes_back_exactly(tmp_path_factory, values, decimal):
     assert read_table(path, skip_rows=[]).values[0].tolist() == values
 
 
-@pytest.mark.parametrize("name", ["é", "Ünï", "a–b", "支付", "Ã©"])
+@pytest.mark.parametrize("name", ["é", "Ünï", "a–b", "支付", "Ã©", "°C", "½"])
 def test_valid_utf8_is_never_taken_for_another_encoding(name):
-    assert read(f"{name},b\n0.5,1\n").names == [name, "b"]
+    for other in ("b", "bb"):  # an even number of bytes may pass for UTF-16
+        assert read(f"{name},{other}\n0.5,1\n").names == [name, other]
+
+
+def test_another_encoding_is_refused_until_it_is_named():
+    content = "Ѓ,b\n0.5,1\n".encode("cp1251")
+    with pytest.raises(ValueError, match="--encoding"):
+        read(content)
+    assert read(content, encoding="cp1251").names == ["Ѓ", "b"]
 
 
 def test_a_long_file_is_the_same_across_chunks(monkeypatch):
