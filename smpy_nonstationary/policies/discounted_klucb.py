@@ -14,18 +14,44 @@ from .parts.memories import discount
 
 
 class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
-    """D-klUCB: the largest q with kl(discounted mean, q) ≤ ln(Σ_k n_k) / n.
+    """D-klUCB: kl-UCB with a discount, for rewards within [0, 1].
 
-    Every step discounts every arm's count n by γ. Give `horizon` and Υ = `breakpoints` for
-    γ = 1 − √(Υ/T) / 4, or `gamma` itself. Rewards outside [0, 1] are clipped.
+    Every step multiplies every arm's count n by γ. An arm's index is the largest q with
 
+        kl(discounted mean, q) ≤ ln(Σ_k n_k) / n,
+
+    where kl is the divergence between Bernoulli laws. Rescaled rewards outside [0, 1] are clipped.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `γ = 1 − √(Υ/T) /
+        4`.
+    gamma : float, optional
+        γ, within (0, 1], itself, in place of `breakpoints`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Besson, Kaufmann, Maillard & Seznec, "Efficient change-point detection for tackling
+    piecewise-stationary bandits", JMLR, 2022.
+
+    Examples
+    --------
     >>> policy = DiscountedKLUCB(2, gamma=0.5, seed=0)
     >>> policy.getReward(1, 1.0)
     >>> policy.getReward(0, 0.0)
     >>> round(policy.computeIndex(0), 4)
     0.3333
-
-    As in Besson, Kaufmann, Maillard & Seznec, JMLR 2022.
     """
 
     bounded_rewards = True
@@ -47,18 +73,21 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
 
     @property
     def gamma(self) -> float:
-        return self._gamma or breakpoint_discount(self.nbArms, self.horizon, self.breakpoints)
+        """γ, the discount of one step, as given or as tuned."""
+        return self._gamma or breakpoint_discount(*self._problem("breakpoints"))
 
     def __str__(self) -> str:
         return f"D-klUCB(γ={show_discount(self.gamma)})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         head = {"gamma": self.gamma, "all_counts": 0.0, "budget": 0.0}
         return self.allocate(head, {"count": 0.0, "average": 0.0})
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Discount every arm, and add the clipped sample."""
         discount(s, arm, clip_to_unit(s.head, reward))
         s.head.all_counts = s.head.gamma * s.head.all_counts + 1.0
         s.head.budget = math.log(s.head.all_counts)
@@ -66,4 +95,5 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The kl-UCB bound on the arm's discounted mean."""
         return klucb_index(s.arms[arm].average, s.head.budget, s.arms[arm].count)

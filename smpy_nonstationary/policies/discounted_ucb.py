@@ -13,18 +13,44 @@ from .parts.memories import discount
 
 
 class DUCB(TunedPolicy, KernelIndexPolicy):
-    """D-UCB: every step discounts every arm's count n by γ, and the latest sample weighs 1.
+    """D-UCB: UCB with a discount, tuned for a variation budget.
 
-    An arm's index is its discounted mean + 2 √(ξ ln τ / n), with τ = ⌈1/(1 − γ)⌉.
-    Give `horizon` and `variation_budget` for γ = 1 − K^(−1/3) (T/V)^(−2/3), or `gamma` itself.
-    The guarantee needs `xi` > ½.
+    Every step multiplies every arm's count n by γ, and the latest sample weighs 1. An arm's index
+    is
 
+        discounted mean + 2 √(ξ ln τ / n),    τ = ⌈1 / (1 − γ)⌉.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives `γ = 1 − K^(−1/3) (T/V)^(−2/3)`.
+    gamma : float, optional
+        γ, within (0, 1), itself, in place of `variation_budget`.
+    xi : float, default 0.6
+        ξ, the weight of exploration. The guarantee needs more than ½.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Algorithm
+    3.
+
+    Examples
+    --------
     >>> policy = DUCB(2, gamma=0.9, seed=0)
     >>> policy.getReward(0, 1.0)
     >>> policy.tau, round(policy.computeIndex(0), 4)
     (10, 3.3508)
-
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Alg. 3.
     """
 
     def __init__(
@@ -46,16 +72,19 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
 
     @property
     def gamma(self) -> float:
+        """γ, the discount of one step, as given or as tuned."""
         return self._gamma or discount_factor(*self._problem())
 
     @property
     def tau(self) -> int:
+        """τ = ⌈1 / (1 − γ)⌉, the number of steps that the discount in effect remembers."""
         return ceiling(1 / (1 - self._gamma)) if self._gamma else memory_length(*self._problem())
 
     def __str__(self) -> str:
         return f"D-UCB(γ={show_discount(self.gamma)}, ξ={self.xi:g})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         head = {
             "gamma": self.gamma,
             "level": 4 * self.xi * math.log(self.tau),
@@ -66,6 +95,7 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Discount every arm, add the sample, and refresh the bonuses."""
         discount(s, arm, reward)
         for record in s.arms:  # n shrinks by γ, so this spares a root and a division for each arm
             record.bonus *= s.head.growth
@@ -74,4 +104,5 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The arm's discounted mean plus its bonus."""
         return s.arms[arm].average + s.arms[arm].bonus

@@ -1,6 +1,7 @@
 """Exp3 with restarts, and Exp3 with weight sharing."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..utils.arguments import number
 from ..utils.arrays import Floats, Integers
 from .core.state import State
 from .core.stepping import clip_to_unit, is_allowed
-from .core.tuning import SpannedPolicy, TunedPolicy
+from .core.tuning import ResettingPolicy, TunedPolicy
 from .parts.memories import lap_ends, lap_fields
 
 # exp overflows past 709. Only a tiny `probability=` from the caller can bring an exponent near.
@@ -40,9 +41,9 @@ class Exp3Family(TunedPolicy):
     """
 
     bounded_rewards = True
-    gamma: Any
+    gamma: float
 
-    def _allocate(self, head: dict[str, Any], arms: dict[str, Any]) -> State:
+    def _allocate(self, head: Mapping[str, float], arms: Mapping[str, float]) -> State:
         shared = {
             "gamma": self.gamma,
             "exploration": self.gamma / self.nbArms,
@@ -51,16 +52,16 @@ class Exp3Family(TunedPolicy):
             "offered_probability": 0.0,
             "last_probability": 0.0,
         }
-        return self.allocate(shared | head, {"weight": 1.0, **arms})
+        return self.allocate({**shared, **head}, {"weight": 1.0, **arms})
 
     @property
     def weights(self) -> Floats:
-        """Normalised to a sum of 1."""
-        weights: Floats = self.state.arms["weight"]
-        return weights / weights.sum()
+        """Each arm's weight, normalised to a sum of 1."""
+        return self.state.arms["weight"] / self.state.arms["weight"].sum()
 
     @property
     def probabilities(self) -> Floats:
+        """Each arm's probability of being the next `choice`."""
         return (1 - self.gamma) * self.weights + self.gamma / self.nbArms
 
     @property
@@ -69,6 +70,31 @@ class Exp3Family(TunedPolicy):
         return float(self.state.head["last_probability"][0]) or None
 
     def getReward(self, arm: int, reward: float, probability: float | None = None) -> None:
+        """Learn from one reward, weighed by the probability with which its arm was chosen.
+
+        Parameters
+        ----------
+        arm : int
+            The arm that was played, from 0 to K − 1.
+        reward : float
+            Its reward, before rescaling.
+        probability : float, optional
+            The `last_probability` of the choice that earned it. Without it, a late reward is
+            weighed by its arm's probability on arrival.
+
+        Raises
+        ------
+        ValueError
+            If the arm is out of range or the reward is not finite. Nothing is then changed.
+
+        Examples
+        --------
+        >>> policy = Rexp3(2, period=100, seed=0)
+        >>> arm, probability = policy.choice(), policy.last_probability
+        >>> policy.getReward(arm, 1.0, probability=probability)
+        >>> probability, policy.probabilities[arm].round(4).item()
+        (0.5, 0.5204)
+        """
         if probability is None:
             super().getReward(arm, reward)
             return
@@ -82,11 +108,19 @@ class Exp3Family(TunedPolicy):
             raise
 
     def estimatedOrder(self) -> Integers:
+        """Rank the arms by weight.
+
+        Returns
+        -------
+        numpy.ndarray
+            The K arms, from the lightest to the heaviest.
+        """
         return np.argsort(self.weights, kind="stable")
 
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
+        """Draw an allowed arm in proportion to its probability."""
         mass = 1.0
         if allowed is not None:
             mass = 0.0
@@ -103,53 +137,66 @@ class Exp3Family(TunedPolicy):
         return choice
 
 
-class Rexp3(Exp3Family, SpannedPolicy):
+class Rexp3(Exp3Family, ResettingPolicy):
     """Exp3 in batches of Δ steps, with equal weights at the start of each.
 
-    A reward x multiplies the played arm's weight by exp(γ x / (K p)), where
-    γ = min(1, √(K ln K / ((e − 1) Δ))). Give `horizon` and `variation_budget` for
-    Δ = ⌈(K ln K)^(1/3) (T/V)^(2/3)⌉, or Δ itself as `period`.
+    It plays arm k with probability p_k, and a reward x updates the played arm's weight:
 
+        p_k = (1 − γ) w_k / Σw + γ/K,    w_k ← w_k exp(γ x / (K p_k)),
+        γ = min(1, √(K ln K / ((e − 1) Δ))).
+
+    Rescaled rewards outside [0, 1] are clipped. When rewards come late, keep `last_probability`
+    from each choice and hand it back to `getReward`.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives `Δ = ⌈(K ln K)^(1/3) (T/V)^(2/3)⌉`.
+    period : int, optional
+        Δ itself, in place of `variation_budget`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Besbes, Gur & Zeevi, "Stochastic multi-armed-bandit problem with non-stationary rewards", 2014.
+
+    Examples
+    --------
     >>> policy = Rexp3(2, period=100, seed=0)
     >>> policy.getReward(0, 1.0)
     >>> policy.probabilities.round(4)
     array([0.5204, 0.4796])
-
-    Besbes, Gur & Zeevi, "Stochastic multi-armed-bandit problem with non-stationary rewards", 2014.
     """
-
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        period: int | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune_span(horizon, "period", variation_budget=variation_budget, period=period)
-
-    period = SpannedPolicy.tau
 
     def _derived_span(self) -> int:
         return rexp3_batch(*self._problem())
 
     @property
-    def gamma(self) -> float:
+    def gamma(self) -> float:  # type: ignore[override]
+        """γ, the share of uniform exploration."""
         return rexp3_rate(self.nbArms, self.tau)
 
     def __str__(self) -> str:
         return f"Rexp3(Δ={self.tau})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(lap_fields(self.tau), {"log_weight": 0.0})
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Raise the played arm's weight, and make all equal if the batch ends."""
         # The logarithms let an arm come back after its weight has underflowed in a long batch.
         played = s.arms[arm]
         played.log_weight += _exponent(s, arm, reward)
@@ -169,18 +216,50 @@ class Rexp3(Exp3Family, SpannedPolicy):
 
 
 class TunedExp3S(Exp3Family):
-    """Exp3.S: each step, w_k ← w_k exp(γ x̂_k / K) + (e α / K) Σw, and the weights are rescaled.
+    """Exp3.S: Exp3 that shares some of the total weight with every arm at every step.
 
-    x̂ is x/p for the played arm and 0 for the others. Give `horizon` and `variation_budget` for
-    α = 1/T and γ = min(1, (4 V K ln(KT) / ((e − 1)² T))^(1/3)), or `gamma` and `alpha` themselves.
-    With Υ = `breakpoints` in place of the budget, γ = min(1, √(K (Υ ln(KT) + e) / ((e − 1) T))).
+    It plays arm k with probability p_k, and a reward x updates every weight:
 
+        p_k = (1 − γ) w_k / Σw + γ/K,    w_k ← w_k exp(γ x̂_k / K) + (e α / K) Σw,
+
+    where x̂ is x/p for the played arm and 0 for the others. Rescaled rewards outside [0, 1] are
+    clipped. When rewards come late, keep `last_probability` from each choice and hand it back to
+    `getReward`.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives `γ = min(1, (4 V K ln(KT) / ((e − 1)² T))^(1/3))`.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `γ = min(1, √(K
+        (Υ ln(KT) + e) / ((e − 1) T)))`.
+    gamma : float, optional
+        γ, within (0, 1], itself, in place of `variation_budget` or `breakpoints`.
+    alpha : float, optional
+        α, the rate of sharing, within [0, 1]. It is 1/T by default, and required without a horizon.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Auer, Cesa-Bianchi, Freund & Schapire, "The nonstochastic multiarmed bandit problem", 2002. The
+    tuning for a budget is after Besbes, Gur & Zeevi, 2019.
+
+    Examples
+    --------
     >>> policy = TunedExp3S(2, gamma=0.1, alpha=0.01, seed=0)
     >>> policy.getReward(0, 1.0)
     >>> policy.probabilities.round(4)
     array([0.5219, 0.4781])
-
-    Auer, Cesa-Bianchi, Freund & Schapire, 2002; tuned after Besbes, Gur & Zeevi, 2019.
     """
 
     def __init__(
@@ -197,32 +276,30 @@ class TunedExp3S(Exp3Family):
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune(
-            horizon,
-            "gamma",
-            variation_budget=variation_budget,
-            breakpoints=breakpoints,
-            gamma=gamma,
-        )
+        ways = {"variation_budget": variation_budget, "breakpoints": breakpoints, "gamma": gamma}
+        self._tune(horizon, "gamma", **ways)
         if alpha is None and horizon is None:
             raise ValueError("TunedExp3S needs alpha beside gamma, or a horizon for alpha = 1/T")
         self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
         self._alpha = None if alpha is None else number("alpha", alpha, at_least=0, at_most=1)
 
     @property
-    def gamma(self) -> float:
+    def gamma(self) -> float:  # type: ignore[override]
+        """γ, the share of uniform exploration."""
         if self.breakpoints is not None:
-            return breakpoint_exp3s_rate(self.nbArms, self.horizon, self.breakpoints)
+            return breakpoint_exp3s_rate(*self._problem("breakpoints"))
         return self._gamma or exp3s_rate(*self._problem())
 
     @property
     def alpha(self) -> float:
-        return 1 / self.horizon if self._alpha is None else self._alpha
+        """α, the rate of sharing: as given, or 1/T."""
+        return 1 / self._problem()[1] if self._alpha is None else self._alpha
 
     def __str__(self) -> str:
         return f"Exp3.S(γ={self.gamma:.3g})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         # Even with α = 0, a weight must not underflow: it could never grow again.
         share = max(math.e * self.alpha / self.nbArms, 1e-300)
         state = self._allocate({"share": share}, {})
@@ -232,6 +309,7 @@ class TunedExp3S(Exp3Family):
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Raise the played arm's weight, share, and normalise."""
         s.arms[arm].weight *= math.exp(_exponent(s, arm, reward))
         total = 0.0
         for record in s.arms:

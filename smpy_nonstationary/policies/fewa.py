@@ -7,6 +7,7 @@ import numpy as np
 
 from ..kernels.compiler import kernel
 from ..utils.arguments import number
+from ..utils.arrays import Floats
 from .core.base import KernelPolicy
 from .core.state import State
 from .core.stepping import is_allowed
@@ -95,6 +96,8 @@ def _sum_of_block(s: State, arm: int, level: int) -> float:
 
 
 class FEWAFamily(KernelPolicy):
+    """The parameters that FEWA and EFF-FEWA share."""
+
     def __init__(
         self,
         nbArms: int,
@@ -111,7 +114,7 @@ class FEWAFamily(KernelPolicy):
         self.alpha = number("alpha", alpha, above=0)
         self.delta0 = float(self.nbArms) if delta0 is None else number("delta0", delta0, above=0)
 
-    def _allocate(self, arms: dict[str, Any], tape: Any = None) -> State:
+    def _allocate(self, arms: dict[str, float], tape: Floats) -> State:
         head = {
             "scale": 8.0 * self.subgaussian**2,
             "offset": math.log(self.nbArms / self.delta0),
@@ -126,22 +129,45 @@ class FEWAFamily(KernelPolicy):
 
 
 class FEWA(FEWAFamily):
-    """FEWA, for arms whose means fall as they are pulled.
+    """FEWA, filtering on expanding window averages, for arms whose means fall as they are pulled.
 
     From h = 1, it keeps the arms whose mean over their last h rewards is within 2c(h) of the best
     one kept, and raises h. Once a kept arm has fewer than h pulls, it plays the least pulled.
-    c(h) = √(2σ² ln(1/δ_t) / h), with δ_t = min(1, δ₀ / (K t^α)) and σ = `subgaussian`.
-    The defaults, α = 0.06 and δ₀ = K, are those of the paper's experiments. Its guarantees are
-    for α = 5 and δ₀ = 1. A step takes time O(t) at worst.
 
-    >>> policy = FEWA(2, subgaussian=0.1)
+        c(h) = √(2σ² ln(1/δ_t) / h),    δ_t = min(1, δ₀ / (K t^α)).
+
+    It keeps every reward, and a step takes time O(t) at worst.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    subgaussian : float, default 1
+        σ, the scale of the noise in the rescaled rewards.
+    alpha : float, default 0.06
+        α, how fast the confidence grows with t. The default is that of the paper's experiments; its
+        guarantees are for 5.
+    delta0 : float, optional
+        δ₀. The default, K, is that of the paper's experiments; its guarantees are for 1.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Seznec, Locatelli, Carpentier, Lazaric & Valko, "Rotting bandits are no harder than stochastic
+    ones", 2019.
+
+    Examples
+    --------
+    >>> policy = FEWA(2, subgaussian=0.1, seed=0)
     >>> for arm, reward in [(0, 1.0), (0, 1.0), (0, 0.0), (1, 0.5), (1, 0.5), (1, 0.5), (1, 0.5)]:
     ...     policy.getReward(arm, reward)
     >>> policy.choice()
     1
-
-    Seznec, Locatelli, Carpentier, Lazaric & Valko, "Rotting bandits are no harder than stochastic
-    ones", 2019.
     """
 
     memory_order = "K t"
@@ -150,9 +176,11 @@ class FEWA(FEWAFamily):
         return self._label("FEWA")
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(HISTORY_FIELDS, tape=np.zeros(2 * _STRIDE))
 
     def grown(self, state: State, capacity: int) -> State:
+        """`state` with a column for each of `capacity` rewards."""
         return widened(state, capacity)
 
     update = staticmethod(remember_pull)
@@ -160,6 +188,7 @@ class FEWA(FEWAFamily):
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
+        """Filter the allowed arms over every window, and return the least pulled survivor."""
         least, survivors = _activate(s, allowed), len(s.arms)
         tolerance, window = _tolerance(s.head), 1
         while survivors > 1 and window <= s.arms[least].pulls:
@@ -171,18 +200,44 @@ class FEWA(FEWAFamily):
 
 
 class EfficientFEWA(FEWAFamily):
-    """EFF-FEWA: `FEWA` over the windows h = 1, 2, 4, …, in O(K log t) memory and time a step.
+    """EFF-FEWA: `FEWA` in O(K log t) memory, and as much time a step.
 
-    Its statistic for h is the mean of the arm's latest complete block of h pulls, where blocks
-    end at multiples of h.
+    It filters over the windows h = 1, 2, 4, … only. An arm's statistic for h is the mean of its
+    latest complete block of h pulls, where blocks end at multiples of h. An arm is kept if that is
+    within 2c(h) of the best one kept:
 
-    >>> policy = EfficientFEWA(2, subgaussian=0.1)
+        c(h) = √(2σ² ln(1/δ_t) / h),    δ_t = min(1, δ₀ / (K t^α)).
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    subgaussian : float, default 1
+        σ, the scale of the noise in the rescaled rewards.
+    alpha : float, default 0.06
+        α, how fast the confidence grows with t. The default is that of the paper's experiments; its
+        guarantees are for 5.
+    delta0 : float, optional
+        δ₀. The default, K, is that of the paper's experiments; its guarantees are for 1.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Seznec, Locatelli, Carpentier, Lazaric & Valko, "Rotting bandits are no harder than stochastic
+    ones", 2019, Appendix E.
+
+    Examples
+    --------
+    >>> policy = EfficientFEWA(2, subgaussian=0.1, seed=0)
     >>> for arm, reward in [(0, 1.0), (0, 1.0), (1, 0.5)]:
     ...     policy.getReward(arm, reward)
     >>> policy.choice()
     0
-
-    Seznec et al., "Rotting bandits are no harder than stochastic ones", 2019, Appendix E.
     """
 
     memory_order = "K log t"
@@ -191,14 +246,17 @@ class EfficientFEWA(FEWAFamily):
         return self._label("EFF-FEWA")
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate({}, tape=np.zeros(64))
 
     def grown(self, state: State, capacity: int) -> State:
+        """`state` with the blocks for `capacity` rewards."""
         return widened(state, levels_for(capacity))
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Add the reward to its arm's blocks."""
         # The tape holds each level's squared spread over all the arms. No subset has a wider one,
         # so `choose` passes most levels without looking at the arms.
         for level in range(remember_block(s, arm, reward) + 1):
@@ -211,6 +269,7 @@ class EfficientFEWA(FEWAFamily):
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
+        """Filter the allowed arms over their blocks, and return the least pulled survivor."""
         least, survivors = _activate(s, allowed), len(s.arms)
         limit, level = _tolerance(s.head), 0
         while survivors > 1 and 1 << level <= s.arms[least].pulls:

@@ -27,8 +27,8 @@ def _has_changed(s: State, arm: int) -> bool:
     n, total = s.arms[arm].count, s.arms[arm].total
     mean = total / n
     threshold = 1.5 * math.log(n) + s.head.half_log_horizon
-    for mark in range((n - 1) // _SAMPLES_BETWEEN_SPLITS):
-        split, early = (mark + 1) * _SAMPLES_BETWEEN_SPLITS, s.table[arm, mark]
+    for column in range((n - 1) // _SAMPLES_BETWEEN_SPLITS):
+        split, early = (column + 1) * _SAMPLES_BETWEEN_SPLITS, s.table[arm, column]
         # kl is at most χ², which needs no logarithm and rules out nearly every split.
         excess = early - split * mean
         if excess * excess * n > threshold * mean * (1.0 - mean) * split * (n - split):
@@ -42,19 +42,44 @@ def _has_changed(s: State, arm: int) -> bool:
 class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     """GLR-klUCB: kl-UCB that forgets all the arms when one of them is seen to change.
 
-    With t from 0, in episode k, it plays arm t mod ⌊K / (α₀ √(kK ln T / T))⌋ if there is one.
-    Otherwise an arm's index is the largest q with kl(mean, q) ≤ ln(steps since the restart) / n.
-    Every 10 steps it tests the played arm's n samples at every 5th split s, and restarts if
-    s kl(mean before s, mean) + (n − s) kl(mean after s, mean) > ln(n^1.5 √T).
-    Rewards outside [0, 1] are clipped.
+    With t from 0, in episode k, it plays arm `t mod ⌊K / (α₀ √(k K ln T / T))⌋` if there is one.
+    Otherwise the index of an arm with n samples is the largest q with
 
+        kl(mean, q) ≤ ln(steps since the restart) / n.
+
+    Every 10 steps it tests the played arm's samples at every 5th split s, and restarts if
+
+        s kl(mean before s, mean) + (n − s) kl(mean after s, mean) > ln(n^1.5 √T).
+
+    Rescaled rewards outside [0, 1] are clipped.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int
+        T, the number of steps to tune for.
+    alpha0 : float, default 0.1
+        α₀, the scale of the forced exploration.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Besson, Kaufmann, Maillard & Seznec, "Efficient change-point detection for tackling
+    piecewise-stationary bandits", JMLR, 2022.
+
+    Examples
+    --------
     >>> policy = GLRKLUCB(1, horizon=1000, seed=0)
     >>> for step in range(100):
     ...     policy.getReward(0, step < 50)
     >>> policy.restarts
     1
-
-    Besson, Kaufmann, Maillard & Seznec, JMLR 2022.
     """
 
     bounded_rewards = True
@@ -79,19 +104,41 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
 
     @property
     def restarts(self) -> int:
+        """How many times a change was found in this game."""
         return int(self.state.head["restarts"][0])
 
     def getReward(self, arm: int, reward: float) -> None:
+        """Learn from one reward, and restart if it reveals a change.
+
+        Parameters
+        ----------
+        arm : int
+            The arm that was played, from 0 to K − 1.
+        reward : float
+            Its reward, before rescaling.
+
+        Raises
+        ------
+        ValueError
+            If the arm is out of range or the reward is not finite. Nothing is then changed.
+        """
         super().getReward(arm, reward)
         self.detect_change()
 
     def detect_change(self) -> bool:
-        """Whether the latest reward caused a restart. The host's Evaluator counts these calls."""
+        """Report a restart. The host's Evaluator counts the calls that return True.
+
+        Returns
+        -------
+        bool
+            Whether the latest reward caused a restart.
+        """
         head = self.state.head
         return bool(head["restarts"][0] and head["steps"][0] == 0)
 
     def new_state(self) -> State:
-        K, T = self.nbArms, self.horizon
+        """The state before the first step, with this policy's tuning in its head."""
+        K, T, _ = self._problem()
         rate = self.alpha0 * math.sqrt(K * math.log(T) / T)
         first_period = K / rate if rate else math.inf
         head = {
@@ -105,11 +152,13 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         return self.allocate(head, {"count": 0, "total": 0.0})
 
     def grown(self, state: State, capacity: int) -> State:
+        """`state` with the partial sums for `capacity` rewards."""
         return widened(state, capacity // _SAMPLES_BETWEEN_SPLITS)
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Add the clipped sample, and restart if a test is due and finds a change."""
         played = s.arms[arm]
         played.count += 1
         played.total += clip_to_unit(s.head, reward)
@@ -128,6 +177,7 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
+        """The arm that is due for forced exploration, or -1 to let the indexes decide."""
         forced = s.head.t % s.head.period
         if forced >= len(s.arms) or not is_allowed(allowed, forced):
             return -1
@@ -139,5 +189,6 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The kl-UCB bound on the arm's mean since the restart."""
         record = s.arms[arm]
         return klucb_index(record.total / max(record.count, 1), s.head.budget, record.count)

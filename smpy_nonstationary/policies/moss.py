@@ -2,14 +2,14 @@
 
 import functools
 import math
-from typing import Any
 
 import numpy as np
 
 from ..kernels.compiler import kernel
+from ..utils.arrays import Records
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
-from .core.tuning import SpannedPolicy, exploration_above_half
+from .core.tuning import ResettingPolicy, SpannedPolicy, exploration_above_half
 from .parts.indexes import log_of_count
 from .parts.memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
 
@@ -36,10 +36,10 @@ def moss_index(s: State, total: float, count: int) -> float:
 class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
     """An arm's index changes only with its own samples, so `update` keeps it in `bound`."""
 
-    def _head(self) -> dict[str, Any]:
+    def _head(self) -> dict[str, float]:
         return {**lap_fields(self.tau), "log_share": math.log(self.tau / self.nbArms)}
 
-    def _moss_state(self, eta: float, arms: dict[str, Any], tape: Any = None) -> State:
+    def _moss_state(self, eta: float, arms: dict[str, float], tape: Records | None = None) -> State:
         head = {**self._head(), "eta": float(eta)}
         table = np.array([_summed_bonuses(head["log_share"], eta)])
         return self.allocate(head, {**arms, "bound": math.inf}, table, tape)
@@ -47,49 +47,62 @@ class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The arm's index, as `update` left it."""
         return s.arms[arm].bound
 
 
-class ResettingMOSS(MOSSFamily):
+class ResettingMOSS(ResettingPolicy, MOSSFamily):
     """R-MOSS: MOSS, started afresh every τ steps.
 
-    With an arm's n samples of this epoch, its index is mean + √(max(ln(τ/(Kn)), 0) / n).
-    Give `horizon` and `variation_budget` for τ = ⌈K^(1/3) (T/V)^(2/3)⌉, or τ itself as `period`.
-    With a budget of 0 it is MOSS.
+    With an arm's n samples of this epoch, its index is
 
+        mean + √(max(ln(τ / (K n)), 0) / n).
+
+    It is minimax optimal for means that drift within a variation budget. With a budget of 0 it is
+    MOSS.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    period : int, optional
+        τ itself, in place of `variation_budget`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Algorithm
+    1.
+
+    Examples
+    --------
     >>> policy = ResettingMOSS(2, period=10, seed=0)
     >>> policy.getReward(0, 1.0)
     >>> round(policy.computeIndex(0), 4), policy.choice()
     (2.2686, 1)
-
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Alg. 1.
     """
-
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        period: int | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune_span(horizon, "period", variation_budget=variation_budget, period=period)
-
-    period = SpannedPolicy.tau
 
     def __str__(self) -> str:
         return f"R-MOSS(τ={self.tau})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._moss_state(1.0, {"count": 0, "total": 0.0})
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Add a sample to its arm, and forget all of them if the epoch ends."""
         played = s.arms[arm]
         played.count += 1
         played.total += reward
@@ -102,17 +115,44 @@ class ResettingMOSS(MOSSFamily):
 class SlidingWindowMOSS(MOSSFamily):
     """SW-MOSS: MOSS on the last τ steps.
 
-    With an arm's n samples in the window, its index is mean + √(η max(ln(τ/(Kn)), 0) / n).
-    Give `horizon` and `variation_budget` for τ = ⌈K^(1/3) (T/V)^(2/3)⌉, or τ itself as `window`.
-    The guarantee needs `eta` > ½.
+    With an arm's n samples in the window, its index is
 
+        mean + √(η max(ln(τ / (K n)), 0) / n).
+
+    It is minimax optimal for means that drift within a variation budget.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    window : int, optional
+        τ itself, in place of `variation_budget`.
+    eta : float, default 0.6
+        η, the weight of exploration. The guarantee needs more than ½.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Algorithm
+    2.
+
+    Examples
+    --------
     >>> policy = SlidingWindowMOSS(2, window=2, seed=0)
     >>> for arm, reward in [(0, 1e15), (0, 0.25), (1, 0.5)]:
     ...     policy.getReward(arm, reward)
     >>> policy.choice(), policy.index
     (1, array([0.25, 0.5 ]))
-
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Alg. 2.
     """
 
     memory_order = "K + τ"
@@ -139,12 +179,14 @@ class SlidingWindowMOSS(MOSSFamily):
         return f"SW-MOSS(τ={self.tau}, η={self.eta:g})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._moss_state(self.eta, WINDOW_FIELDS, window_tape(self.tau))
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
-        loser = s.arms[slide(s, arm, reward)]
+        """Slide the window, and refresh the indexes of the arms that gain and lose a sample."""
+        evicted = s.arms[slide(s, arm, reward)]
         played = s.arms[arm]
         played.bound = moss_index(s, window_sum(played), played.count)
-        loser.bound = moss_index(s, window_sum(loser), loser.count)
+        evicted.bound = moss_index(s, window_sum(evicted), evicted.count)

@@ -47,6 +47,8 @@ def _tightest(bound: float, sums: Any, pending: float, widest: int, level: float
 
 
 class RAWUCBFamily(KernelIndexPolicy):
+    """The parameters that RAW-UCB and EFF-RAW-UCB share."""
+
     def __init__(
         self,
         nbArms: int,
@@ -61,7 +63,7 @@ class RAWUCBFamily(KernelIndexPolicy):
         self.subgaussian = number("subgaussian", subgaussian, at_least=0)
         self.alpha = number("alpha", alpha, above=0)
 
-    def _allocate(self, arms: dict[str, Any]) -> State:
+    def _allocate(self, arms: dict[str, float]) -> State:
         return self.allocate({"scale": 2.0 * self.alpha * self.subgaussian**2, "level": 0.0}, arms)
 
     def _label(self, name: str) -> str:
@@ -72,17 +74,39 @@ class RAWUCBFamily(KernelIndexPolicy):
 class RAWUCB(RAWUCBFamily):
     """RAW-UCB: the tightest upper bound on a rotting arm's next mean, over all windows.
 
-    An arm's index is the minimum over h ≤ n of (the mean of its last h rewards
-    + √(2ασ² ln t / h)), with σ = `subgaussian`. A step takes time O(t).
+    The index of an arm with n pulls is
 
+        min over h ≤ n of (the mean of its last h rewards + √(2 α σ² ln t / h)).
+
+    It keeps every reward, and a step takes time O(t).
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    subgaussian : float, default 1
+        σ, the scale of the noise in the rescaled rewards.
+    alpha : float, default 1.4
+        α, the weight of exploration.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Seznec, Ménard, Lazaric & Valko, "A single algorithm for both restless and rested rotting
+    bandits", 2020.
+
+    Examples
+    --------
     >>> policy = RAWUCB(2, subgaussian=0.1, seed=0)
     >>> for reward in (1.0, 1.0, 0.0):
     ...     policy.getReward(0, reward)
     >>> round(policy.computeIndex(0), 4)
     0.197
-
-    Seznec, Ménard, Lazaric & Valko, "A single algorithm for both restless and rested rotting
-    bandits", 2020.
     """
 
     memory_order = "K t"
@@ -91,20 +115,24 @@ class RAWUCB(RAWUCBFamily):
         return self._label("RAW-UCB")
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(HISTORY_FIELDS)
 
     def grown(self, state: State, capacity: int) -> State:
+        """`state` with a column for each of `capacity` rewards."""
         return widened(state, capacity)
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Add the reward to its arm's history."""
         remember_pull(s, arm, reward)
         _set_level(s.head)
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The lowest of the arm's upper bounds over all windows."""
         record, level = s.arms[arm], s.head.level
         pulls, settled = record.pulls, record.settled
         if pulls == 0:
@@ -114,15 +142,41 @@ class RAWUCB(RAWUCBFamily):
 
 
 class EfficientRAWUCB(RAWUCBFamily):
-    """EFF-RAW-UCB: `RAWUCB` over the statistics of `EfficientFEWA`, in O(K log t) a step.
+    """EFF-RAW-UCB: `RAWUCB` in O(K log t) memory, and as much time a step.
 
+    The index of an arm with n pulls is
+
+        min over h = 1, 2, 4, … ≤ n of (the mean of its latest block + √(2 α σ² ln t / h)),
+
+    where, as in `EfficientFEWA`, a block holds h pulls and ends at a multiple of h.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    subgaussian : float, default 1
+        σ, the scale of the noise in the rescaled rewards.
+    alpha : float, default 1.4
+        α, the weight of exploration.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Seznec, Ménard, Lazaric & Valko, "A single algorithm for both restless and rested rotting
+    bandits", 2020.
+
+    Examples
+    --------
     >>> policy = EfficientRAWUCB(2, subgaussian=0.1, seed=0)
     >>> for reward in (0.0, 0.0, 1.0):
     ...     policy.getReward(0, reward)
     >>> round(policy.computeIndex(0), 4)
     0.1393
-
-    Seznec et al., "A single algorithm for both restless and rested rotting bandits", 2020.
     """
 
     memory_order = "K log t"
@@ -131,20 +185,24 @@ class EfficientRAWUCB(RAWUCBFamily):
         return self._label("EFF-RAW-UCB")
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate({})
 
     def grown(self, state: State, capacity: int) -> State:
+        """`state` with the blocks for `capacity` rewards."""
         return widened(state, levels_for(capacity))
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Add the reward to its arm's blocks."""
         remember_block(s, arm, reward)
         _set_level(s.head)
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The lowest of the arm's upper bounds over its blocks."""
         bound, level = math.inf, 0
         while 1 << level <= s.arms[arm].pulls:
             bound = min(bound, _bound_of(s.table[arm, level], float(1 << level), s.head.level))

@@ -1,13 +1,11 @@
 """MOSS for heavy tails: stationary, with restarts, and over a sliding window."""
 
 import math
-from typing import Any
-
-from numpy.typing import NDArray
 
 from ..kernels.compiler import kernel
 from ..utils.arguments import integer, number
-from .core.state import State, records
+from ..utils.arrays import Records
+from .core.state import State, records, renamed
 from .core.tuning import SpannedPolicy, warn_unless
 from .moss import MOSSFamily
 from .parts.memories import lap_ends
@@ -22,6 +20,8 @@ from .parts.saturation import (
 
 
 class RobustMOSSFamily(MOSSFamily):
+    """The parameters and the buckets of the saturated mean; see `parts/saturation.py`."""
+
     def _set_saturation(self, a: float, zeta: float) -> None:
         self.a, self.zeta = number("a", a, above=1, at_most=1e6), number("zeta", zeta, above=0)
         x = 2 * self.zeta / self.a
@@ -29,10 +29,13 @@ class RobustMOSSFamily(MOSSFamily):
         condition = "ψ(2ζ/a) ≥ 2a/ζ, where ψ(x) = (1 + 1/x) ln(1 + x) − 1"
         warn_unless(holds, f"a={self.a:g} with zeta={self.zeta:g}", condition)
 
-    def _allocate(self, most_samples: int, tape: NDArray[Any] | None = None) -> State:
-        head = {**self._head(), "boldness": 1.0 + self.zeta}
+    def _allocate(self, most_samples: int, tape: Records | None = None) -> State:
+        head = {**self._head(), "bonus_scale": 1.0 + self.zeta}
         table = bucket_table(self.nbArms, self.a, self.tau, most_samples)
         return self.allocate(head, ARM_FIELDS, table, tape)
+
+    def _migrate(self, state: State | None, version: int) -> State | None:
+        return state and state._replace(head=renamed(state.head, boldness="bonus_scale"))
 
     def _label(self, name: str, span: str = "τ") -> str:
         tuning = "" if (self.a, self.zeta) == (1.1, 2.2) else f", a={self.a:g}, ζ={self.zeta:g}"
@@ -40,7 +43,7 @@ class RobustMOSSFamily(MOSSFamily):
 
 
 @kernel
-def _learn(s: State, arm: int, reward: float) -> None:
+def _add_sample(s: State, arm: int, reward: float) -> None:
     file_sample(s, arm, reward, bucket_of(s, reward), 1)
     refresh(s, arm)
 
@@ -48,16 +51,42 @@ def _learn(s: State, arm: int, reward: float) -> None:
 class RobustMOSS(RobustMOSSFamily):
     """Robust MOSS, for stationary rewards with a second moment of at most 1.
 
-    With ln₊x = max(ln x, 1), let c(n) = √(ln₊(T/(Kn)) / n), and let h(n) be the smallest power
-    of `a` above n. An arm's index is the mean of its n samples, each clipped to ±1/c(h(n)),
-    plus (1 + ζ) c(n). The guarantee needs ψ(2ζ/a) ≥ 2a/ζ, with ψ(x) = (1 + 1/x) ln(1 + x) − 1.
+    With an arm's n samples, its index is
 
+        (the mean of the samples, each clipped to ±1/c(h(n))) + (1 + ζ) c(n),
+        c(n) = √(max(ln(T / (K n)), 1) / n),
+
+    where h(n) is the smallest power of `a` above n.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int
+        T, the number of steps to tune for.
+    a : float, default 1.1
+        The ratio, above 1, between the counts at which the clipping limit moves.
+    zeta : float, default 2.2
+        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
+        1/x) ln(1 + x) − 1`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Section
+    V-A.
+
+    Examples
+    --------
     >>> policy = RobustMOSS(2, horizon=1000, seed=0)
     >>> policy.getReward(0, 1e15)
     >>> round(policy.computeIndex(0), 4)
     8.4013
-
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", V-A.
     """
 
     def __init__(
@@ -76,29 +105,64 @@ class RobustMOSS(RobustMOSSFamily):
         self._set_saturation(a, zeta)
 
     def _derived_span(self) -> int:
-        return int(self.horizon)
+        return self._problem()[1]
 
     def __str__(self) -> str:
         return self._label("RMOSS", "T")
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(most_samples=2**48)  # it may be played far past its horizon
 
-    update = staticmethod(_learn)
+    update = staticmethod(_add_sample)
 
 
 class ResettingRobustMOSS(RobustMOSSFamily):
-    """R-RMOSS: `RobustMOSS` with τ for its horizon, started afresh every τ steps.
+    """R-RMOSS: `RobustMOSS`, started afresh every τ steps, for drift with heavy tails.
 
-    Give `horizon` and `variation_budget` for τ = ⌈K^(1/3) (T/V)^(2/3)⌉, or τ itself as `period`.
+    With an arm's n samples of this epoch, its index is
 
+        (the mean of the samples, each clipped to ±1/c(h(n))) + (1 + ζ) c(n),
+        c(n) = √(max(ln(τ / (K n)), 1) / n),
+
+    where h(n) is the smallest power of `a` above n. The rescaled rewards should have a second
+    moment of at most 1.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    period : int, optional
+        τ itself, in place of `variation_budget`.
+    a : float, default 1.1
+        The ratio, above 1, between the counts at which the clipping limit moves.
+    zeta : float, default 2.2
+        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
+        1/x) ln(1 + x) − 1`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Section
+    V-B.
+
+    Examples
+    --------
     >>> policy = ResettingRobustMOSS(2, period=2, seed=0)
     >>> policy.getReward(0, 1e15)
     >>> policy.getReward(0, 0.5)
     >>> policy.computeIndex(0)
     inf
-
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", V-B.
     """
 
     memory_order = "K log τ"
@@ -126,12 +190,14 @@ class ResettingRobustMOSS(RobustMOSSFamily):
         return self._label("R-RMOSS")
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(self.tau)
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
-        _learn(s, arm, reward)
+        """Add a sample to its arm, and forget all of them if the epoch ends."""
+        _add_sample(s, arm, reward)
         if lap_ends(s.head):
             forget_samples(s)
             for record in s.arms:
@@ -139,18 +205,52 @@ class ResettingRobustMOSS(RobustMOSSFamily):
 
 
 class SlidingWindowRobustMOSS(RobustMOSSFamily):
-    """SW-RMOSS: the index of `RobustMOSS`, with τ for its horizon, on the last τ steps.
+    """SW-RMOSS: `RobustMOSS` on the last τ steps, for drift with heavy tails.
 
-    Every sample in the window is clipped at today's limit, which moves both ways with the count.
-    Give `horizon` and `variation_budget` for τ = ⌈K^(1/3) (T/V)^(2/3)⌉, or τ itself as `window`.
+    With an arm's n samples in the window, its index is
 
+        (the mean of the samples, each clipped to ±1/c(h(n))) + (1 + ζ) c(n),
+        c(n) = √(max(ln(τ / (K n)), 1) / n),
+
+    where h(n) is the smallest power of `a` above n. Every sample is clipped at the present limit,
+    which moves both ways with the count. The rescaled rewards should have a second moment of at
+    most 1.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    window : int, optional
+        τ itself, in place of `variation_budget`.
+    a : float, default 1.1
+        The ratio, above 1, between the counts at which the clipping limit moves.
+    zeta : float, default 2.2
+        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
+        1/x) ln(1 + x) − 1`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Section
+    V-C.
+
+    Examples
+    --------
     >>> policy = SlidingWindowRobustMOSS(2, window=2, seed=0)
     >>> for arm, reward in [(0, -1e300), (0, 0.25), (1, 0.5)]:
     ...     policy.getReward(arm, reward)
     >>> policy.choice(), policy.index
     (1, array([3.45, 3.7 ]))
-
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", V-C.
     """
 
     memory_order = "τ + K log τ"
@@ -178,15 +278,17 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
         return self._label("SW-RMOSS")
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(self.tau, records(self.tau, arm=-1, reward=0.0, bucket=0))
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Slide the window, and refresh the indexes of the arms that gain and lose a sample."""
         slot = s.tape[s.head.position]
-        loser = slot.arm
-        if loser >= 0:
-            file_sample(s, loser, slot.reward, slot.bucket, -1)
+        evicted = slot.arm
+        if evicted >= 0:
+            file_sample(s, evicted, slot.reward, slot.bucket, -1)
         slot.arm, slot.reward, slot.bucket = arm, reward, bucket_of(s, reward)
         file_sample(s, arm, reward, slot.bucket, 1)
         if lap_ends(s.head):  # sum afresh, so that rounding errors never pile up
@@ -194,5 +296,5 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
             for slot in s.tape:
                 file_sample(s, slot.arm, slot.reward, slot.bucket, 1)
         refresh(s, arm)
-        if loser >= 0:
-            refresh(s, loser)
+        if evicted >= 0:
+            refresh(s, evicted)

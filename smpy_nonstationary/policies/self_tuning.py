@@ -8,16 +8,16 @@ import numpy as np
 from ..kernels.compiler import kernel
 from ..utils.arrays import Floats
 from .core.indexed import KernelIndexPolicy
-from .core.state import State, records
+from .core.state import State, records, renamed
 
-# Drifts and doubts, the variances of a step and of an estimate, are in units of the noise's.
+# The variances of a step (its drift) and of an estimate are in units of the noise's variance.
 _DRIFTS = np.append(0.05 / 5.0 ** np.arange(7), 0.0)  # per step, one for each filter
 _FILTERS = len(_DRIFTS)
 _CONFIDENCE = 1.3  # standard deviations
 _NOISE_MEMORY = 500  # rewards
-# The worst arm is back after about _PATIENCE · K · t^_PATIENCE_GROWTH steps, at the latest.
-_PATIENCE = 3.3
-_PATIENCE_GROWTH = 0.55
+# The worst arm is back after about _REVISIT_SCALE · K · t^_REVISIT_EXPONENT steps, at the latest.
+_REVISIT_SCALE = 3.3
+_REVISIT_EXPONENT = 0.55
 
 _EXTREMES = 44  # above ln t for any 64-bit t
 # In the policy's own unit, these limits keep every square and fourth power finite.
@@ -50,14 +50,14 @@ def _usual_range(s: State, reward: float) -> tuple[float, float]:
 @kernel
 def _start_filters(s: State, arm: int, reward: float) -> None:
     for j in range(_FILTERS):
-        one = s.table[arm, j]
-        one.level, one.doubt, one.weight = reward, 1.0, s.tape[j]
+        kalman = s.table[arm, j]
+        kalman.level, kalman.variance, kalman.weight = reward, 1.0, s.tape[j]
 
 
 @kernel
-def _learn_noise(holder: Any, square: float) -> None:
-    holder.errors = min(holder.errors + 1, _NOISE_MEMORY)
-    holder.noise = max(holder.noise + (square - holder.noise) / holder.errors, _TINY)
+def _learn_noise(record: Any, square: float) -> None:
+    record.errors = min(record.errors + 1, _NOISE_MEMORY)
+    record.noise = max(record.noise + (square - record.noise) / record.errors, _TINY)
 
 
 @kernel
@@ -74,17 +74,17 @@ def _advance_filters(s: State, arm: int, reward: float, idle: int) -> None:
     precision = 1.0 / _noise_of(s, arm)
     own_total = shared_total = 0.0
     for j in range(_FILTERS):
-        one = s.table[arm, j]
-        doubt = one.doubt + idle * _DRIFTS[j]
-        error, trust = reward - one.level, 1.0 / (1.0 + doubt)
-        one.level += doubt * trust * error
-        one.doubt = doubt * trust
+        kalman = s.table[arm, j]
+        predicted = kalman.variance + idle * _DRIFTS[j]
+        error, error_precision = reward - kalman.level, 1.0 / (1.0 + predicted)
+        kalman.level += predicted * error_precision * error
+        kalman.variance = predicted * error_precision
         # Student's t with 7 degrees of freedom, so that one wild reward proves little.
-        tail = 7.0 / (7.0 + error**2 * precision * trust)
-        likelihood = math.sqrt(trust) * tail**4 + _TINY
-        one.weight = ((1.0 - switch) * one.weight + switch / _FILTERS) * likelihood
+        tail = 7.0 / (7.0 + error**2 * precision * error_precision)
+        likelihood = math.sqrt(error_precision) * tail**4 + _TINY
+        kalman.weight = ((1.0 - switch) * kalman.weight + switch / _FILTERS) * likelihood
         s.tape[j] = ((1.0 - forgetting) * s.tape[j] + forgetting / _FILTERS) * likelihood
-        own_total += one.weight
+        own_total += kalman.weight
         shared_total += s.tape[j]
     for j in range(_FILTERS):
         s.table[arm, j].weight /= own_total
@@ -98,13 +98,13 @@ def _summarise_arm(s: State, arm: int) -> None:
     for j in range(_FILTERS):
         level += s.table[arm, j].weight * s.table[arm, j].level
     for j in range(_FILTERS):
-        one = s.table[arm, j]
-        variance += one.weight * (one.doubt * noise + (one.level - level) ** 2)
+        kalman = s.table[arm, j]
+        variance += kalman.weight * (kalman.variance * noise + (kalman.level - level) ** 2)
         # Fourth powers, and upwards only: an unlikely rise is worth a look, and a fall is not.
-        reach = one.level + _CONFIDENCE * math.sqrt(one.doubt * noise) - level
-        fourth_powers += one.weight * max(reach, 0.0) ** 4
-    record.level, record.doubt = level, variance / noise
-    record.squared_reach = math.sqrt(fourth_powers)
+        bonus = kalman.level + _CONFIDENCE * math.sqrt(kalman.variance * noise) - level
+        fourth_powers += kalman.weight * max(bonus, 0.0) ** 4
+    record.level, record.variance = level, variance / noise
+    record.squared_bonus = math.sqrt(fourth_powers)
 
 
 @kernel
@@ -116,31 +116,47 @@ def _summarise_game(s: State) -> None:
     for record in s.arms:
         if record.seen_at:
             lowest, highest = min(lowest, record.level), max(highest, record.level)
-    stakes = math.sqrt(head.noise) + highest - lowest
+    spread = math.sqrt(head.noise) + highest - lowest
     head.drift = drift
-    head.curiosity = stakes / (_PATIENCE * len(s.arms) * head.t**_PATIENCE_GROWTH)
+    head.idle_bonus = spread / (_REVISIT_SCALE * len(s.arms) * head.t**_REVISIT_EXPONENT)
 
 
 class SelfTuningUCB(KernelIndexPolicy):
     """UCB with nothing to tune: no horizon, variation budget, noise level or reward range.
 
-    Eight Kalman filters follow each arm, each assuming another speed of drift, and are weighted
-    by how well they predict. For an arm that has been idle for d steps, the index is
+    Eight Kalman filters follow each arm, each assuming another speed of drift, and are weighted by
+    how well they predict. For an arm that has been idle for d steps, the index is
 
-        mean + √(reach² + 1.3² q d + (c d)²),
+        mean + √(r² + 1.3² q d + (c d)²),
 
-    where reach is how far the filters' upper bounds exceed the mean, q is the learned drift
-    variance per step, and c, which falls with t, brings even a bad arm back for a look.
-    Rewards are clipped to the ⌊ln t⌋-th smallest and largest so far.
+    where the bonus r is how far the filters' upper bounds exceed the mean, q is the learned drift
+    variance per step, and c, which falls with t, brings even a bad arm back for a look. Rewards are
+    clipped to the ⌊ln t⌋-th smallest and largest so far.
 
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    This project's own design, with no proven regret bound. The manual's page on it gives the full
+    definition, and says where it loses.
+
+    Examples
+    --------
     >>> policy = SelfTuningUCB(2, seed=0)
     >>> for step in range(2000):
     ...     arm = policy.choice()
     ...     policy.getReward(arm, [500.0, 300.0 if step < 1000 else 700.0][arm])
     >>> policy.estimated_means.round(), policy.choice()
     (array([500., 700.]), 1)
-
-    This project's own design, with no proven regret bound.
     """
 
     def __str__(self) -> str:
@@ -153,17 +169,23 @@ class SelfTuningUCB(KernelIndexPolicy):
         return np.where(arms["seen_at"] > 0, arms["level"] * self.state.head["unit"], np.nan)
 
     def new_state(self) -> State:
-        head = {"unit": 0.0, "noise": 0.25, "errors": 1, "drift": 0.0, "curiosity": 0.0}
-        arms = {"seen_at": 0, "level": 0.0, "doubt": 0.0, "squared_reach": 0.0}
+        """The state before the first step, with no scale and no estimate yet."""
+        head = {"unit": 0.0, "noise": 0.25, "errors": 1, "drift": 0.0, "idle_bonus": 0.0}
+        arms = {"seen_at": 0, "level": 0.0, "variance": 0.0, "squared_bonus": 0.0}
         arms |= {"noise": 0.0, "errors": 1}
-        filters = records((self.nbArms, _FILTERS), level=0.0, doubt=0.0, weight=0.0)
+        filters = records((self.nbArms, _FILTERS), level=0.0, variance=0.0, weight=0.0)
         # The filters' shared weights, the largest rewards, and the smallest ones negated.
         tape = np.append(np.full(_FILTERS, 1 / _FILTERS), np.full(2 * _EXTREMES, -np.inf))
         return self.allocate(head, arms, filters, tape)
 
+    def _migrate(self, state: State | None, version: int) -> State | None:
+        names = {"curiosity": "idle_bonus", "doubt": "variance", "squared_reach": "squared_bonus"}
+        return state and State(*(renamed(part, **names) for part in state))
+
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Clip the reward, learn the noise from it, and advance the arm's filters."""
         head, record = s.head, s.arms[arm]
         low, high = _usual_range(s, reward)
         if head.unit == 0.0:
@@ -174,7 +196,7 @@ class SelfTuningUCB(KernelIndexPolicy):
         clipped = min(max(clipped, -_HUGE), _HUGE)
         if record.seen_at:
             idle = head.t - record.seen_at
-            square = (clipped - record.level) ** 2 / (1.0 + record.doubt + idle * head.drift)
+            square = (clipped - record.level) ** 2 / (1.0 + record.variance + idle * head.drift)
             _learn_noise(head, square)
             _learn_noise(record, square)
             _advance_filters(s, arm, clipped, idle)
@@ -187,10 +209,11 @@ class SelfTuningUCB(KernelIndexPolicy):
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The arm's estimated mean, plus a bonus that grows while it is idle."""
         head, record = s.head, s.arms[arm]
         if not record.seen_at:
             return math.inf
         idle = head.t + 1 - record.seen_at
         drifted = _CONFIDENCE**2 * head.noise * head.drift * idle
-        width = math.sqrt(record.squared_reach + drifted + (head.curiosity * idle) ** 2)
+        width = math.sqrt(record.squared_bonus + drifted + (head.idle_bonus * idle) ** 2)
         return head.unit * (record.level + width)

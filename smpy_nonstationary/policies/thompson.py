@@ -11,21 +11,46 @@ from .parts.memories import faded
 
 
 class DTS(TunedPolicy, KernelIndexPolicy):
-    """Discounted Thompson sampling: an arm's index is a draw from Beta(1 + S, 1 + F).
+    """Discounted Thompson sampling, for rewards within [0, 1].
 
-    Every step multiplies S and F of all the arms by γ, then adds x and 1 − x to the played arm.
-    A reward x in (0, 1) is first turned into a Bernoulli draw; one outside [0, 1] is clipped.
-    `gamma` is 0.95 by default, and its authors use 0.75. With `horizon` and `variation_budget`
-    instead, it is D-UCB's discount.
+    An arm's index is a draw from
 
+        Beta(1 + S, 1 + F).
+
+    Every step multiplies S and F of all the arms by γ, then adds x and 1 − x to those of the played
+    arm. A rescaled reward within (0, 1) is first turned into a Bernoulli draw, and one outside [0,
+    1] is clipped.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
+        gives D-UCB's discount, `γ = 1 − K^(−1/3) (T/V)^(−2/3)`.
+    gamma : float, optional
+        γ, within (0, 1]. It is 0.95 if no budget is given either. The paper uses 0.75.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Raj & Kalyani, "Taming non-stationary bandits: a Bayesian approach", 2017.
+
+    Examples
+    --------
     >>> policy = DTS(2, seed=0)
     >>> for _ in range(20):
     ...     policy.getReward(0, 0.0)
     ...     policy.getReward(1, 1.0)
     >>> policy.choice()
     1
-
-    Raj & Kalyani, "Taming non-stationary bandits: a Bayesian approach", 2017.
     """
 
     bounded_rewards = True
@@ -49,17 +74,20 @@ class DTS(TunedPolicy, KernelIndexPolicy):
 
     @property
     def gamma(self) -> float:
+        """γ, the discount of one step, as given or as tuned."""
         return self._gamma or discount_factor(*self._problem())
 
     def __str__(self) -> str:
         return f"DTS(γ={show_discount(self.gamma)})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return self.allocate({"gamma": self.gamma}, {"successes": 0.0, "failures": 0.0})
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Discount every arm, and add a success or a failure."""
         for record in s.arms:
             record.successes = faded(record.successes, s.head.gamma)
             record.failures = faded(record.failures, s.head.gamma)
@@ -70,4 +98,5 @@ class DTS(TunedPolicy, KernelIndexPolicy):
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """A draw from the arm's discounted posterior."""
         return thompson_index(s.head, s.arms[arm].successes, s.arms[arm].failures)

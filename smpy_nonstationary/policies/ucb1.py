@@ -1,4 +1,4 @@
-"""UCB1, on everything and over a sliding window."""
+"""UCB1, the stationary baseline, which never forgets."""
 
 import math
 
@@ -9,28 +9,50 @@ from .parts.indexes import ucb_index
 
 
 class UCB1(KernelIndexPolicy):
-    """UCB1, which never forgets: an arm's index is its mean + √(2 ln t / n), at round t from 1.
+    """UCB1, the stationary baseline, which never forgets.
 
+    At round t, from 1, the index of an arm with n samples is
+
+        mean + √(2 ln t / n).
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Auer, Cesa-Bianchi & Fischer, "Finite-time analysis of the multiarmed bandit problem", 2002.
+
+    Examples
+    --------
     >>> policy = UCB1(2, seed=0)
     >>> policy.getReward(0, 1.0)
     >>> round(policy.computeIndex(0), 4)
     2.1774
-
-    Auer, Cesa-Bianchi & Fischer, "Finite-time analysis of the multiarmed bandit problem", 2002.
     """
 
     def __str__(self) -> str:
         return "UCB1"
 
     def new_state(self) -> State:
+        """The state before the first step."""
         return self.allocate({"level": 0.0}, {})
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Advance the logarithm of the time. The sums are those that every policy keeps."""
         s.head.level = 2.0 * math.log(s.head.t + 1)
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The arm's mean plus its bonus."""
         return ucb_index(s.arms[arm].rewards, s.arms[arm].pulls, s.head.level)

@@ -21,6 +21,8 @@ def _slide_and_note_the_time(s: State, arm: int, reward: float) -> None:
 
 
 class WindowedFamily(SpannedPolicy, KernelIndexPolicy):
+    """A window of τ steps, given directly or tuned for a number of breakpoints."""
+
     memory_order = "K + τ"
     window = SpannedPolicy.tau
 
@@ -39,24 +41,51 @@ class WindowedFamily(SpannedPolicy, KernelIndexPolicy):
         self._tune_span(horizon, "window", breakpoints=breakpoints, window=window)
 
     def _derived_span(self) -> int:
-        return breakpoint_window(self.nbArms, self.horizon, self.breakpoints)
+        return breakpoint_window(*self._problem("breakpoints"))
 
     def new_state(self, **parameters: float) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         head = {**lap_fields(self.tau), "log_time": 0.0, **parameters}  # ln min(t, τ)
         return self.allocate(head, WINDOW_FIELDS, tape=window_tape(self.tau))
 
 
 class SlidingWindowUCB1(WindowedFamily):
-    """SW-UCB: an arm's index is its mean in the last τ steps + √(ξ ln min(t, τ) / n).
+    """SW-UCB: UCB on the last τ steps, for means that change abruptly.
 
-    Give `horizon` and Υ = `breakpoints` for τ = ⌈2 √(T ln T / Υ)⌉, or τ itself as `window`.
+    With an arm's n samples in the window, its index is
 
+        mean + √(ξ ln min(t, τ) / n).
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
+        / Υ)⌉`.
+    window : int, optional
+        τ itself, in place of `breakpoints`.
+    xi : float, default 0.6
+        ξ, the weight of exploration. The guarantee needs more than ½.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Garivier & Moulines, "On upper-confidence bound policies for switching bandit problems", 2011.
+
+    Examples
+    --------
     >>> policy = SlidingWindowUCB1(2, window=10, seed=0)
     >>> policy.getReward(0, 1.0)
     >>> round(policy.computeIndex(0), 4)
     1.6449
-
-    Garivier & Moulines, "On upper-confidence bound policies for switching bandit problems", 2011.
     """
 
     def __init__(
@@ -81,6 +110,7 @@ class SlidingWindowUCB1(WindowedFamily):
         return f"SW-UCB1(τ={self.tau}, ξ={self.xi:g})"
 
     def new_state(self, **parameters: float) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         return super().new_state(xi=float(self.xi), **parameters)
 
     update = staticmethod(_slide_and_note_the_time)
@@ -88,22 +118,49 @@ class SlidingWindowUCB1(WindowedFamily):
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The arm's mean in the window plus its bonus."""
         record = s.arms[arm]
         return ucb_index(window_sum(record), record.count, s.head.xi * s.head.log_time)
 
 
 class SlidingWindowKLUCB(WindowedFamily):
-    """SW-klUCB: the largest q with kl(mean in the last τ steps, q) ≤ ln min(t, τ) / n.
+    """SW-klUCB: kl-UCB on the last τ steps, for rewards within [0, 1].
 
-    Give `horizon` and Υ = `breakpoints` for τ = ⌈2 √(T ln T / Υ)⌉, or τ itself as `window`.
-    Rewards outside [0, 1] are clipped.
+    With an arm's n samples in the window, its index is the largest q with
 
+        kl(mean, q) ≤ ln min(t, τ) / n,
+
+    where kl is the divergence between Bernoulli laws. Rescaled rewards outside [0, 1] are clipped.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
+        / Υ)⌉`.
+    window : int, optional
+        τ itself, in place of `breakpoints`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Besson, Kaufmann, Maillard & Seznec, "Efficient change-point detection for tackling
+    piecewise-stationary bandits", JMLR, 2022.
+
+    Examples
+    --------
     >>> policy = SlidingWindowKLUCB(2, window=10, seed=0)
     >>> policy.getReward(0, 0.0)
     >>> round(policy.computeIndex(0), 4)
     0.5
-
-    As in Besson, Kaufmann, Maillard & Seznec, JMLR 2022.
     """
 
     bounded_rewards = True
@@ -114,21 +171,52 @@ class SlidingWindowKLUCB(WindowedFamily):
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Slide the window over the clipped sample."""
         _slide_and_note_the_time(s, arm, clip_to_unit(s.head, reward))
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """The kl-UCB bound on the arm's mean in the window."""
         record = s.arms[arm]
         return klucb_index(window_sum(record) / max(record.count, 1), s.head.log_time, record.count)
 
 
 class SlidingWindowThompson(WindowedFamily):
-    """SW-TS: an arm's index is a draw from Beta(1 + S, 1 + F), over the last τ steps.
+    """SW-TS: Thompson sampling on the last τ steps, for rewards within [0, 1].
 
-    Give `horizon` and Υ = `breakpoints` for τ = ⌈2 √(T ln T / Υ)⌉, or τ itself as `window`.
-    A reward in (0, 1) is first turned into a Bernoulli draw; one outside [0, 1] is clipped.
+    With an arm's S successes and F failures in the window, its index is a draw from
 
+        Beta(1 + S, 1 + F).
+
+    A rescaled reward within (0, 1) is first turned into a Bernoulli draw, and one outside [0, 1] is
+    clipped.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
+        / Υ)⌉`.
+    window : int, optional
+        τ itself, in place of `breakpoints`.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Trovò, Paladino, Restelli & Gatti, "Sliding-window Thompson sampling for non-stationary
+    settings", 2020. The window is tuned as for `SlidingWindowUCB1`.
+
+    Examples
+    --------
     >>> policy = SlidingWindowThompson(2, window=40, seed=0)
     >>> for _ in range(20):
     ...     policy.getReward(0, 0.0)
@@ -145,10 +233,12 @@ class SlidingWindowThompson(WindowedFamily):
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Slide the window over a success or a failure."""
         slide(s, arm, as_coin(s.head, reward))
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
+        """A draw from the arm's posterior over the window."""
         successes = window_sum(s.arms[arm])
         return thompson_index(s.head, successes, s.arms[arm].count - successes)

@@ -24,18 +24,39 @@ def _recent_sum(s: State, arm: int) -> float:
 
 
 class WSWA(KernelPolicy):
-    """wSWA: restarts on the horizons H = 1, 2, 4, …, and plays the best recent average.
+    """wSWA: plays the rotting arm with the best recent average, and restarts on doubling horizons.
 
-    Within one, h = ⌈α (16σ²H² ln(√2 H) / K²)^(1/3)⌉, with σ = `subgaussian`. It pulls the arms in
-    turn, h times each, and then the one with the best mean over its last h rewards.
+    Within each horizon H = 1, 2, 4, …, it pulls the arms in turn, h times each, and then the one
+    with the best mean over its last h rewards, where
 
+        h = ⌈α (16 σ² H² ln(√2 H) / K²)^(1/3)⌉.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    subgaussian : float, default 1
+        σ, the scale of the noise in the rescaled rewards.
+    alpha : float, default 0.2
+        α, the scale of the window.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Levine, Crammer & Mannor, "Rotting bandits", 2017.
+
+    Examples
+    --------
     >>> policy = WSWA(2, seed=0)
     >>> for arm, reward in [(0, 0.0), (0, 0.0), (1, 0.0), (0, 0.2), (1, 0.9)]:
     ...     policy.getReward(arm, reward)
     >>> policy.choice()
     1
-
-    Levine, Crammer & Mannor, "Rotting bandits", 2017.
     """
 
     memory_order = "K t^(2/3)"
@@ -59,11 +80,13 @@ class WSWA(KernelPolicy):
         return f"wSWA(α={self.alpha:g}{sigma})"
 
     def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
         factor = self.alpha * (16 * self.subgaussian**2 / self.nbArms**2) ** (1 / 3)
         head = {**lap_fields(1), "factor": factor, "window": _window_for(1, factor)}
         return self.allocate(head, {**WINDOW_FIELDS, "slot": 0})
 
     def grown(self, state: State, capacity: int) -> State:
+        """`state` with the widest window for `capacity` rewards."""
         # The horizon in force is never above the steps played, plus one.
         widest = _window_for(capacity + 1, float(state.head["factor"][0]))
         return widened(state, min(widest + 1, capacity))
@@ -71,6 +94,7 @@ class WSWA(KernelPolicy):
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
+        """Slide the arm's window, and restart if the present horizon ends."""
         # As in `memories.slide`: a slot holds its reward for one lap, then the sum after it.
         record, row = s.arms[arm], s.table[arm]
         if record.count >= s.head.window:
@@ -92,6 +116,7 @@ class WSWA(KernelPolicy):
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
+        """An allowed arm whose window is not full, or else the one with the best average."""
         least, fewest = -1, s.head.window
         for arm in range(len(s.arms)):
             if is_allowed(allowed, arm) and s.arms[arm].count < fewest:

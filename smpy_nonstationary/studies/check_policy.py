@@ -27,26 +27,26 @@ _ARMS = 4
 _STEPS = 300
 
 
-def _require(condition: Any, complaint: str) -> None:
+def _require(condition: object, complaint: str) -> None:
     if not condition:
         raise AssertionError(complaint)
 
 
-def _choose(policy: Any) -> int:
+def _choose(policy: BasePolicy) -> int:
     arm = policy.choice()
     valid = isinstance(arm, int | np.integer) and 0 <= arm < policy.nbArms
     _require(valid, f"choice() gave {arm!r}, not an integer from 0 to {policy.nbArms - 1}")
     return int(arm)
 
 
-def _reward(policy: Any, arm: int, step: int) -> float:
+def _reward(policy: BasePolicy, arm: int, step: int) -> float:
     """Spread over the policy's range and fixed for each step. The best arm changes."""
     scatter = (step * 0.6180339887) % 1.0
     unit = scatter ** (0.5 if arm == step // 100 % policy.nbArms else 2.0)
     return float(getattr(policy, "lower", 0.0) + getattr(policy, "amplitude", 1.0) * unit)
 
 
-def _play(policy: Any, steps: int = _STEPS, start: bool = True, key: int = 1) -> list[int]:
+def _play(policy: BasePolicy, steps: int = _STEPS, start: bool = True, key: int = 1) -> list[int]:
     choices = []
     with seeded_globals(key):
         if start:
@@ -61,10 +61,10 @@ def _play(policy: Any, steps: int = _STEPS, start: bool = True, key: int = 1) ->
 class _Checks:
     """Each public method is one check, and its docstring is what a failure is reported as."""
 
-    policy_class: Any
+    policy_class: Callable[..., BasePolicy]
     params: dict[str, Any]
 
-    def _new(self, nbArms: int = _ARMS, steps: int | None = None, **changed: Any) -> Any:
+    def _new(self, nbArms: int = _ARMS, steps: int | None = None, **changed: object) -> BasePolicy:
         policy = self.policy_class(nbArms, **(self.params | changed))
         if steps is not None:
             _play(policy, steps)
@@ -143,11 +143,11 @@ class _Checks:
         if (order := getattr(self.policy_class, "memory_order", None)) is None:
             return
 
-        def size(policy: Any) -> int:
+        def size(policy: BasePolicy) -> int:
             is_ours = isinstance(policy, KernelPolicy) and not policy.overrides()
             return int(policy.state.nbytes) if is_ours else len(cloudpickle.dumps(policy))
 
-        def check(what: str, larger: Any, factor: float) -> None:
+        def check(what: str, larger: BasePolicy, factor: float) -> None:
             complaint = f"{what} take {size(larger):,} bytes, against {base:,}; not O({order})"
             _require(size(larger) <= 1.05 * factor * base, complaint)
 
@@ -177,13 +177,30 @@ class _Checks:
         _require(same, "their regrets differ on the same rewards")
 
 
-def check_policy(policy_class: Callable[..., Any], /, **params: Any) -> None:
-    """Play `policy_class(nbArms, **params)` through generic checks.
+def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -> None:
+    """Play a policy through the checks of what the host's evaluators and wrappers expect.
 
-    Raises one AssertionError that lists every check that failed, and why.
+    Its label must be valid mathtext and its choices valid arms, also with one arm, before
+    `startGame`, and from a subset. `startGame` must reset everything, and `choice` learn nothing. A
+    copy or a pickle must go on identically. It must take late rewards, and stay within its
+    `memory_order`. If it has kernels, the compiled loop must choose as the class does.
 
+    Parameters
+    ----------
+    policy_class : class
+        Any policy for SMPyBandits. It is made as `policy_class(nbArms, **params)`.
+    **params
+        Its parameters, all but `nbArms`.
+
+    Raises
+    ------
+    AssertionError
+        One error that lists every check that failed, and why.
+
+    Examples
+    --------
     >>> from smpy_nonstationary import SlidingWindowMOSS
-    >>> check_policy(SlidingWindowMOSS, window=50)
+    >>> check_policy(SlidingWindowMOSS, window=50, seed=0)
     """
     if not callable(policy_class):
         raise refusal("policy_class", policy_class, "a policy's class")

@@ -1,8 +1,7 @@
 """The base class of policies that play the arm with the largest index."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,44 +13,156 @@ from .base import KernelPolicy
 
 
 class KernelIndexPolicy(KernelPolicy, IndexPolicy):
-    """A `KernelPolicy` with the kernel `arm_index(s, arm)` in place of `choose`.
+    """The base class of compiled policies that play the arm with the largest index.
 
-    Ties are broken uniformly at random. `index` is on the scale of the rescaled rewards.
+    A subclass defines `new_state` and `update` as for a `KernelPolicy`, and the kernel
+    `arm_index(s, arm)` in place of `choose`. Subsets and ranks then work too, and ties are broken
+    uniformly at random.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> class Latest(sn.KernelIndexPolicy):
+    ...     def new_state(self):
+    ...         return self.allocate(head={}, arms={"latest": 1.0})
+    ...
+    ...     @staticmethod
+    ...     @sn.kernel
+    ...     def update(s, arm, reward):
+    ...         s.arms[arm].latest = reward
+    ...
+    ...     @staticmethod
+    ...     @sn.kernel
+    ...     def arm_index(s, arm):
+    ...         return s.arms[arm].latest
+    >>> policy = Latest(2, seed=0)
+    >>> policy.getReward(0, 0.25)
+    >>> policy.choice(), policy.index
+    (1, array([0.25, 1.  ]))
     """
 
     _BOUND = (*KernelPolicy._BOUND, "_indexes", "_fill_uniform")
 
     @property
     def index(self) -> Floats:
-        """As of the last `choice` or `computeAllIndex`."""
-        indexes: Floats = self.state.arms["index"]
-        return indexes
+        """Each arm's index at the last `choice` or `computeAllIndex`, on the rescaled scale."""
+        return self.state.arms["index"]
 
     @index.setter
-    def index(self, values: Any) -> None:
+    def index(self, values: Floats | Sequence[float]) -> None:
         self.state.arms["index"] = values
 
     def computeIndex(self, arm: int) -> float:
+        """Compute one arm's index, and store it in `index`.
+
+        Parameters
+        ----------
+        arm : int
+            From 0 to K − 1.
+
+        Returns
+        -------
+        float
+            Its index, on the scale of the rescaled rewards.
+
+        Examples
+        --------
+        >>> from smpy_nonstationary import UCB1
+        >>> policy = UCB1(3, seed=0)
+        >>> for arm, reward in enumerate([0.2, 0.9, 0.5]):
+        ...     policy.getReward(arm, reward)
+        >>> round(policy.computeIndex(1), 3)
+        2.565
+        """
         arm = self._checked_arm(arm)
         self._indexes(arm, arm + 1)
         return float(self.index[arm])
 
     def computeAllIndex(self) -> None:
+        """Compute every arm's index, and store them in `index`."""
         if self.overrides("computeIndex"):
             self.index = [self.computeIndex(arm) for arm in range(self.nbArms)]
         else:
             self._indexes(0, self.nbArms)
 
     def choiceWithRank(self, rank: int = 1) -> int:
+        """Choose the arm whose index has a given rank.
+
+        Parameters
+        ----------
+        rank : int, default 1
+            From 1, for the largest index, to K.
+
+        Returns
+        -------
+        int
+            That arm.
+
+        Examples
+        --------
+        >>> from smpy_nonstationary import UCB1
+        >>> policy = UCB1(3, seed=0)
+        >>> for arm, reward in enumerate([0.2, 0.9, 0.5]):
+        ...     policy.getReward(arm, reward)
+        >>> policy.choiceWithRank(2)
+        2
+        """
         if rank == 1:
             return self.choice()
         return int(self._ranked("rank", rank)[rank - 1])
 
     def choiceMultiple(self, nb: int = 1) -> Integers:
+        """Choose several different arms.
+
+        Parameters
+        ----------
+        nb : int, default 1
+            How many, from 1 to K.
+
+        Returns
+        -------
+        numpy.ndarray
+            The arms with the largest indexes, the best first.
+
+        Examples
+        --------
+        >>> from smpy_nonstationary import UCB1
+        >>> policy = UCB1(3, seed=0)
+        >>> for arm, reward in enumerate([0.2, 0.9, 0.5]):
+        ...     policy.getReward(arm, reward)
+        >>> policy.choiceMultiple(2)
+        array([1, 2])
+        """
         return self._ranked("nb", nb)[:nb]
 
     def estimatedOrder(self) -> Integers:
-        """The arms by increasing index."""
+        """Rank all the arms.
+
+        Returns
+        -------
+        numpy.ndarray
+            The K arms, by increasing index.
+
+        Examples
+        --------
+        >>> from smpy_nonstationary import UCB1
+        >>> policy = UCB1(3, seed=0)
+        >>> for arm, reward in enumerate([0.2, 0.9, 0.5]):
+        ...     policy.getReward(arm, reward)
+        >>> policy.estimatedOrder()
+        array([0, 2, 1])
+        """
         return self._ranked("nb", 1)[::-1]
 
     def _ranked(self, name: str, needed: int) -> Integers:
@@ -75,7 +186,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
     def _choose(self) -> Callable[[], int]:
         if self.overrides("computeIndex", "computeAllIndex"):
             return functools.partial(self._choose_among, np.ones(self.nbArms, dtype=bool))
-        return self._bound(stepping.step_choose, choose=self.choose, arm_index=self.arm_index)
+        return super()._choose
 
     @functools.cached_property
     def _choose_among(self) -> Callable[[Booleans], int]:

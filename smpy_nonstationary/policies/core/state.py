@@ -4,8 +4,8 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...utils.arrays import Records
 from ...utils.ram import check_fits
 
 
@@ -22,7 +22,7 @@ class State(NamedTuple):
         return sum(part.nbytes for part in self)
 
 
-def records(shape: int | tuple[int, ...], **fields: Any) -> NDArray[Any]:
+def records(shape: int | tuple[int, ...], **fields: object) -> Records:
     """An array of records. Each field has the type and the starting value given for it."""
     for name in fields:
         if hasattr(np.void, name):
@@ -36,3 +36,9 @@ def records(shape: int | tuple[int, ...], **fields: Any) -> NDArray[Any]:
     for name, value in fields.items():
         array[name] = value
     return array
+
+
+def renamed(array: Records, **new_names: str) -> Records:
+    """A part of a state, with `old="new"` for each field to rename."""
+    fields = {new_names.get(name, name): array[name] for name in array.dtype.names or ()}
+    return records(array.shape, **fields) if fields else array

@@ -15,7 +15,26 @@ arm_index: Any = None
 
 @kernel
 def is_allowed(allowed: Any, arm: int) -> bool:
-    """`allowed` is None for all the arms, and that test costs nothing once compiled."""
+    """Tell, in a `choose` kernel, whether an arm may be played.
+
+    Parameters
+    ----------
+    allowed : numpy.ndarray or None
+        What `choose` was given: a boolean for each arm, or None for all the arms. The test for None
+        costs nothing once compiled.
+    arm : int
+        From 0 to K − 1.
+
+    Returns
+    -------
+    bool
+        Whether the arm is available.
+
+    Examples
+    --------
+    >>> is_allowed(None, 1), is_allowed([True, False], 1)
+    (True, False)
+    """
     if allowed is None:
         return True
     return bool(allowed[arm])

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any
+from typing import cast
 
 from ...theory import memory_length
 from ...utils.arguments import integer, number
@@ -10,7 +10,20 @@ from .base import KernelPolicy
 
 
 class GuaranteeWarning(UserWarning):
-    """A parameter is outside the range for which the policy's regret bound is proven."""
+    """A parameter is outside the range for which the policy's regret bound is proven.
+
+    Such a value often does better in practice, so the policy uses it. The message names the
+    condition.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from smpy_nonstationary import SlidingWindowMOSS
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     policy = SlidingWindowMOSS(2, window=100, eta=0.1, seed=0)
+    >>> print(caught[0].message)
+    eta=0.1 is outside the regret guarantee, which needs eta > 1/2
+    """
 
 
 def warn_unless(holds: bool, values: str, condition: str) -> None:
@@ -29,11 +42,12 @@ class TunedPolicy(KernelPolicy):
     """Assigning `horizon`, as the host's doubling trick does, retunes and forgets everything."""
 
     _horizon: int | None = None
-    variation_budget: Any = None
-    breakpoints: Any = None
+    variation_budget: float | None = None
+    breakpoints: float | None = None
 
     @property
-    def horizon(self) -> Any:
+    def horizon(self) -> int | None:
+        """T, or None if none was given. Assigning it retunes the policy and forgets everything."""
         return self._horizon
 
     @horizon.setter
@@ -41,15 +55,13 @@ class TunedPolicy(KernelPolicy):
         self._horizon = integer("horizon", steps)
         self._restart(int(self.state.head["rng"][0]) if "state" in vars(self) else self._key)
 
-    def _tune(self, horizon: int | None, direct: str, **ways: Any) -> None:
+    def _tune(self, horizon: int | None, direct: str, **ways: float | None) -> None:
         """Check that exactly one of `ways` is given, with a horizon unless it is `direct`."""
         given = [name for name, value in ways.items() if value is not None]
         if len(given) != 1 or (horizon is None and given != [direct]):
             derived = " or ".join(name for name in ways if name != direct)
-            got = {"horizon": horizon, **ways}
-            shown = ", ".join(
-                f"{name}={value!r}" for name, value in got.items() if value is not None
-            )
+            got = {"horizon": horizon, **ways}.items()
+            shown = ", ".join(f"{name}={value!r}" for name, value in got if value is not None)
             raise ValueError(
                 f"{type(self).__name__} needs either horizon with {derived}, or {direct} alone; "
                 f"it got {shown or 'none of them'}"
@@ -58,8 +70,9 @@ class TunedPolicy(KernelPolicy):
         if given != [direct]:
             setattr(self, given[0], number(given[0], ways[given[0]], at_least=0))
 
-    def _problem(self) -> tuple[int, int, Any]:
-        return self.nbArms, self.horizon, self.variation_budget
+    def _problem(self, change: str = "variation_budget") -> tuple[int, int, float]:
+        """K, T and the attribute that says how much the means change: what `theory` tunes from."""
+        return self.nbArms, cast(int, self.horizon), getattr(self, change)
 
 
 class SpannedPolicy(TunedPolicy):
@@ -67,7 +80,7 @@ class SpannedPolicy(TunedPolicy):
 
     _given_span: int | None = None
 
-    def _tune_span(self, horizon: int | None, direct: str, **ways: Any) -> None:
+    def _tune_span(self, horizon: int | None, direct: str, **ways: float | None) -> None:
         self._tune(horizon, direct, **ways)
         if ways[direct] is not None:
             self._given_span = integer(direct, ways[direct])
@@ -77,11 +90,31 @@ class SpannedPolicy(TunedPolicy):
 
     @property
     def tau(self) -> int:
+        """τ, the steps in a window or an epoch, as given or as tuned."""
         return self._given_span or self._derived_span()
+
+
+class ResettingPolicy(SpannedPolicy):
+    """A policy that starts afresh every `period` steps."""
+
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        variation_budget: float | None = None,
+        *,
+        period: int | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self._tune_span(horizon, "period", variation_budget=variation_budget, period=period)
+
+    period = SpannedPolicy.tau
 
 
 def show_discount(gamma: float) -> str:
     """Enough digits to tell 1 − γ to two figures."""
-    return (
-        f"{gamma:.{1 - math.floor(math.log10(1 - gamma))}g}" if 0.9 < gamma < 1 else f"{gamma:.3g}"
-    )
+    digits = 1 - math.floor(math.log10(1 - gamma)) if 0.9 < gamma < 1 else 3
+    return f"{gamma:.{digits}g}"

@@ -6,9 +6,9 @@ Each names the fields that it needs; a policy adds them to its own in `new_state
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...kernels.compiler import kernel
+from ...utils.arrays import Records
 from ..core.state import State, records
 
 
@@ -31,7 +31,7 @@ def lap_ends(head: Any) -> bool:
 WINDOW_FIELDS = {"count": 0, "older": 0.0, "newer": 0.0}
 
 
-def window_tape(span: int) -> NDArray[Any]:
+def window_tape(span: int) -> Records:
     return records(span, arm=-1, reward=0.0, rest=0.0)
 
 
@@ -43,11 +43,11 @@ def slide(s: State, arm: int, reward: float) -> int:
     the `rest` of its arm's sum after it, which is all that remains when it leaves.
     """
     slot = s.tape[np.uint64(s.head.position)]
-    loser = arm
+    evicted = arm
     if slot.arm >= 0:
-        loser = slot.arm
-        s.arms[loser].count -= 1
-        s.arms[loser].older = slot.rest
+        evicted = slot.arm
+        s.arms[evicted].count -= 1
+        s.arms[evicted].older = slot.rest
     slot.arm, slot.reward = arm, reward
     s.arms[arm].count += 1
     s.arms[arm].newer += reward
@@ -58,7 +58,7 @@ def slide(s: State, arm: int, reward: float) -> int:
             slot.rest = owner.older
             owner.older += slot.reward
             owner.newer = 0.0
-    return loser
+    return evicted
 
 
 @kernel

@@ -8,13 +8,12 @@ A sample beyond every level is only ever counted, so no outlier enters a sum.
 
 import functools
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...kernels.compiler import kernel
 from ...utils.arguments import refusal
+from ...utils.arrays import Records
 from ..core.state import State, records
 from .indexes import log_of_count
 
@@ -40,7 +39,7 @@ def _levels(a: float, share: float, most_samples: int) -> tuple[list[int], list[
     return counts, limits
 
 
-def bucket_table(nbArms: int, a: float, span: int, most_samples: int) -> NDArray[Any]:
+def bucket_table(nbArms: int, a: float, span: int, most_samples: int) -> Records:
     counts, limits = _levels(a, span / nbArms, most_samples)
     return records(
         (nbArms, len(counts) + 1),
@@ -93,9 +92,9 @@ def refresh(s: State, arm: int) -> None:
     if record.count == 0:
         record.bound = math.inf
         return
-    scarcity = max(s.head.log_share - log_of_count(record.count), 1.0)
+    log_term = max(s.head.log_share - log_of_count(record.count), 1.0)
     total = record.inside + record.beyond * row[record.level].limit
-    record.bound = (total + s.head.boldness * math.sqrt(scarcity * record.count)) / record.count
+    record.bound = (total + s.head.bonus_scale * math.sqrt(log_term * record.count)) / record.count
 
 
 @kernel
