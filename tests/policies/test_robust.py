@@ -55,6 +55,8 @@ def test_memory_is_the_window_plus_its_logarithm_for_each_arm():
 
 
 def test_regrets_agree_with_independent_implementations():
+    """The mean and standard deviation that separate, straightforward implementations of the
+    definitions in docs/policies.md gave on this problem, over 300 runs or more each."""
     expected = [(501.5, 23), (493.6, 24), (536, 37), (491, 34), (338, 52), (259, 47)]
     results = sn.simulate(shipped("heavy_tailed"))
     for regrets, (mean, std) in zip(results.final_regret[0], expected, strict=True):

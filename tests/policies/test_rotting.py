@@ -85,6 +85,10 @@ def test_the_state_of_efficient_fewa_is_logarithmic_up_to_a_million_steps():
 
 
 def test_stationary_regrets_agree_with_independent_implementations():
+    """The mean and standard deviation over 200 runs of a separate, straightforward FEWA.
+
+    For the first problem, Appendix F of Seznec et al. (2019) plots about 245, 97 and 178.
+    """
     results = sn.simulate(shipped("rotting_stationary", N=200))
     expected = [[(225, 167), (102, 66), (182, 62)], [(80, 96), (25.5, 12), (47, 15)]]
     for environment, policy in np.ndindex(2, 3):
@@ -94,17 +98,28 @@ def test_stationary_regrets_agree_with_independent_implementations():
 
 
 def test_two_arm_regrets_agree_with_independent_implementations():
-    config = shipped("rotting_two_arms", N=200)
-    fewa, efficient, _, wswa, bold_wswa = sn.simulate(config).final_regret[0]
-    assert_agrees(fewa, 114, 81, runs=100)
-    assert_agrees(efficient, 152, 74, runs=400)
+    """FEWA's references are from tests/naive/fewa_games.py. Those of wSWA are the means of another
+    straightforward implementation, whose spread is taken to be ours.
+
+    The plots of Seznec et al. (2019) show about 109 for FEWA and 150 for EFF-FEWA. Their wSWA, at
+    79 and 183, seems to have been given the horizon; ours restarts.
+    """
+    config = shipped("rotting_two_arms", N=400)
+    fewa, efficient, _, wswa, short_wswa = sn.simulate(config).final_regret[0]
+    assert_agrees(fewa, 110.3, 66.4, runs=2000)
+    assert_agrees(efficient, 150.3, 66.4, runs=2000)
     assert_agrees(wswa, 129, wswa.std(), runs=500)
-    assert_agrees(bold_wswa, 208, bold_wswa.std(), runs=500)
+    assert_agrees(short_wswa, 208, short_wswa.std(), runs=500)
 
 
 def test_ten_arm_regrets_agree_with_independent_implementations():
-    config = shipped("rotting_ten_arms", N=40)
+    """The references are from tests/naive/fewa_games.py.
+
+    The plots of Seznec et al. (2019) show about 325 for FEWA, and for EFF-FEWA 447, which neither
+    implementation reproduces.
+    """
+    config = shipped("rotting_ten_arms", N=200)
     config["policies"] = [entry(sn.FEWA), entry(sn.EfficientFEWA)]
     fewa, efficient = sn.simulate(config).final_regret[0]
-    assert_agrees(fewa, 336, 126, runs=20)
-    assert_agrees(efficient, 380, 104, runs=100)
+    assert_agrees(fewa, 313.7, 91.5, runs=600)
+    assert_agrees(efficient, 385.6, 108.3, runs=600)

@@ -71,7 +71,11 @@ def test_wild_rewards_never_give_a_nan(game):
 
 @pytest.mark.parametrize("pool", [[-1.7e308, 1.7e308], [0.0, 5e-324], [0.0, 1e-300, 1e300]])
 def test_rewards_at_the_ends_of_the_floats_never_give_a_nan(pool):
-    choices_on(np.random.default_rng(0).choice(pool, (500, 3)))
+    policy = sn.SelfTuningUCB(3, seed=0)
+    for reward in np.random.default_rng(0).choice(pool, 500):
+        policy.getReward(policy.choice(), reward)
+        assert not np.isnan(indexes_of(policy)).any()
+    assert not np.isnan(policy.estimated_means).any()
 
 
 @pytest.mark.parametrize(
