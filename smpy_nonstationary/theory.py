@@ -58,9 +58,24 @@ def _time_scale(arms_term: float, K: int, T: int, V: float) -> float:
 
 
 def variation(means: ArrayLike) -> float:
-    """Σ_t max_k |μ_k(t+1) − μ_k(t)| for `means[k, t]`.
+    """The total variation of a table of means.
 
-    >>> variation([[0.5, 0.75, 0.75], [0.5, 0.5, 0.0]])
+    It is `Σ_t max_k |μ_k(t+1) − μ_k(t)|`, the quantity that a variation budget bounds.
+
+    Parameters
+    ----------
+    means : array_like of shape (nbArms, horizon)
+        `means[k, t]` is the mean of arm k at step t.
+
+    Returns
+    -------
+    float
+        The variation, which is 0 if no mean ever changes.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.theory.variation([[0.5, 0.75, 0.75], [0.5, 0.5, 0.0]])
     0.75
     """
     table = finite_array("means", means, 2, "(nbArms, horizon)")
@@ -68,9 +83,32 @@ def variation(means: ArrayLike) -> float:
 
 
 def memory_length(nbArms: int, horizon: int, variation_budget: float) -> int:
-    """τ = ⌈K^(1/3) (T/V)^(2/3)⌉, kept within [K, max(K, T)].
+    """The period of R-MOSS and the window of SW-MOSS, for a variation budget.
 
-    >>> memory_length(3, 5000, 3)
+    τ = ⌈K^(1/3) (T/V)^(2/3)⌉, kept within [K, max(K, T)].
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation_budget : float
+        The budget V ≥ 0 on the `variation` of the means.
+
+    Returns
+    -------
+    int
+        τ, in steps. With a budget of 0 it is the whole game.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret".
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.theory.memory_length(3, 5000, 3)
     203
     """
     K, T, V = _problem(nbArms, horizon, variation_budget)
@@ -78,28 +116,121 @@ def memory_length(nbArms: int, horizon: int, variation_budget: float) -> int:
 
 
 def discount_factor(nbArms: int, horizon: int, variation_budget: float) -> float:
-    """γ = 1 − K^(−1/3) (T/V)^(−2/3), with 1/(1 − γ) kept within [K, max(K, T)]."""
+    """The discount factor of D-UCB, for a variation budget.
+
+    γ = 1 − K^(−1/3) (T/V)^(−2/3), with 1/(1 − γ) kept within [K, max(K, T)].
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation_budget : float
+        The budget V ≥ 0 on the `variation` of the means.
+
+    Returns
+    -------
+    float
+        γ, the weight that a sample keeps from one step to the next.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret".
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.discount_factor(3, 5000, 3), 4)
+    0.9951
+    """
     K, T, V = _problem(nbArms, horizon, variation_budget)
     return 1 - 1 / _time_scale(K, K, T, V)
 
 
 def rexp3_batch(nbArms: int, horizon: int, variation_budget: float) -> int:
-    """Δ = ⌈(K ln K)^(1/3) (T/V)^(2/3)⌉, kept within [K, max(K, T)]."""
+    """The number of steps between Rexp3's restarts, for a variation budget.
+
+    Δ = ⌈(K ln K)^(1/3) (T/V)^(2/3)⌉, kept within [K, max(K, T)].
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation_budget : float
+        The budget V ≥ 0 on the `variation` of the means.
+
+    Returns
+    -------
+    int
+        Δ, in steps.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.theory.rexp3_batch(3, 5000, 3)
+    210
+    """
     K, T, V = _problem(nbArms, horizon, variation_budget)
     return ceiling(_time_scale(K * math.log(K), K, T, V))
 
 
 def rexp3_rate(nbArms: int, batch: int) -> float:
-    """γ = min(1, √(K ln K / ((e − 1) Δ)))."""
+    """Rexp3's rate of exploration, for a length of batch.
+
+    γ = min(1, √(K ln K / ((e − 1) Δ))).
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    batch : int
+        The number of steps Δ between restarts, as from `rexp3_batch`.
+
+    Returns
+    -------
+    float
+        γ, the share of the choices that are uniform.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.rexp3_rate(3, 210), 4)
+    0.0956
+    """
     K, steps = integer("nbArms", nbArms), integer("batch", batch)
     return min(1.0, math.sqrt(K * math.log(K) / ((math.e - 1) * steps)))
 
 
 def exp3s_rate(nbArms: int, horizon: int, variation_budget: float) -> float:
-    """γ = min(1, (4 V K ln(KT) / ((e − 1)² T))^(1/3)).
+    """Exp3.S's rate of exploration, for a variation budget.
 
-    That is 0 at V = 0, where the policy would never learn. So γ is at least the rate for a
-    problem with no breakpoint, √(K e / ((e − 1) T)).
+    γ = min(1, (4 V K ln(KT) / ((e − 1)² T))^(1/3)).
+
+    That is 0 at V = 0, where the policy would never learn. So γ is at least the rate for a problem
+    with no breakpoint, √(K e / ((e − 1) T)).
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation_budget : float
+        The budget V ≥ 0 on the `variation` of the means.
+
+    Returns
+    -------
+    float
+        γ, the share of the choices that are uniform.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.exp3s_rate(3, 5000, 3), 4)
+    0.2862
     """
     K, T, V = _problem(nbArms, horizon, variation_budget)
     rate = (4 * V * K * math.log(K * T) / ((math.e - 1) ** 2 * T)) ** (1 / 3)
@@ -112,15 +243,57 @@ def _abrupt(nbArms: int, horizon: int, breakpoints: float) -> tuple[int, int, fl
 
 
 def breakpoint_exp3s_rate(nbArms: int, horizon: int, breakpoints: float) -> float:
-    """γ = min(1, √(K (Υ ln(KT) + e) / ((e − 1) T))), for Υ breakpoints."""
+    """Exp3.S's rate of exploration, for a number of breakpoints.
+
+    γ = min(1, √(K (Υ ln(KT) + e) / ((e − 1) T))).
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    breakpoints : float
+        The number Υ ≥ 0 of abrupt changes.
+
+    Returns
+    -------
+    float
+        γ, the share of the choices that are uniform.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.breakpoint_exp3s_rate(3, 5000, 4), 4)
+    0.1199
+    """
     K, T, changes = _abrupt(nbArms, horizon, breakpoints)
     return min(1.0, math.sqrt(K * (changes * math.log(K * T) + math.e) / ((math.e - 1) * T)))
 
 
 def breakpoint_window(nbArms: int, horizon: int, breakpoints: float) -> int:
-    """τ = ⌈2 √(T ln T / Υ)⌉, kept within [K, max(K, T)].
+    """The length of a sliding window, for a number of breakpoints.
 
-    >>> breakpoint_window(3, 5000, 4)
+    τ = ⌈2 √(T ln T / Υ)⌉, kept within [K, max(K, T)].
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    breakpoints : float
+        The number Υ ≥ 0 of abrupt changes.
+
+    Returns
+    -------
+    int
+        τ, in steps. With no breakpoint it is the whole game.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.theory.breakpoint_window(3, 5000, 4)
     207
     """
     K, T, changes = _abrupt(nbArms, horizon, breakpoints)
@@ -129,15 +302,57 @@ def breakpoint_window(nbArms: int, horizon: int, breakpoints: float) -> int:
 
 
 def breakpoint_discount(nbArms: int, horizon: int, breakpoints: float) -> float:
-    """γ = 1 − √(Υ/T) / 4, with 1/(1 − γ) kept within [K, max(K, T)]."""
+    """The discount factor, for a number of breakpoints.
+
+    γ = 1 − √(Υ/T) / 4, with 1/(1 − γ) kept within [K, max(K, T)].
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    breakpoints : float
+        The number Υ ≥ 0 of abrupt changes.
+
+    Returns
+    -------
+    float
+        γ, the weight that a sample keeps from one step to the next.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.breakpoint_discount(3, 5000, 4), 4)
+    0.9929
+    """
     K, T, changes = _abrupt(nbArms, horizon, breakpoints)
     return 1 - 1 / _within_limits(4 * math.sqrt(T / changes) if changes else math.inf, K, T)
 
 
 def minimax_rate(nbArms: int, horizon: int, variation_budget: float) -> float:
-    """(KV)^(1/3) T^(2/3): the order of the best worst-case regret, for V within [1/K, T/K].
+    """The order of the best worst-case regret under a variation budget.
 
-    >>> round(minimax_rate(3, 5000, 3))
+    It is (KV)^(1/3) T^(2/3), and holds for V within [1/K, T/K].
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation_budget : float
+        The budget V ≥ 0 on the `variation` of the means.
+
+    Returns
+    -------
+    float
+        The rate, with no constant factor.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.minimax_rate(3, 5000, 3))
     608
     """
     K, T, V = _problem(nbArms, horizon, variation_budget)
@@ -145,9 +360,35 @@ def minimax_rate(nbArms: int, horizon: int, variation_budget: float) -> float:
 
 
 def resetting_moss_bound(nbArms: int, horizon: int, variation_budget: float) -> float:
-    """3τV + 49 ⌈T/τ⌉ √(Kτ): the bound on R-MOSS's regret that proves its Theorem 1.
+    """An upper bound on R-MOSS's expected regret.
 
-    It assumes ½-sub-Gaussian rewards. The constant 49 makes it exceed T for most problems.
+    It is 3τV + 49 ⌈T/τ⌉ √(Kτ), with τ from `memory_length`, and assumes ½-sub-Gaussian rewards. The
+    constant 49 makes it exceed T for most problems.
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation_budget : float
+        The budget V ≥ 0 on the `variation` of the means.
+
+    Returns
+    -------
+    float
+        The bound on the regret after T steps.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", the proof
+    of Theorem 1.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.resetting_moss_bound(3, 5000, 3))
+    32057
     """
     K, T, V = _problem(nbArms, horizon, variation_budget)
     tau = memory_length(K, T, V)
@@ -155,11 +396,29 @@ def resetting_moss_bound(nbArms: int, horizon: int, variation_budget: float) -> 
 
 
 def greedy_oracle(means: ArrayLike, horizon: int) -> tuple[Floats, Integers]:
-    """For rotting arms: the mean that the oracle collects at each step, and its pulls of each arm.
+    """The best possible game on rotting arms: always pull the best next mean.
 
-    `means[k, n]` is the mean of arm k's pull n + 1. In a tie the oracle takes the first arm.
+    In a tie the oracle takes the first arm.
 
-    >>> greedy_oracle([[1, 1, 0, 0], [0.5, 0.5, 0.5, 0.5]], 3)
+    Parameters
+    ----------
+    means : array_like of shape (nbArms, pulls)
+        `means[k, n]` is the mean of arm k's pull n + 1. It must not rise with n, and needs
+        `horizon` columns or more.
+    horizon : int
+        The number of steps, T.
+
+    Returns
+    -------
+    collected : ndarray of shape (horizon,)
+        The mean that the oracle collects at each step.
+    pulls : ndarray of shape (nbArms,)
+        How often it pulls each arm.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.theory.greedy_oracle([[1, 1, 0, 0], [0.5, 0.5, 0.5, 0.5]], 3)
     (array([1. , 1. , 0.5]), array([2, 1]))
     """
     table, T = finite_array("means", means, 2, "(nbArms, pulls)"), integer("horizon", horizon)
@@ -178,10 +437,36 @@ def _rotting(
 
 
 def fewa_bound(nbArms: int, horizon: int, decay: float, subgaussian: float = 1.0) -> float:
-    """Theorem 1 of Seznec et al.: FEWA's expected regret, at α = 5 and δ₀ = 1, is at most
+    """An upper bound on FEWA's expected regret, on any rotting problem.
 
-    13σ (√(KT) + K) √(ln KT) + KL. L is `decay`: no mean falls by more than L in one pull, and the
-    first means lie within L of each other.
+    At α = 5 and δ₀ = 1, it is 13σ (√(KT) + K) √(ln KT) + KL.
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    decay : float
+        L ≥ 0: no mean falls by more than L in one pull, and the first means lie within L of each
+        other.
+    subgaussian : float, default 1.0
+        The noise is σ-sub-Gaussian with this σ.
+
+    Returns
+    -------
+    float
+        The bound on the regret after T steps.
+
+    References
+    ----------
+    Seznec et al., "Rotting bandits are no harder than stochastic ones", Theorem 1.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.fewa_bound(2, 10_000, decay=1.0))
+    5869
     """
     K, T, L, sigma = _rotting(nbArms, horizon, decay, subgaussian)
     return 13 * sigma * (math.sqrt(K * T) + K) * math.sqrt(math.log(K * T)) + K * L
@@ -190,13 +475,64 @@ def fewa_bound(nbArms: int, horizon: int, decay: float, subgaussian: float = 1.0
 def efficient_fewa_bound(
     nbArms: int, horizon: int, decay: float, subgaussian: float = 1.0
 ) -> float:
-    """Corollary 6: the same for EFF-FEWA, with √(KT) multiplied by √2 / (√2 − 1)."""
+    """An upper bound on EFF-FEWA's expected regret, on any rotting problem.
+
+    It is `fewa_bound`, with √(KT) multiplied by √2 / (√2 − 1).
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    decay : float
+        L ≥ 0: no mean falls by more than L in one pull, and the first means lie within L of each
+        other.
+    subgaussian : float, default 1.0
+        The noise is σ-sub-Gaussian with this σ.
+
+    Returns
+    -------
+    float
+        The bound on the regret after T steps.
+
+    References
+    ----------
+    Seznec et al., "Rotting bandits are no harder than stochastic ones", Corollary 6.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.efficient_fewa_bound(2, 10_000, decay=1.0))
+    19837
+    """
     K, T, L, sigma = _rotting(nbArms, horizon, decay, subgaussian)
     return 13 * sigma * (_DOUBLING * math.sqrt(K * T) + K) * math.sqrt(math.log(K * T)) + K * L
 
 
 def fewa_delta0(delta: float, alpha: float = 5.0) -> float:
-    """δ₀ = 2δ / ζ(α − 2), for α > 3: FEWA's tuning for bounds that hold with probability 1 − δ."""
+    """FEWA's tuning for bounds that hold with probability 1 − δ.
+
+    δ₀ = 2δ / ζ(α − 2), where ζ is Riemann's function.
+
+    Parameters
+    ----------
+    delta : float
+        The probability δ, within (0, 1), that the bound may fail.
+    alpha : float, default 5.0
+        FEWA's exponent α, above 3.
+
+    Returns
+    -------
+    float
+        δ₀.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.fewa_delta0(0.05), 4)
+    0.0832
+    """
     risk, exponent = number("delta", delta, above=0, below=1), number("alpha", alpha, above=3)
     return 2 * risk / float(zeta(exponent - 2))
 
@@ -214,9 +550,42 @@ def fewa_high_probability_bound(
     subgaussian: float = 1.0,
     alpha: float = 5.0,
 ) -> float:
-    """Corollary 3: tuned with `fewa_delta0`, FEWA's regret is with probability 1 − δ at most
+    """A bound that FEWA's regret meets with probability 1 − δ, on any rotting problem.
+
+    With δ₀ from `fewa_delta0`, it is
 
     4 √(2ασ² ln₊(KT / δ₀^(1/α))) (K − 1 + √((K − 1) T)) + (K − 1) L.
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    decay : float
+        L ≥ 0: no mean falls by more than L in one pull, and the first means lie within L of each
+        other.
+    delta : float
+        The probability δ, within (0, 1), that the bound may fail.
+    subgaussian : float, default 1.0
+        The noise is σ-sub-Gaussian with this σ.
+    alpha : float, default 5.0
+        FEWA's exponent α, above 3.
+
+    Returns
+    -------
+    float
+        The bound on the regret after T steps.
+
+    References
+    ----------
+    Seznec et al., "Rotting bandits are no harder than stochastic ones", Corollary 3.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.theory.fewa_high_probability_bound(2, 10_000, decay=1.0, delta=0.05))
+    4121
     """
     K, T, L, sigma = _rotting(nbArms, horizon, decay, subgaussian)
     width = math.sqrt(_confidence(K, T, sigma, alpha, fewa_delta0(delta, alpha)))
@@ -244,18 +613,77 @@ def _problem_terms(
 
 
 def fewa_problem_bound(means: ArrayLike, horizon: int, subgaussian: float = 1.0) -> float:
-    """Corollary 2: FEWA's expected regret on these means, at α = 5 and δ₀ = 1, is at most
+    """An upper bound on FEWA's expected regret, on the given means.
 
-    Σ_k (C/Δ(k, h⁺ − 1) + √C + L), with C = 160σ² ln KT. Δ(k, h) is how far the first h pulls of
-    arm k beyond the oracle's fall short, on average, of the oracle's last mean. h⁺ is the largest
-    h with h ≤ 1 + C/Δ(k, h − 1)². It is infinite if an arm can be overpulled at no loss.
+    At α = 5 and δ₀ = 1, it is Σ_k (C/Δ(k, h⁺ − 1) + √C + L), with C = 160σ² ln KT.
+
+    Δ(k, h) is how far the first h pulls of arm k beyond the oracle's fall short, on average, of the
+    oracle's last mean. h⁺ is the largest h with h ≤ 1 + C/Δ(k, h − 1)². L is as in `fewa_bound`,
+    and is read from the means.
+
+    Parameters
+    ----------
+    means : array_like of shape (nbArms, pulls)
+        `means[k, n]` is the mean of arm k's pull n + 1. It must not rise with n, and needs
+        `horizon` columns or more.
+    horizon : int
+        The number of steps, T.
+    subgaussian : float, default 1.0
+        The noise is σ-sub-Gaussian with this σ.
+
+    Returns
+    -------
+    float
+        The bound on the regret after T steps. It is infinite if an arm can be overpulled at no
+        loss.
+
+    References
+    ----------
+    Seznec et al., "Rotting bandits are no harder than stochastic ones", Corollary 2.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> means = [[1.0] * 1000, [0.5] * 1000]
+    >>> round(sn.theory.fewa_problem_bound(means, 1000, subgaussian=0.1))
+    32
     """
     gaps, roots, K, L = _problem_terms(means, horizon, subgaussian)
     return gaps + roots + K * L
 
 
 def efficient_fewa_problem_bound(means: ArrayLike, horizon: int, subgaussian: float = 1.0) -> float:
-    """Corollary 7: the same for EFF-FEWA, with C/Δ multiplied by 2 / (3 − 2√2)."""
+    """An upper bound on EFF-FEWA's expected regret, on the given means.
+
+    It is `fewa_problem_bound`, with C/Δ multiplied by 2 / (3 − 2√2).
+
+    Parameters
+    ----------
+    means : array_like of shape (nbArms, pulls)
+        `means[k, n]` is the mean of arm k's pull n + 1. It must not rise with n, and needs
+        `horizon` columns or more.
+    horizon : int
+        The number of steps, T.
+    subgaussian : float, default 1.0
+        The noise is σ-sub-Gaussian with this σ.
+
+    Returns
+    -------
+    float
+        The bound on the regret after T steps. It is infinite if an arm can be overpulled at no
+        loss.
+
+    References
+    ----------
+    Seznec et al., "Rotting bandits are no harder than stochastic ones", Corollary 7.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> means = [[1.0] * 1000, [0.5] * 1000]
+    >>> round(sn.theory.efficient_fewa_problem_bound(means, 1000, subgaussian=0.1))
+    292
+    """
     gaps, roots, K, L = _problem_terms(means, horizon, subgaussian)
     return _DOUBLING**2 * gaps + roots + K * L
 
@@ -263,9 +691,42 @@ def efficient_fewa_problem_bound(means: ArrayLike, horizon: int, subgaussian: fl
 def fewa_high_probability_problem_bound(
     means: ArrayLike, horizon: int, delta: float, subgaussian: float = 1.0, alpha: float = 5.0
 ) -> float:
-    """Corollary 4: tuned with `fewa_delta0`, FEWA's regret is with probability 1 − δ at most
+    """A bound that FEWA's regret meets with probability 1 − δ, on the given means.
+
+    With δ₀ from `fewa_delta0`, and the terms of `fewa_problem_bound`, it is
 
     Σ_k (C/Δ(k, h⁺ − 1) + √C) + (K − 1) L, with C = 32ασ² ln₊(KT / δ₀^(1/α)).
+
+    Parameters
+    ----------
+    means : array_like of shape (nbArms, pulls)
+        `means[k, n]` is the mean of arm k's pull n + 1. It must not rise with n, and needs
+        `horizon` columns or more.
+    horizon : int
+        The number of steps, T.
+    delta : float
+        The probability δ, within (0, 1), that the bound may fail.
+    subgaussian : float, default 1.0
+        The noise is σ-sub-Gaussian with this σ.
+    alpha : float, default 5.0
+        FEWA's exponent α, above 3.
+
+    Returns
+    -------
+    float
+        The bound on the regret after T steps. It is infinite if an arm can be overpulled at no
+        loss.
+
+    References
+    ----------
+    Seznec et al., "Rotting bandits are no harder than stochastic ones", Corollary 4.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> means = [[1.0] * 1000, [0.5] * 1000]
+    >>> round(sn.theory.fewa_high_probability_problem_bound(means, 1000, 0.05, 0.1))
+    34
     """
     gaps, roots, K, L = _problem_terms(
         means, horizon, subgaussian, alpha, fewa_delta0(delta, alpha)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..kernels.compiler import bind, entry_point, kernel
 from ..kernels.generator import exponential, gamma, normal, uniform
 from ..kernels.streams import fresh_key, key_of_seed
 from ..utils.arguments import number, refusal
-from ..utils.arrays import Floats
+from ..utils.arrays import Floats, Keys
 
 _SOURCE = np.dtype((np.record, [("rng", np.uint64)]))
 
@@ -33,7 +34,7 @@ def reward_of(mean: Any, shock: Any, is_coin: bool) -> Any:
 class NoiseStreams:
     """The shocks of several repetitions, one step after another."""
 
-    def __init__(self, noise: "Noise", keys: Any) -> None:
+    def __init__(self, noise: "Noise", keys: Keys | list[int]) -> None:
         self._sources = np.array(keys, dtype=np.uint64).view(_SOURCE)
         fill = entry_point(_fill, shock=noise.shock)
         self._fill = bind(fill, (self._sources, noise.parameters), np.empty((1, 1)))
@@ -51,18 +52,48 @@ class Noise(abc.ABC):
 
     @staticmethod
     @abc.abstractmethod
-    def shock(source: Any, parameters: Any) -> float: ...
+    def shock(source: Any, parameters: Any) -> float:
+        """The kernel that draws one step's randomness, which serves whichever arm is played.
+
+        Parameters
+        ----------
+        source : record
+            Holds the state of the random stream, for `uniform` and `normal`.
+        parameters : tuple of two floats
+            The noise's `parameters`.
+
+        Returns
+        -------
+        float
+            What is added to the mean. For Bernoulli noise it is a uniform draw instead, and the
+            reward is 1 if it is below the mean.
+        """
 
     @property
     @abc.abstractmethod
-    def variance(self) -> float: ...
+    def variance(self) -> float:
+        """The variance of a reward around its mean."""
 
     @property
     def parameters(self) -> tuple[float, float]:
+        """The two numbers that `shock` is given. One that is not needed is 0."""
         return 0.0, 0.0
 
-    def sample(self, means: Any, seed: int | None = None) -> Floats:
-        """One reward for each of the `means`. With no seed, it follows `np.random`."""
+    def sample(self, means: ArrayLike, seed: int | None = None) -> Floats:
+        """Draw one reward for each of the means.
+
+        Parameters
+        ----------
+        means : float or array_like
+            The rewards' means.
+        seed : int, optional
+            Makes the draws repeatable. With no seed, they follow `np.random`.
+
+        Returns
+        -------
+        ndarray
+            The rewards, in the shape of `means`. They are never clipped.
+        """
         key = fresh_key() if seed is None else key_of_seed(seed)
         shocks = NoiseStreams(self, [key]).next(np.size(means)).reshape(np.shape(means))
         return reward_of(np.asarray(means), shocks, self.is_coin)
@@ -70,7 +101,14 @@ class Noise(abc.ABC):
 
 @dataclass(frozen=True)
 class NoNoise(Noise):
-    """The reward is the mean itself, as when recorded rewards are replayed."""
+    """No noise: the reward is the mean itself, as when recorded rewards are replayed.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.NoNoise().sample([0.2, 0.7])
+    array([0.2, 0.7])
+    """
 
     @property
     def variance(self) -> float:
@@ -84,13 +122,24 @@ class NoNoise(Noise):
 
 @dataclass(frozen=True)
 class BernoulliNoise(Noise):
-    """The reward is 1 with the mean as its probability, and 0 otherwise."""
+    """The reward is 1 with the mean as its probability, and 0 otherwise.
+
+    An environment with this noise refuses means outside [0, 1].
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import smpy_nonstationary as sn
+    >>> rewards = sn.BernoulliNoise().sample([0.3] * 10_000, seed=0)
+    >>> np.unique(rewards), round(float(rewards.mean()), 1)
+    (array([0., 1.]), 0.3)
+    """
 
     is_coin = True
 
     @property
     def variance(self) -> float:
-        """The largest that it can be, at a mean of ½."""
+        """The largest that the variance can be: ¼, at a mean of ½."""
         return 0.25
 
     @staticmethod
@@ -101,7 +150,20 @@ class BernoulliNoise(Noise):
 
 @dataclass(frozen=True)
 class GaussianNoise(Noise):
-    """Normal noise of standard deviation `sigma`."""
+    """Normal noise, added to the mean.
+
+    Parameters
+    ----------
+    sigma : float
+        The standard deviation, 0 or more.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> rewards = sn.GaussianNoise(0.5).sample([2.0] * 10_000, seed=0)
+    >>> round(float(rewards.mean()), 1), round(float(rewards.std()), 1)
+    (2.0, 0.5)
+    """
 
     sigma: float
 
@@ -124,11 +186,22 @@ class GaussianNoise(Noise):
 
 @dataclass(frozen=True)
 class ParetoNoise(Noise):
-    """Two-sided generalised Pareto noise, of density (1 + ξ|x|/σ)^(−1/ξ − 1) / (2σ).
+    """Heavy-tailed noise from a two-sided generalised Pareto law, added to the mean.
 
-    `shape` is ξ and `scale` is σ. The mean exists for ξ < 1, and the variance for ξ < ½.
+    Its density is `(1 + ξ|x|/σ)^(−1/ξ − 1) / (2σ)`. Its variance is 2σ² / ((1 − ξ)(1 − 2ξ)) for ξ <
+    ½, and infinite otherwise.
 
-    >>> round(ParetoNoise(0.4, 0.23).variance, 4), ParetoNoise(0.5, 1.0).variance
+    Parameters
+    ----------
+    shape : float
+        ξ, below 1 so that the mean exists. The larger it is, the heavier the tails.
+    scale : float
+        σ, above 0.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.ParetoNoise(0.4, 0.23).variance, 4), sn.ParetoNoise(0.5, 1.0).variance
     (0.8817, inf)
     """
 
@@ -164,9 +237,22 @@ class ParetoNoise(Noise):
 
 @dataclass(frozen=True)
 class StudentNoise(Noise):
-    """`scale` times Student's t. The mean exists for `df` > 1, and the variance for `df` > 2.
+    """Heavy-tailed noise from Student's t law, added to the mean.
 
-    >>> StudentNoise(3, 0.5).variance
+    Its variance is scale² · df / (df − 2) for df > 2, and infinite otherwise.
+
+    Parameters
+    ----------
+    df : float
+        The degrees of freedom, above 1 so that the mean exists. The fewer they are, the heavier the
+        tails.
+    scale : float, default 1.0
+        The factor, above 0, that multiplies each draw.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.StudentNoise(3, 0.5).variance
     0.75
     """
 

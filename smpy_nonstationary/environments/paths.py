@@ -2,12 +2,12 @@
 
 import abc
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..theory import memory_length
 from ..utils.arguments import finite_array, integer, number, refusal
@@ -35,9 +35,32 @@ class Profile:
 
 
 class MeanPath(abc.ABC):
-    """The means of `nbArms` arms over `horizon` steps. `np.asarray(path)` is the whole table."""
+    """The means of some arms over time, computed a block of steps at a time.
 
-    #: The steps at which a new stationary segment starts, for paths that have such segments.
+    `piecewise_means`, `sinusoidal_means`, `brownian_means` and `lower_bound_means` return one, and
+    `RestlessMAB` takes it. `np.asarray(path)` is the whole table. Arms and steps count from 0.
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+
+    Attributes
+    ----------
+    change_points : tuple of int
+        The steps at which a stationary segment starts, from 0. It is empty for a path that has no
+        such segments.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> path = sn.piecewise_means([[0.9, 0.1], [0.2, 0.8]], [0, 500], horizon=1000)
+    >>> path.shape, path.change_points, path.at(arm=1, step=500)
+    ((2, 1000), (0, 500), 0.8)
+    """
+
     change_points: tuple[int, ...] = ()
 
     def __init__(self, nbArms: int, horizon: int) -> None:
@@ -50,15 +73,27 @@ class MeanPath(abc.ABC):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The shape of the whole table: (nbArms, horizon)."""
         return self.nbArms, self.horizon
 
     @property
     def variation(self) -> float:
-        """Σ_t max_k |μ_k(t+1) − μ_k(t)|."""
+        """The total variation, `Σ_t max_k |μ_k(t+1) − μ_k(t)|`."""
         return self.profile.variation
 
     def block(self, start: int, stop: int) -> Floats:
-        """The means at steps start, …, stop − 1, counted from 0: shape (nbArms, stop − start)."""
+        """The means over a range of steps.
+
+        Parameters
+        ----------
+        start, stop : int
+            The steps are start, …, stop − 1, counted from 0.
+
+        Returns
+        -------
+        ndarray of shape (nbArms, stop - start)
+            A new array of the means.
+        """
         if not 0 <= start < stop <= self.horizon:
             raise refusal("the steps", (start, stop), f"a range within 0 to {self.horizon}")
         is_small = self.nbArms * self.horizon <= _KEPT_CELLS
@@ -70,13 +105,35 @@ class MeanPath(abc.ABC):
         return self._block(0, self.horizon)
 
     def blocks(self, horizon: int) -> Iterator[tuple[int, Floats]]:
-        """The first `horizon` steps in blocks of bounded size, each with its first step."""
+        """Go through the path in blocks of bounded size.
+
+        Parameters
+        ----------
+        horizon : int
+            The number of steps to cover, from the first.
+
+        Returns
+        -------
+        iterator of (int, ndarray)
+            Each block's first step, and its means, with a row for each arm.
+        """
         length = max(1, _BLOCK_CELLS // self.nbArms)
         for start in range(0, horizon, length):
             yield start, self.block(start, min(start + length, horizon))
 
     def columns(self, steps: Integers) -> Floats:
-        """The means at those increasing steps."""
+        """The means at chosen steps.
+
+        Parameters
+        ----------
+        steps : ndarray of int
+            Increasing steps, below the horizon.
+
+        Returns
+        -------
+        ndarray of shape (nbArms, len(steps))
+            The means.
+        """
         parts = [
             block[:, steps[(start <= steps) & (steps < start + block.shape[1])] - start]
             for start, block in self.blocks(int(steps[-1]) + 1)
@@ -84,7 +141,20 @@ class MeanPath(abc.ABC):
         return np.hstack(parts)
 
     def at(self, arm: int, step: int) -> float:
-        """One mean. Calls for nearby steps share a block."""
+        """One mean. Calls for nearby steps share a block.
+
+        Parameters
+        ----------
+        arm : int
+            The arm, counted from 0.
+        step : int
+            The step, counted from 0.
+
+        Returns
+        -------
+        float
+            The mean of that arm at that step.
+        """
         start, block = self._recent
         if not start <= step < start + block.shape[1]:
             if not 0 <= step < self.horizon:
@@ -93,13 +163,18 @@ class MeanPath(abc.ABC):
             self._recent = start, block
         return float(block[arm, step - start])
 
-    def _runs(self) -> Iterator[tuple[Integers, Floats, Any]]:
+    def _runs(self) -> Iterator[tuple[Integers, Floats, Integers | int]]:
         """The path as columns, with the first step of each and how many steps it lasts."""
         for start, block in self.blocks(self.horizon):
             yield np.arange(start, start + block.shape[1]), block, 1
 
     @functools.cached_property
     def profile(self) -> Profile:
+        """What one pass over the path finds.
+
+        It has the `variation`, each arm's average over time in `averages`, and the `lowest` and
+        `highest` means, each with its `value`, `arm` and `step`.
+        """
         variation, totals, previous = 0.0, np.zeros(self.nbArms), None
         extremes = []
         for steps, block, durations in self._runs():
@@ -115,10 +190,10 @@ class MeanPath(abc.ABC):
         extremes.sort(key=lambda extreme: extreme.value)
         return Profile(variation, totals / self.horizon, extremes[0], extremes[-1])
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.block(0, self.horizon), dtype=dtype)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self  # a path never changes, and the host copies it for every repetition
 
     def __repr__(self) -> str:
@@ -135,7 +210,7 @@ class TablePath(MeanPath):
 
 
 class PiecewisePath(MeanPath):
-    def __init__(self, listOfMeans: ArrayLike, changePoints: Any, horizon: int) -> None:
+    def __init__(self, listOfMeans: ArrayLike, changePoints: Iterable[int], horizon: int) -> None:
         self._levels = finite_array("listOfMeans", listOfMeans, 2, "(segments, nbArms)").T.copy()
         super().__init__(len(self._levels), horizon)
         if not np.iterable(changePoints):
@@ -155,7 +230,7 @@ class PiecewisePath(MeanPath):
     def _block(self, start: int, stop: int) -> Floats:
         return self.columns(np.arange(start, stop))
 
-    def _runs(self) -> Iterator[tuple[Integers, Floats, Any]]:
+    def _runs(self) -> Iterator[tuple[Integers, Floats, Integers | int]]:
         yield self._starts, self._levels, np.diff(self._starts, append=self.horizon)
 
 
@@ -211,10 +286,28 @@ class BrownianPath(MeanPath):
         return 1.0 - np.abs(1.0 - free % 2.0)
 
 
-def piecewise_means(listOfMeans: ArrayLike, changePoints: Any, horizon: int) -> MeanPath:
-    """From step `changePoints[i]` on, the arms have the means `listOfMeans[i]`.
+def piecewise_means(listOfMeans: ArrayLike, changePoints: Iterable[int], horizon: int) -> MeanPath:
+    """Means that are constant between abrupt changes.
 
-    >>> np.asarray(piecewise_means([[0.9, 0.1], [0.2, 0.8]], [0, 2], horizon=3))
+    Parameters
+    ----------
+    listOfMeans : array_like of shape (segments, nbArms)
+        From step `changePoints[i]` on, the arms have the means `listOfMeans[i]`.
+    changePoints : iterable of int
+        The first step of each segment. They start at 0, increase, and stay below the horizon.
+    horizon : int
+        The number of steps, T.
+
+    Returns
+    -------
+    MeanPath
+        The means, to give to `RestlessMAB`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import smpy_nonstationary as sn
+    >>> np.asarray(sn.piecewise_means([[0.9, 0.1], [0.2, 0.8]], [0, 2], horizon=3))
     array([[0.9, 0.9, 0.2],
            [0.1, 0.1, 0.8]])
     """
@@ -224,11 +317,33 @@ def piecewise_means(listOfMeans: ArrayLike, changePoints: Any, horizon: int) -> 
 def sinusoidal_means(
     nbArms: int, horizon: int, *, offset: float = 0.5, amplitude: float = 0.3, cycles: float = 2.5
 ) -> MeanPath:
-    """μ_k(t) = offset + amplitude · sin(2π (cycles · t/T + k/K)), for k and t from 1.
+    """Means that follow one sine wave, with the arms evenly out of phase.
 
-    With 3 arms, the defaults are Environment 2 of Wei & Srivastava.
+    μ_k(t) = offset + amplitude · sin(2π (cycles · t/T + k/K)), for k and t from 1. With 3 arms, the
+    defaults are Environment 2 of Wei & Srivastava.
 
-    >>> round(sinusoidal_means(3, 5000).variation, 2)
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    offset : float, default 0.5
+        The level that the means swing around.
+    amplitude : float, default 0.3
+        How far they swing to either side, 0 or more.
+    cycles : float, default 2.5
+        The number of periods within the horizon, 0 or more.
+
+    Returns
+    -------
+    MeanPath
+        The means, to give to `RestlessMAB`.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.sinusoidal_means(3, 5000).variation, 2)
     4.5
     """
     return SinusoidalPath(nbArms, horizon, offset, amplitude, cycles)
@@ -237,11 +352,31 @@ def sinusoidal_means(
 def brownian_means(
     nbArms: int, horizon: int, variation: float = 8.09, *, start: float = 0.5, seed: int = 0
 ) -> MeanPath:
-    """Gaussian walks from `start`, scaled to that total variation, then reflected into [0, 1].
+    """Means that follow independent Gaussian walks, reflected into [0, 1].
 
-    Reflection can only lower the variation.
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation : float, default 8.09
+        The total variation that the walks are scaled to. They are reflected afterwards, which can
+        only lower it.
+    start : float, default 0.5
+        Every arm's first mean, within [0, 1].
+    seed : int, default 0
+        Decides the walks. They are the same in every repetition, whatever the run's seed.
 
-    >>> round(brownian_means(3, 5000, variation=2.0, seed=1).variation, 6)
+    Returns
+    -------
+    MeanPath
+        The means, to give to `RestlessMAB`.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> round(sn.brownian_means(3, 5000, variation=2.0, seed=1).variation, 6)
     2.0
     """
     return BrownianPath(nbArms, horizon, variation, start, seed)
@@ -250,12 +385,36 @@ def brownian_means(
 def lower_bound_means(
     nbArms: int, horizon: int, variation_budget: float, *, seed: int = 0
 ) -> MeanPath:
-    """The hard instance behind the minimax lower bound, from Section III-B of Wei & Srivastava.
+    """The hard instance behind the minimax lower bound.
 
-    All arms are at ½. In each epoch of τ = ⌈K^(1/3) (T/V)^(2/3)⌉ steps, one arm, drawn
-    uniformly, is at ½ + √(K/τ) instead.
+    All arms are at ½. In each epoch of τ = ⌈K^(1/3) (T/V)^(2/3)⌉ steps, one arm, drawn uniformly,
+    is at ½ + √(K/τ) instead.
 
-    >>> lower_bound_means(3, 5000, variation_budget=3).variation <= 3
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    variation_budget : float
+        The budget V ≥ 0, which sets the length of an epoch.
+    seed : int, default 0
+        Decides the best arm of each epoch. It is the same in every repetition.
+
+    Returns
+    -------
+    MeanPath
+        The means, to give to `RestlessMAB`.
+
+    References
+    ----------
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Section
+    III-B.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.lower_bound_means(3, 5000, variation_budget=3).variation <= 3
     True
     """
     tau = memory_length(nbArms, horizon, variation_budget)

@@ -1,10 +1,10 @@
 """Restless arms: their means change with time, whether they are played or not."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..utils.arguments import finite_array, refusal
 from ..utils.arrays import Booleans, Floats, Integers
@@ -22,9 +22,29 @@ def _checked(path: MeanPath, noise: Noise) -> MeanPath:
 
 
 class RestlessArm(ChangingArm):
-    """An arm whose mean at step t, from 0, is `means[t]`. `mean` is the average over time.
+    """An arm whose mean changes with time, whether it is played or not.
 
-    A plain list of these in a configuration stands for a `RestlessMAB`.
+    A plain list of these in a configuration stands for a `RestlessMAB`. They must share one noise.
+
+    Parameters
+    ----------
+    means : array_like of shape (horizon,)
+        `means[t]` is the mean at step t, counted from 0.
+    noise : Noise
+        How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
+        `StudentNoise` or `NoNoise`.
+
+    Attributes
+    ----------
+    mean : float
+        The average of the means over time.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> arm = sn.RestlessArm([0.25, 0.75], sn.NoNoise())
+    >>> arm.draw(1), arm.mean
+    (0.75, 0.5)
     """
 
     def __init__(self, means: ArrayLike, noise: Noise) -> None:
@@ -37,26 +57,62 @@ class RestlessArm(ChangingArm):
         self.mean = float(path.profile.averages[row])
         return self
 
-    def pull_mean(self, t: Any) -> float:
+    def pull_mean(self, t: int | None) -> float:
         if t is None:
             raise refusal("t", t, "the step, since a restless arm's mean depends on it")
         return self._path.at(self._row, t)
 
-    def environment_of(self, arms: list[Any]) -> "RestlessMAB":
+    def environment_of(self, arms: list[Self]) -> "RestlessMAB":
+        """The environment that a plain list of arms like this one stands for.
+
+        Parameters
+        ----------
+        arms : list of RestlessArm
+            Arms of this one's class, with its noise.
+
+        Returns
+        -------
+        RestlessMAB
+            Its horizon is that of the shortest arm.
+        """
         noise = self._common_noise(arms)
         horizon = min(arm._path.horizon for arm in arms)
         return RestlessMAB([arm._path.block(0, horizon)[arm._row] for arm in arms], noise)
 
 
 class RestlessMAB(ChangingMAB):
-    """Arm k has the mean `means[k, t]` at step t, from 0. The oracle plays the best at each step.
+    """An environment whose means change with time, whichever arms are played.
 
-    `means` is an array of shape (nbArms, horizon), or a mean path. `name` and `arm_names`
-    appear in figures. The attribute `means` is each arm's average over time, as the host expects
-    a vector there; `path` is the whole thing.
+    It is a `MAB` of SMPyBandits, and goes in a configuration's "environment" list as it is. The
+    oracle plays the best arm of each step.
 
-    >>> from smpy_nonstationary import BernoulliNoise
-    >>> env = RestlessMAB([[0.5, 0.75, 0.75], [0.5, 0.5, 1.0]], BernoulliNoise())
+    Parameters
+    ----------
+    means : array_like of shape (nbArms, horizon), or MeanPath
+        `means[k, t]` is the mean of arm k at step t, both counted from 0.
+    noise : Noise
+        How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
+        `StudentNoise` or `NoNoise`.
+    name : str, optional
+        The title of its figures. By default it names the kind of arms and the noise.
+    arm_names : sequence of str, optional
+        A name for each arm. By default they are "arm 0", "arm 1" and so on.
+
+    Attributes
+    ----------
+    nbArms, horizon : int
+        The numbers of arms and of steps. A game may be shorter than the horizon, but not longer.
+    path : MeanPath
+        The means at every step.
+    means : ndarray of shape (nbArms,)
+        Each arm's average over time, since SMPyBandits expects a vector here.
+    minArm, maxArm : float
+        The lowest and the highest mean of any arm at any step.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB([[0.5, 0.75, 0.75], [0.5, 0.5, 1.0]], sn.BernoulliNoise())
     >>> env.variation, env.oracle_means(3), env.collected_means([0, 0, 0])
     (0.75, array([0.5 , 0.75, 1.  ]), array([0.5 , 0.75, 0.75]))
     """
@@ -82,7 +138,7 @@ class RestlessMAB(ChangingMAB):
 
     @property
     def variation(self) -> float:
-        """Σ_t max_k |μ_k(t+1) − μ_k(t)|, over all the steps of the means."""
+        """The total variation, `Σ_t max_k |μ_k(t+1) − μ_k(t)|`, over all the steps."""
         return self.path.variation
 
     def prepare(self, horizon: int) -> None:
@@ -107,18 +163,43 @@ class RestlessMAB(ChangingMAB):
         ]
         return np.concatenate(parts, axis=-1)
 
-    def is_best(self, choices: NDArray[Any]) -> Booleans:
+    def is_best(self, choices: Integers) -> Booleans:
         best = self.oracle_means(len(choices))
         # Means that differ by rounding alone, as where two sinusoids cross, are tied.
         return self.collected_means(choices) >= best - 1e-12 * np.abs(best)
 
-    def _identity(self, horizon: int) -> list[Any]:
+    def _identity(self, horizon: int) -> list[object]:
         samples = np.unique(np.linspace(0, horizon - 1, 100).astype(np.int64))
         return [self.variation, self.means, self.path.change_points, self.means_at(samples)]
 
     def get_minArm(self, horizon: int | None = None) -> Floats:
+        """The lowest mean at each step.
+
+        Parameters
+        ----------
+        horizon : int, optional
+            The number of steps. By default it is the environment's `horizon`.
+
+        Returns
+        -------
+        ndarray of shape (horizon,)
+            The means.
+        """
         return self.get_allMeans(horizon).min(axis=0)
 
     def get_maxArms(self, M: int = 1, horizon: int | None = None) -> Floats:
-        """The sum of the M best means at each step."""
+        """The sum of the M best means at each step, which M players can collect at most.
+
+        Parameters
+        ----------
+        M : int, default 1
+            The number of arms to add up.
+        horizon : int, optional
+            The number of steps. By default it is the environment's `horizon`.
+
+        Returns
+        -------
+        ndarray of shape (horizon,)
+            The sums.
+        """
         return np.sort(self.get_allMeans(horizon), axis=0)[-M:].sum(axis=0)

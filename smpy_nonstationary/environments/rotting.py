@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..theory import greedy_oracle
 from ..utils.arguments import finite_array, integer, refusal
@@ -69,14 +69,36 @@ class _Decays:
             raise ValueError(f"arm {arm} has means for {self.length} pulls, and all are used")
         return float(self._values(arm, pulls, pulls + 1)[0])
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self  # the means never change, and the host copies them for every repetition
 
 
 class RottingArm(ChangingArm):
-    """An arm whose mean after n pulls is `means[n]`, or `means(n)`. Each `draw` is a pull.
+    """An arm whose mean falls as it is pulled. Each `draw` is a pull.
 
-    A plain list of these in a configuration stands for a `RottingMAB`.
+    A plain list of these in a configuration stands for a `RottingMAB`. They must share one noise.
+
+    Parameters
+    ----------
+    means : array_like of shape (pulls,), or callable
+        The mean after n pulls is `means[n]`, or `means(n)`. It must never rise with n.
+    noise : Noise
+        How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
+        `StudentNoise` or `NoNoise`.
+
+    Attributes
+    ----------
+    mean : float
+        The mean of the first pull.
+    pulls : int
+        The number of pulls so far.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> arm = sn.RottingArm(lambda n: 1 / 2**n, sn.NoNoise())
+    >>> arm.draw(), arm.draw(), arm.pulls
+    (1.0, 0.5, 2)
     """
 
     def __init__(self, means: Decay, noise: Noise) -> None:
@@ -89,25 +111,63 @@ class RottingArm(ChangingArm):
         self.pulls = 0
         return self
 
-    def pull_mean(self, t: Any) -> float:
+    def pull_mean(self, t: int | None) -> float:
         mean = self._decays.at(self._row, self.pulls)
         self.pulls += 1
         return mean
 
-    def environment_of(self, arms: list[Any]) -> "RottingMAB":
+    def environment_of(self, arms: list[Self]) -> "RottingMAB":
+        """The environment that a plain list of arms like this one stands for.
+
+        Parameters
+        ----------
+        arms : list of RottingArm
+            Arms of this one's class, with its noise.
+
+        Returns
+        -------
+        RottingMAB
+            It has their means, and no arm pulled yet.
+        """
         noise = self._common_noise(arms)
         return RottingMAB([arm._decays.rows[arm._row] for arm in arms], noise)
 
 
 class RottingMAB(ChangingMAB):
-    """Arm k's pull number n + 1 has the mean `means[k, n]`, which must never rise with n.
+    """An environment in which an arm's mean falls as it is pulled, and rests otherwise.
 
-    `means` is an array of shape (nbArms, pulls), or a function of n for each arm. Functions are
-    checked up to `horizon` now if it is given, and otherwise when a run starts. The oracle plays
-    the best next mean. The attribute `means` holds the arms' first means.
+    It is a `MAB` of SMPyBandits, and goes in a configuration's "environment" list as it is. The
+    oracle plays the best next mean.
 
-    >>> from smpy_nonstationary import NoNoise
-    >>> env = RottingMAB([[1, 1, 0, 0], lambda n: 0.5], NoNoise())
+    Parameters
+    ----------
+    means : array_like of shape (nbArms, pulls), or a sequence of rows and callables
+        After n pulls, arm k has the mean `means[k][n]`, or `means[k](n)`. It must never rise with
+        n. A row needs a mean for each step of the game.
+    noise : Noise
+        How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
+        `StudentNoise` or `NoNoise`.
+    horizon : int, optional
+        Check the functions up to this many pulls at once. Otherwise they are checked when a run
+        starts.
+    name : str, optional
+        The title of its figures. By default it names the kind of arms and the noise.
+    arm_names : sequence of str, optional
+        A name for each arm. By default they are "arm 0", "arm 1" and so on.
+
+    Attributes
+    ----------
+    nbArms : int
+        The number of arms.
+    means : ndarray of shape (nbArms,)
+        The arms' first means.
+    maxArm : float
+        The highest of those.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RottingMAB([[1, 1, 0, 0], lambda n: 0.5], sn.NoNoise())
     >>> env.oracle_means(4), env.collected_means([1, 0, 0, 0])
     (array([1. , 1. , 0.5, 0.5]), array([0.5, 1. , 1. , 0. ]))
     """
@@ -137,6 +197,7 @@ class RottingMAB(ChangingMAB):
 
     @property
     def minArm(self) -> float:
+        """The lowest of the means that are known so far."""
         return float(self._decays.table[:, -1].min())
 
     def prepare(self, horizon: int) -> None:
@@ -160,7 +221,7 @@ class RottingMAB(ChangingMAB):
     def oracle_pulls(self, horizon: int) -> Floats:
         return greedy_oracle(self._decays.upto(horizon), horizon)[1].astype(float)
 
-    def _on_offer(self, arm: int, choices: NDArray[Any]) -> Floats:
+    def _on_offer(self, arm: int, choices: Integers) -> Floats:
         """The mean that the arm's next pull would have, at each step."""
         chosen = choices == arm
         return self._decays.upto(choices.shape[-1])[arm, np.cumsum(chosen, axis=-1) - chosen]
@@ -172,9 +233,9 @@ class RottingMAB(ChangingMAB):
             np.copyto(collected, self._on_offer(arm, arms), where=arms == arm)
         return collected
 
-    def is_best(self, choices: NDArray[Any]) -> Booleans:
+    def is_best(self, choices: Integers) -> Booleans:
         best = np.max([self._on_offer(arm, choices) for arm in range(self.nbArms)], axis=0)
         return self.collected_means(choices) >= best
 
-    def _identity(self, horizon: int) -> list[Any]:
+    def _identity(self, horizon: int) -> list[object]:
         return [self.get_allMeans(horizon)]

@@ -26,9 +26,30 @@ _users_kernels: dict[Any, Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
-    """Let compiled code call `function`. Python can still call it, slowly, for debugging.
+    """A decorator that lets compiled code call a function.
 
-    A kernel is numba's subset of Python, and may not allocate arrays.
+    A kernel is written in numba's subset of Python. It may call other kernels, and may not allocate
+    arrays. It is compiled when a policy that uses it first plays. Python can still call it, slowly,
+    for debugging. In a class, put `@staticmethod` above this decorator.
+
+    Parameters
+    ----------
+    function : callable
+        A plain function, such as the `update` or `choose` of a `KernelPolicy`.
+
+    Returns
+    -------
+    callable
+        The same function.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> @sn.kernel
+    ... def move_towards(value, reward, rate):
+    ...     return value + rate * (reward - value)
+    >>> move_towards(0.5, 1.0, 0.25)
+    0.625
     """
     register_jitable(forceinline=True, **_OPTIONS)(function)
     function.is_kernel = True  # type: ignore[attr-defined]

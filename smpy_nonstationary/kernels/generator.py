@@ -33,7 +33,37 @@ def _next_bits(source: Any) -> Any:
 
 @kernel
 def uniform(source: Any) -> float:
-    """Uniform on [0, 1)."""
+    """Draw a number uniformly from [0, 1), inside a kernel.
+
+    It comes from the policy's own stream, which the seed decides. No seed reaches `np.random` in a
+    kernel.
+
+    Parameters
+    ----------
+    source : record
+        Holds the stream's state, which the draw advances. In a policy's kernel it is `s.head`.
+
+    Returns
+    -------
+    float
+        The draw.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import smpy_nonstationary as sn
+    >>> @sn.kernel
+    ... def explores(s, epsilon):
+    ...     return sn.uniform(s.head) < epsilon
+
+    Outside compiled code, NumPy must be told that the generator overflows on purpose.
+
+    >>> state = sn.DTS(2, seed=0).state
+    >>> s = state._replace(head=state.head[0])  # as a kernel sees it
+    >>> with np.errstate(over="ignore"):
+    ...     round(sum(explores(s, 0.2) for _ in range(1000)) / 1000, 1)
+    0.2
+    """
     return float(np.int64(_next_bits(source) >> np.uint64(11))) * _UNIT
 
 
@@ -60,7 +90,36 @@ _EDGES, _HEIGHTS = _ziggurat(256, _TAIL_START)
 
 @kernel
 def normal(source: Any) -> float:
-    """Standard normal, by Marsaglia and Tsang's ziggurat."""
+    """Draw a standard normal number, inside a kernel.
+
+    It comes from the same stream as `uniform`, by Marsaglia and Tsang's ziggurat.
+
+    Parameters
+    ----------
+    source : record
+        Holds the stream's state, which the draw advances. In a policy's kernel it is `s.head`.
+
+    Returns
+    -------
+    float
+        The draw.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import smpy_nonstationary as sn
+    >>> @sn.kernel
+    ... def perturbed(s, mean):
+    ...     return mean + 0.1 * sn.normal(s.head)
+
+    Outside compiled code, NumPy must be told that the generator overflows on purpose.
+
+    >>> state = sn.DTS(2, seed=0).state
+    >>> s = state._replace(head=state.head[0])  # as a kernel sees it
+    >>> with np.errstate(over="ignore"):
+    ...     round(sum(perturbed(s, 0.5) for _ in range(1000)) / 1000, 1)
+    0.5
+    """
     while True:
         bits = _next_bits(source)
         layer = bits & np.uint64(255)

@@ -24,22 +24,136 @@ def _figure(
 
 
 def plot_means(results: Results, environment: int = 0) -> Figure:
-    """The arms' means over time, or over their own pulls for rotting arms."""
+    """Plot the arms' means over time, or over their own pulls for rotting arms.
+
+    Only the first 20 arms are drawn.
+
+    Parameters
+    ----------
+    results : Results
+        What `simulate` returned.
+    environment : int, default 0
+        The environment's place in the configuration's list.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A figure outside pyplot. Jupyter shows it, and its `savefig` writes it to a file.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 1000), sn.BernoulliNoise())
+    >>> policies = [{"archtype": sn.DTS, "params": {}}]
+    >>> results = sn.simulate(
+    ...     {"horizon": 1000, "repetitions": 20, "environment": [env], "policies": policies}
+    ... )
+    >>> figure = sn.plot_means(results)
+    >>> figure.axes[0].get_ylabel()
+    'Mean reward'
+    """
     return _figure(draw_means, results, environment)
 
 
 def plot_regret(results: Results, environment: int = 0) -> Figure:
-    """Mean regret over time, in a band of one standard deviation over the repetitions."""
+    """Plot each policy's mean regret over time.
+
+    The band is one standard deviation of the repetitions, not a confidence interval. A policy that
+    failed is left out.
+
+    Parameters
+    ----------
+    results : Results
+        What `simulate` returned.
+    environment : int, default 0
+        The environment's place in the configuration's list.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A figure outside pyplot. Jupyter shows it, and its `savefig` writes it to a file.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 1000), sn.BernoulliNoise())
+    >>> policies = [{"archtype": sn.DTS, "params": {}}]
+    >>> results = sn.simulate(
+    ...     {"horizon": 1000, "repetitions": 20, "environment": [env], "policies": policies}
+    ... )
+    >>> figure = sn.plot_regret(results)
+    >>> figure.axes[0].get_ylabel()
+    'Regret (mean ± s.d. of 20 runs)'
+    """
     return _figure(draw_regret, results, environment)
 
 
 def plot_histogram(results: Results, environment: int = 0) -> Figure:
-    """The distribution of final regret over the repetitions."""
+    """Plot the distribution of final regret over the repetitions.
+
+    Each policy that did not fail has a row, on common bins, with a tick at its mean.
+
+    Parameters
+    ----------
+    results : Results
+        What `simulate` returned.
+    environment : int, default 0
+        The environment's place in the configuration's list.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A figure outside pyplot. Jupyter shows it, and its `savefig` writes it to a file.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 1000), sn.BernoulliNoise())
+    >>> policies = [{"archtype": sn.DTS, "params": {}}]
+    >>> results = sn.simulate(
+    ...     {"horizon": 1000, "repetitions": 20, "environment": [env], "policies": policies}
+    ... )
+    >>> figure = sn.plot_histogram(results)
+    >>> figure.axes[0].get_xlabel()
+    'Final regret of each of 20 runs (tick: mean)'
+    """
     return _figure(draw_histogram, results, environment)
 
 
 def plot_pulls(results: Results, environment: int = 0) -> Figure:
-    """For rotting arms: each arm's mean over-pulls and under-pulls against the oracle."""
+    """Plot how much more or less than the oracle each policy pulls each rotting arm.
+
+    The bars are means over the repetitions. Of many arms, the 20 that differ most are drawn.
+
+    Parameters
+    ----------
+    results : Results
+        What `simulate` returned.
+    environment : int, default 0
+        The environment's place in the configuration's list.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A figure outside pyplot. Jupyter shows it, and its `savefig` writes it to a file.
+
+    Raises
+    ------
+    ValueError
+        If the environment's arms are not rotting.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RottingMAB([lambda n: 0.99**n, lambda n: 0.5], sn.BernoulliNoise())
+    >>> policies = [{"archtype": sn.DTS, "params": {}}]
+    >>> results = sn.simulate(
+    ...     {"horizon": 1000, "repetitions": 20, "environment": [env], "policies": policies}
+    ... )
+    >>> figure = sn.plot_pulls(results)
+    >>> figure.axes[0].get_xlabel()
+    "Arm (the oracle's pulls)"
+    """
     return _figure(draw_pulls, results, environment)
 
 

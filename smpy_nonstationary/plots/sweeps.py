@@ -58,9 +58,36 @@ def draw_sweep(axes: Axes, table: pd.DataFrame, variable: str, loglog: bool = Fa
 
 
 def plot_sweep(table: pd.DataFrame, variable: str | None = None, loglog: bool = False) -> Figure:
-    """Final regret against one variable of a `sweep`, by default its first, with 95% bands.
+    """Plot final regret against one variable of a sweep.
 
-    With `loglog`, the legend gives each line's fitted slope.
+    There is a line for each policy, and for each value of whatever else varies. Its band is the 95%
+    interval of the mean.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        What `sweep` returned, or some of its rows.
+    variable : str, optional
+        The variable on the horizontal axis. By default it is the sweep's first.
+    loglog : bool, default False
+        Make both axes logarithmic, and give each line's fitted slope in the legend. The variable
+        must take two or more positive values.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A figure outside pyplot. Jupyter shows it, and its `savefig` writes it to a file.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> def configuration(window):
+    ...     env = sn.RestlessMAB(sn.sinusoidal_means(3, 1000), sn.BernoulliNoise())
+    ...     policy = {"archtype": sn.SlidingWindowMOSS, "params": {"window": window}}
+    ...     return {"horizon": 1000, "repetitions": 20, "environment": [env], "policies": [policy]}
+    >>> table = sn.sweep(configuration, window=[10, 30, 100])
+    >>> sn.plot_sweep(table, loglog=True).axes[0].get_xlabel()
+    'window'
     """
     variables = variables_of(table)
     if not variables or (variable is not None and variable not in variables):

@@ -16,7 +16,21 @@ from .statistics import mean_interval
 
 @dataclass(frozen=True)
 class Failure:
-    """A policy raised an error. Repetitions and steps count from 0; `step` may be unknown."""
+    """An error that a policy raised, as listed in `Results.errors`.
+
+    Attributes
+    ----------
+    environment : int
+        The environment's place in the configuration's list.
+    policy : str
+        The policy's label.
+    repetition : int
+        The repetition that failed, counted from 0.
+    step : int or None
+        The step that failed, counted from 0, if it is known.
+    message : str
+        What the error said.
+    """
 
     environment: int
     policy: str
@@ -34,38 +48,88 @@ class Failure:
 
 @dataclass(frozen=True, eq=False)
 class EnvironmentResults:
+    """What a run records of one environment, as listed in `Results.environments`.
+
+    Attributes
+    ----------
+    name : str
+        The environment's name, which titles its figures.
+    arm_names : list of str
+        A name for each arm.
+    rested : bool
+        Whether the means change with an arm's pulls, as for rotting arms, and not with time.
+    means : ndarray of shape (arms, times)
+        The means at `Results.times`: by step, or by pull for rested arms. They are NaN if they
+        differ between repetitions.
+    pulls : ndarray of shape (policies, arms)
+        The mean number of pulls in a game.
+    oracle_pulls : ndarray of shape (arms,) or None
+        The oracle's pulls, for rested arms only.
+    """
+
     name: str
     arm_names: list[str]
     rested: bool
-    #: (arms, times): by step, or by pull for rested arms. NaN if they differ between repetitions.
     means: Floats
-    #: (policies, arms): the mean number of pulls.
     pulls: Floats
-    #: (arms,): the oracle's pulls, for rested arms only.
     oracle_pulls: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """Pseudo-regret: the means that the oracle collects, minus those that the policy collected.
+    """The regret of each policy, in each environment and repetition of a run.
 
-    All the numbers of a policy that failed are NaN, and `errors` says why.
+    `simulate` returns one, and it prints as a ranked table. Regret is pseudo-regret: the means that
+    the oracle collects, minus those that the policy collected. All the numbers of a policy that
+    failed are NaN, and `errors` says why.
+
+    Attributes
+    ----------
+    labels : list of str
+        A label for each policy, in the configuration's order.
+    environments : list of EnvironmentResults
+        Each environment's names, means and pulls.
+    times : ndarray of shape (times,)
+        The recorded steps, from 1 to the horizon.
+    mean_regret, std_regret : ndarray of shape (environments, policies, times)
+        The mean and the sample standard deviation, over the repetitions, of the regret so far.
+    final_regret : ndarray of shape (environments, policies, repetitions)
+        The regret at the horizon. A repetition has the same noise under every policy, so
+        differences between policies are paired.
+    seed : int
+        The seed that repeats the run.
+    parameters : list of dict
+        For each policy, its class and parameters.
+    versions : dict of str to str
+        The versions of the software that made the run.
+    fingerprint : str
+        A digest of everything that the numbers depend on.
+    errors : list of Failure
+        The errors that policies raised.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 1000), sn.BernoulliNoise())
+    >>> policies = [{"archtype": sn.DTS, "params": {}}]
+    >>> results = sn.simulate(
+    ...     {"horizon": 1000, "repetitions": 20, "environment": [env], "policies": policies}
+    ... )
+    >>> results.final_regret.shape
+    (1, 1, 20)
+    >>> results.summary().columns.tolist()
+    ['environment', 'policy', 'mean_regret', 'std', 'ci_low', 'ci_high', 'q99', 'rank']
     """
 
     labels: list[str]
     environments: list[EnvironmentResults]
-    #: The recorded steps, from 1 to the horizon.
     times: Integers
-    #: (environments, policies, times), over the repetitions.
     mean_regret: Floats
     std_regret: Floats
-    #: (environments, policies, repetitions).
     final_regret: Floats
     seed: int
-    #: For each policy, its class and parameters.
     parameters: list[dict[str, Any]]
     versions: dict[str, str]
-    #: A digest of everything that the numbers depend on.
     fingerprint: str
     errors: list[Failure] = field(default_factory=list)
     #: (environments, policies, repetitions, times), if the plan keeps them.
@@ -73,16 +137,24 @@ class Results:
 
     @property
     def horizon(self) -> int:
+        """The number of steps in each game."""
         return int(self.times[-1])
 
     @property
     def repetitions(self) -> int:
+        """The number of games of each policy in each environment."""
         return int(self.final_regret.shape[2])
 
     def summary(self) -> pd.DataFrame:
-        """Final regret, a row for each environment and policy in the configuration's order.
+        """Tabulate the final regret.
 
-        `ci_low` and `ci_high` bound the mean at 95%; `q99` is the 99th percentile of the runs.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `environment` and `policy`, in the configuration's order. `mean_regret`
+            and `std` are over the repetitions, and `q99` is their 99th percentile. `ci_low` and
+            `ci_high` are Student's 95% interval for the mean. `rank` is 1 for the environment's
+            best policy.
         """
         rows = []
         for environment, policy in np.ndindex(self.final_regret.shape[:2]):
@@ -104,17 +176,47 @@ class Results:
         return table.assign(rank=ranks.astype("Int64"))
 
     def ranking(self) -> pd.DataFrame:
-        """`summary()` for reading: the best policy first, and labels without TeX."""
+        """Tabulate the final regret for reading: the best policy first, and labels without TeX.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows of `summary`, indexed by environment and rank.
+        """
         table = self.summary().sort_values(["environment", "rank"], kind="stable")
         return table.assign(policy=table["policy"].map(plain)).set_index(["environment", "rank"])
 
     def save(self, path: Location) -> None:
-        """Write an HDF5 file, atomically."""
+        """Write the results to an HDF5 file, atomically.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. One that exists is replaced.
+        """
         storage.save(asdict(self), path)
 
     @staticmethod
     def load(path: Location) -> "Results":
-        """Read a file that `save` wrote. It holds numbers and JSON only, so no code can run."""
+        """Read a file that `save` wrote. It holds numbers and JSON only, so no code can run.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to read.
+
+        Returns
+        -------
+        Results
+            The results, as they were saved.
+
+        Raises
+        ------
+        FileNotFoundError
+            If there is no such file.
+        ValueError
+            If the file is damaged, is not a results file, or has a newer format.
+        """
         return storage.load(path, _from_fields)
 
     def _caption(self) -> str:

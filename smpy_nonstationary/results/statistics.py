@@ -12,6 +12,19 @@ from ..utils.arrays import Floats
 
 
 class Estimate(NamedTuple):
+    """A number with its 95% confidence interval.
+
+    It is a named tuple. A format applies to all three numbers, so `f"{estimate:.1f}"` reads like
+    `2.0 [1.5, 2.5]`.
+
+    Attributes
+    ----------
+    value : float
+        The estimate.
+    low, high : float
+        The ends of the interval. They are NaN if the samples are too few.
+    """
+
     value: float
     low: float
     high: float
