@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: figures test test-all lint bench notebooks clean
+.PHONY: figures test test-all lint docs bench notebooks clean
 
 figures: $(VENV)/.base
 	$(BIN)/smpy-nonstationary reproduce --out figures
@@ -18,6 +18,12 @@ lint: $(VENV)/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Any warning fails the build, so a broken link or anchor does. docs/reference/ is generated.
+docs: $(VENV)/.docs
+	rm -rf build/site docs/reference
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs/site . build/site
+	cp build/site/README.html build/site/index.html
+
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks
 
@@ -26,7 +32,7 @@ notebooks: $(VENV)/.notebooks
 		--ExecutePreprocessor.record_timing=False notebooks/*.ipynb
 
 clean:
-	rm -rf build dist figures *.egg-info
+	rm -rf build dist docs/reference figures *.egg-info
 	find smpy_nonstationary -name __pycache__ -prune -exec rm -r {} +
 
 $(BIN)/python:
