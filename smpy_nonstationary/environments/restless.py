@@ -15,9 +15,8 @@ from .paths import MeanPath, TablePath
 
 def _checked(path: MeanPath, noise: Noise) -> MeanPath:
     for extreme in (path.profile.lowest, path.profile.highest):
-        check_probability(
-            check_noise(noise), extreme.value, f"means[{extreme.arm}, {extreme.step}]"
-        )
+        place = f"means[{extreme.arm}, {extreme.step}]"
+        check_probability(check_noise(noise), extreme.value, place)
     return path
 
 
