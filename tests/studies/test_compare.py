@@ -37,7 +37,7 @@ def words(comparison):
     return " ".join(str(comparison).split())
 
 
-def test_the_yardsticks_have_the_regret_that_the_table_gives_them():
+def test_the_baselines_have_the_regret_that_the_table_gives_them():
     values = coins(SWITCHING)
     comparison, oracle = compare(values, repetitions=40), values.max(axis=0).sum()
     assert (regrets_of(comparison, "Best fixed arm") == oracle - values.sum(axis=1).max()).all()

@@ -1,7 +1,7 @@
 """Estimates the variation of the means behind noisy rewards, without counting the noise."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,8 @@ def estimate_drift(values: Floats, stretch: int = 1) -> Drift:
         return Drift(0.0)
     origin = values[:, :1]  # so that running sums lose no digits to a large offset
     odd, even = (values[:, first : 2 * pairs : 2] - origin for first in (0, 1))
-    sums = [_running(part) for part in (odd, even, (odd - even) ** 2 / 2)]
+    parts = odd, even, (odd - even) ** 2 / 2
+    sums = [np.pad(part.cumsum(axis=1), [(0, 0), (1, 0)]) for part in parts]
     overall_variance = sums[2][:, -1:] / pairs
     rounding = 1e-9 * float(np.ptp(values))
     best, best_limit = Drift(0.0), -math.inf
@@ -62,13 +63,7 @@ def estimate_drift(values: Floats, stretch: int = 1) -> Drift:
     return best
 
 
-def _running(values: Floats) -> Floats:
-    sums = np.zeros((len(values), values.shape[1] + 1))
-    np.cumsum(values, axis=1, out=sums[:, 1:])
-    return sums
-
-
-def _measure(chooser: Floats, measured: Floats, variance: Floats) -> tuple[Any, Any]:
+def _measure(chooser: Floats, measured: Floats, variance: Floats) -> tuple[float, float]:
     """The sum of the chosen moves in `measured`, and its standard error."""
     moves = np.diff(chooser, axis=1)
     arms, places = np.abs(moves).argmax(axis=0), np.arange(moves.shape[1])

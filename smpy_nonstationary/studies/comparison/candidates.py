@@ -13,10 +13,12 @@ from ...theory import memory_length
 from .baselines import BestFixedArm, UniformPlay
 from .scale import Scale
 
-Kind = Literal["forgets", "stationary", "hindsight", "chance"]
+Kind = Literal["forgets", "stationary", "best_fixed", "uniform"]
 
 
 class Candidate(NamedTuple):
+    """A policy to rank, as its class and its parameters."""
+
     kind: Kind
     archtype: type
     params: dict[str, Any]
@@ -29,7 +31,7 @@ class Candidate(NamedTuple):
 
     @property
     def call(self) -> str:
-        """How to build it, less the number of arms."""
+        """Its keyword arguments, as Python source."""
         return ", ".join(f"{name}={value!r}" for name, value in self.params.items())
 
 
@@ -39,7 +41,7 @@ def _short(value: float) -> float:
 
 
 def longer_windows(window: int, horizon: int) -> list[int]:
-    """Up to three, to half the horizon.
+    """Up to three windows between the tuned one and half the horizon.
 
     The theory tunes for the worst drift that the budget allows. Where arms move together, as
     over a day, that forgets far too fast, and would make all forgetting look useless.
@@ -48,14 +50,14 @@ def longer_windows(window: int, horizon: int) -> list[int]:
     ([100, 1000, 10000], [800])
     """
     ratio = max(4.0, (horizon / 2 / window) ** (1 / 3))
-    lengths = (round(window * ratio**rung) for rung in (1, 2, 3))
+    lengths = (round(window * ratio**power) for power in (1, 2, 3))
     return [length for length in lengths if length <= (horizon + 1) // 2]
 
 
 def candidates_for(
     nbArms: int, horizon: int, scale: Scale, variation: float, best_arm: int
 ) -> list[Candidate]:
-    """`variation` is in the table's units."""
+    """The policies and the two baselines. `variation` is in the table's units."""
 
     def tuned(lower: float, amplitude: float) -> dict[str, Any]:
         # The theory starts at V = 1/K. With less, we would not see what forgetting costs.
@@ -94,6 +96,6 @@ def candidates_for(
         ]
     return [
         *chosen,
-        Candidate("hindsight", BestFixedArm, {"arm": best_arm}),
-        Candidate("chance", UniformPlay, {}),
+        Candidate("best_fixed", BestFixedArm, {"arm": best_arm}),
+        Candidate("uniform", UniformPlay, {}),
     ]

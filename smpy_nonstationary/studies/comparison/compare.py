@@ -14,6 +14,7 @@ from ...results.results import Results
 from ...tables.options import option
 from ...tables.reader import Table, read_table
 from ...utils.arguments import integer
+from ...utils.arrays import Floats, Integers
 from ...utils.files import Location, write_atomically
 from ..run import write_results
 from ..workspace import Workspace, workspace
@@ -41,16 +42,40 @@ def compare(
 ) -> Comparison:
     """Rank policies, scaled and tuned for a table, beside the best fixed arm and uniform play.
 
-    `table` comes from `read_table`, or is a path that it reads with no options.
+    Parameters
+    ----------
+    table : Table, str or path
+        What `read_table` returned, or a file for it to read with no options.
+    noise : Noise or str, optional
+        Take the values as means under this noise: a `Noise`, "bernoulli", "gaussian:SIGMA",
+        "student:DF,SCALE", "pareto:SHAPE,SCALE" or "none". By default they are replayed as
+        recorded rewards.
+    stretch : int, default 1
+        The steps that each row of means lasts. More than 1 needs `noise`.
+    lower_is_better : bool, default False
+        For costs, delays and failure rates.
+    clip : (float, float), optional
+        The lowest and the highest value. Those beyond are moved there.
+    variation_budget : float, optional
+        The budget to tune the policies with, in the table's units. By default it is estimated.
+    repetitions : int, optional
+        The games that each policy plays: 100 by default, and down to 5 for long games.
+    seed : int, default 0
+        Fixes every random draw.
+    n_jobs : int, default -1
+        The number of workers, or -1 for one on each core. It changes no result.
+    out : str or path, optional
+        A folder for what `run` writes, two more figures and report.md.
+    progress : bool, default False
+        Whether to show a progress bar.
 
-    - `noise`: take the values as means under this noise, not as recorded rewards.
-    - `stretch`: the steps that each row of means lasts.
-    - `lower_is_better`: for costs, delays and failure rates.
-    - `clip`: the lowest and the highest value; those beyond are moved there.
-    - `variation_budget`: in the table's units, in place of the estimate.
-    - `repetitions`: 100 by default, and down to 5 for long games.
-    - `out`: a folder for what `run` writes, two more figures and report.md.
+    Returns
+    -------
+    Comparison
+        The ranking, whether forgetting pays, and the recommended policy. Print it to read them.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> means = np.repeat([[0.6, 0.6], [0.1, 0.9]], 2000, axis=1)
     >>> clicks = 1.0 * (np.random.default_rng(0).random(means.shape) < means)
@@ -73,7 +98,7 @@ def compare(
         arms, problem.horizon, problem.scale, problem.variation, problem.best_arm
     )
 
-    def replay(pair: list[Candidate], order: Any, number: int) -> Any:
+    def replay(pair: list[Candidate], order: Integers, number: int) -> Floats:
         # Fewer repetitions only make the luck look larger.
         fewer = {"repetitions": max(settings["repetitions"] // 5, 1), "seed": seed + 1 + number}
         return _play(problem, pair, {**settings, **fewer}, order).final_regret[0]

@@ -1,9 +1,6 @@
 """A table's rows as a mean path: each held for several steps, in any order, with no copy."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from ...environments.paths import MeanPath
 from ...utils.arrays import Floats, Integers
@@ -16,7 +13,7 @@ class RowsPath(MeanPath):
     array([[1., 1., 2., 2.]])
     """
 
-    def __init__(self, values: Floats, stretch: int = 1, order: NDArray[Any] | None = None) -> None:
+    def __init__(self, values: Floats, stretch: int = 1, order: Integers | None = None) -> None:
         super().__init__(len(values), values.shape[1] * stretch)
         self._values, self._stretch, self._order = values, stretch, order
 

@@ -1,11 +1,11 @@
 """From a table and the user's options to a bandit problem, with an account of each choice."""
 
 import dataclasses
+import functools
 import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from ...environments.restless import RestlessMAB
 from ...tables.options import counted, option, quoted
 from ...tables.reader import Table
 from ...utils.arguments import finite_array, integer, number, refusal
-from ...utils.arrays import Floats
+from ...utils.arrays import Floats, Integers
 from ...utils.ram import check_fits
 from ...utils.text import show_number
 from .budget import Drift, estimate_drift
@@ -29,7 +29,7 @@ from .path import RowsPath
 from .scale import Scale, measure_scale, usual_range
 
 MOST_STEPS = 100_000_000
-_NOISES: dict[str, Any] = {
+_NOISES: dict[str, Callable[..., Noise]] = {
     "bernoulli": BernoulliNoise,
     "gaussian": GaussianNoise,
     "student": StudentNoise,
@@ -41,6 +41,8 @@ _NOISE_FORMS = "bernoulli, gaussian:SIGMA, student:DF,SCALE, pareto:SHAPE,SCALE 
 
 @dataclass(frozen=True, eq=False)
 class TableProblem:
+    """A table as a bandit problem, and what was measured on it to tune the policies."""
+
     table: Table
     #: (arms, rows), higher being better.
     rewards: Floats
@@ -53,6 +55,7 @@ class TableProblem:
     variation: float
     #: Whether the table shows no drift, whatever budget was given.
     seems_stationary: bool
+    #: Sentences for the report: each choice that was made, and each reason to distrust it.
     account: list[str]
     cautions: list[str]
 
@@ -64,14 +67,15 @@ class TableProblem:
     def best_arm(self) -> int:
         return int(self.rewards.sum(axis=1).argmax())
 
-    def environment(self, order: Any = None) -> RestlessMAB:
+    def environment(self, order: Integers | None = None) -> RestlessMAB:
         name = self.table.source + (", reversed so that higher is better" * self.lower_is_better)
         path = RowsPath(self.rewards, self.stretch, order)
         return RestlessMAB(path, self.noise or NoNoise(), name=name, arm_names=self.table.names)
 
 
 def named_noise(noise: Noise | str | None) -> Noise | None:
-    """
+    """The noise that a name and its numbers stand for.
+
     >>> named_noise("student:3,0.5")
     StudentNoise(df=3.0, scale=0.5)
     """
@@ -83,8 +87,7 @@ def named_noise(noise: Noise | str | None) -> Noise | None:
         inspect.signature(_NOISES[name]).bind(*numbers)
     except (KeyError, TypeError, ValueError):
         raise refusal(option("noise"), noise, _NOISE_FORMS) from None
-    made: Noise = _NOISES[name](*numbers)
-    return made
+    return _NOISES[name](*numbers)
 
 
 def problem_of(
@@ -124,9 +127,7 @@ def problem_of(
         account.append(f"The variation budget is {variation:.4g}, as given.")
     elif stretch > 1:
         variation = _raw_variation(rewards.clip(*usual))
-        account.append(
-            f"The variation budget is {show_number(variation)}, that of the rows themselves."
-        )
+        account.append(f"The variation budget is {show_number(variation)}, the rows' own.")
     else:
         variation = drift.variation
         account.append(_how_estimated(drift, _raw_variation(rewards)))
@@ -181,10 +182,7 @@ def _clip(values: Floats, limits: Sequence[float]) -> str:
 
 
 def _raw_variation(values: Floats) -> float:
-    largest = np.zeros(values.shape[1] - 1)
-    for own in values:
-        np.maximum(largest, np.abs(np.diff(own)), out=largest)
-    return float(largest.sum())
+    return float(functools.reduce(np.maximum, (abs(np.diff(own)) for own in values)).sum())
 
 
 def _how_scaled(scale: Scale) -> str:

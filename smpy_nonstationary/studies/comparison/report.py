@@ -16,15 +16,31 @@ from .candidates import Candidate, Kind
 from .problem import TableProblem
 from .verdict import SHUFFLES, Verdict
 
+_FORGETS = {"forgets": "yes", "stationary": "no"}
+_WRAPPER = textwrap.TextWrapper(100, "", "  ", break_long_words=False, break_on_hyphens=False)
+
 
 def wrapped(paragraphs: list[str]) -> str:
-    options = {"subsequent_indent": "  ", "break_long_words": False, "break_on_hyphens": False}
-    return "\n".join(textwrap.fill(text, 100, **options) for text in paragraphs)  # type: ignore[arg-type]
+    return "\n".join(map(_WRAPPER.fill, paragraphs))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """Print it for the whole account. `results` is what `simulate` returns."""
+    """What `compare` found. Print it for the whole account.
+
+    Attributes
+    ----------
+    results : Results
+        The games of all the policies and both baselines, as `simulate` returns them.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+    >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+    >>> comparison.results.labels[-2:]
+    ['Best fixed arm', 'Uniform play']
+    """
 
     results: Results
     _problem: TableProblem
@@ -33,34 +49,110 @@ class Comparison:
 
     @property
     def variation_budget(self) -> float:
-        """In the table's units."""
+        """The variation budget that the policies were tuned with.
+
+        Returns
+        -------
+        float
+            The estimate, or the budget that was given, in the table's units.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> round(comparison.variation_budget, 3)
+        0.8
+        """
         return self._problem.variation
 
     @property
     def forgetting_pays(self) -> bool:
+        """Whether a policy that forgets beats all that do not, by more than luck.
+
+        Returns
+        -------
+        bool
+            True if the table drifts, and the interval of `gain` lies above both 0 and the
+            gain on shuffled rows.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> comparison.forgetting_pays == (comparison.gain.low > 0)
+        True
+        """
         return self._verdict.pays
 
     @property
     def gain(self) -> Estimate:
-        """Of the best policy that forgets over the best that does not, with its 95% interval."""
+        """What the best policy that forgets collects beyond the best that does not.
+
+        Returns
+        -------
+        Estimate
+            Its `value`, and the `low` and `high` ends of its 95% interval, in the table's
+            units and summed over the game.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> value, low, high = comparison.gain
+        >>> low <= value <= high
+        True
+        """
         return self._verdict.gain
 
     @property
     def recommended(self) -> dict[str, object]:
-        """An entry for a configuration's "policies"."""
+        """The best policy that forgets if it is ahead, or else the best that does not.
+
+        Returns
+        -------
+        dict
+            Its "archtype" and "params": an entry for a configuration's "policies".
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> entry = comparison.recommended
+        >>> entry["archtype"](2, **entry["params"]).nbArms
+        2
+        """
         return self._candidates[self._verdict.winner].entry
 
     def ranking(self) -> pd.DataFrame:
-        """The best first. `ci_low` and `ci_high` cover the repetitions of this one table."""
+        """Rank the policies and the baselines by their regret.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by rank, the best first. It has `policy`, `forgets`, `mean_regret`, its 95%
+            interval over the repetitions of this one table (`ci_low`, `ci_high`), and
+            `gain_over_fixed`, which is what a policy collects beyond the best fixed arm.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> regret = comparison.ranking().set_index("policy")["mean_regret"]
+        >>> round(float(regret["Best fixed arm"]))
+        90
+        """
         table = self.results.summary()
         regret = table["mean_regret"]
         return (
             table.assign(
                 policy=table["policy"].map(plain),
-                forgets=[
-                    {"forgets": "yes", "stationary": "no"}.get(e.kind, "") for e in self._candidates
-                ],
-                gain_over_fixed=regret[self._place_of("hindsight")] - regret,
+                forgets=[_FORGETS.get(candidate.kind, "") for candidate in self._candidates],
+                gain_over_fixed=regret[self._place_of("best_fixed")] - regret,
             )
             .sort_values("rank", kind="stable")
             .set_index("rank")
@@ -68,12 +160,40 @@ class Comparison:
         )
 
     def plot_table(self) -> Figure:
-        """Each arm's values over time, averaged over blocks of rows."""
+        """Plot each arm's values over time, averaged over blocks of rows.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A line for each arm, up to the best 12.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> len(comparison.plot_table().axes[0].lines)
+        2
+        """
         return figures.plot_table(self._problem)
 
     def plot_gain(self) -> Figure:
-        """What each policy has collected beyond the best fixed arm, over time."""
-        return figures.plot_gain(self.results, self._place_of("hindsight"))
+        """Plot what each policy has collected beyond the best fixed arm, over time.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A line for each policy and baseline.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> comparison.plot_gain().axes[0].get_xlabel()
+        'Step $t$'
+        """
+        return figures.plot_gain(self.results, self._place_of("best_fixed"))
 
     def _place_of(self, kind: Kind) -> int:
         return [candidate.kind for candidate in self._candidates].index(kind)
@@ -134,32 +254,61 @@ class Comparison:
     def _conclusion(self) -> list[str]:
         winner, problem = self._verdict.winner, self._problem
         candidate, regret = self._candidates[winner], self._regret(winner)
-        lead = self._regret(self._place_of("hindsight")) - regret
+        lead = self._regret(self._place_of("best_fixed")) - regret
         advice = (
             f"Recommended: {self._name(winner)}, which collected {show_number(abs(lead))} "
             f"{'more' if lead >= 0 else 'less'} than the best fixed arm."
         )
-        if regret >= self._regret(self._place_of("chance")):
+        if regret >= self._regret(self._place_of("uniform")):
             advice += " It did no better than uniform play, so this table gives it little support."
         elif lead < 0:
             advice += " If you could have known that arm in advance, playing it was better."
         arguments = ", ".join(filter(None, [str(len(problem.rewards)), candidate.call]))
         call = f"sn.{candidate.archtype.__name__}({arguments})"
         if problem.lower_is_better:
-            call += (
-                f", given {'1 ' * bool(problem.noise and problem.noise.is_coin)}minus each value"
-            )
+            is_coin = bool(problem.noise and problem.noise.is_coin)
+            call += f", given {'1 ' * is_coin}minus each value"
         tuning = "It was tuned and picked on this very table, so expect less on new data."
         cautions = [f"Caution: {caution}" for caution in problem.cautions]
         return [self._on_forgetting(), f"{advice} {tuning}", call, *cautions]
 
     def findings(self) -> str:
-        """All of the account but what was read."""
+        """Give the account that printing shows, without the description of the table.
+
+        Returns
+        -------
+        str
+            How the table was played, the ranking, the verdict and the recommendation.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> print(comparison.findings()[:29])
+        The values are taken as means
+        """
         ranking = self.ranking().reset_index().to_string(index=False, float_format=show_number)
         parts = wrapped(self._problem.account), ranking, wrapped(self._how_measured())
         return "\n\n".join([*parts, wrapped(self._conclusion())])
 
     def as_markdown(self) -> str:
+        """Give the whole account as Markdown, as `compare` writes it to report.md.
+
+        Returns
+        -------
+        str
+            It links to the figures gain.png and table.png, in its own folder.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
+        >>> comparison.as_markdown().splitlines()[0]
+        '# Policies on the table'
+        """
+
         def bullets(lines: list[str]) -> str:
             return "\n".join(f"- {markdown_safe(line)}" for line in lines)
 

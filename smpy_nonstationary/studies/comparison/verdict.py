@@ -3,19 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ...results.statistics import Estimate, student_interval
-from ...utils.arrays import Floats
+from ...utils.arrays import Floats, Integers
 from .candidates import Candidate
 from .problem import TableProblem
 
 SHUFFLES = 20
 
-#: Final regret (policies, repetitions) of some candidates on the rows in some order.
-Replay = Callable[[list[Candidate], Any, int], Floats]
+#: Final regret (policies, repetitions) of some candidates, given an order of the rows and the
+#: number of that shuffle.
+Replay = Callable[[list[Candidate], Integers, int], Floats]
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,8 @@ def judge(
         [k for k, candidate in enumerate(candidates) if candidate.kind == kind]
         for kind in ("forgets", "stationary")
     )
-    best_forgetting, best_stationary = (
-        min(own, key=means.__getitem__) for own in (forgetting, stationary)
-    )
+    best_forgetting = min(forgetting, key=means.__getitem__)
+    best_stationary = min(stationary, key=means.__getitem__)
     gains = regrets[best_stationary] - regrets[best_forgetting]
     count = len(gains)
     variance = gains.var(ddof=1) / count if count > 1 else math.nan
@@ -55,13 +54,9 @@ def judge(
     if problem.noise is None:
         # Every repetition replays the same rewards, so their spread knows nothing of the luck
         # of the table. Shuffled rows have the same values and no drift, and their own luck.
-        pair, source = (
-            [candidates[best_stationary], candidates[best_forgetting]],
-            np.random.default_rng(seed),
-        )
-        games = (
-            replay(pair, source.permutation(problem.horizon), number) for number in range(SHUFFLES)
-        )
+        pair = [candidates[best_stationary], candidates[best_forgetting]]
+        source = np.random.default_rng(seed)
+        games = (replay(pair, source.permutation(problem.horizon), n) for n in range(SHUFFLES))
         luck = np.array([np.mean(game[0] - game[1]) for game in games])
         variance = np.nan_to_num(variance) + luck.var(ddof=1) * (1 + 1 / SHUFFLES)
         samples, shuffled_gain = SHUFFLES, float(luck.mean())
