@@ -113,6 +113,10 @@ def test_each_fault_of_a_docstring_is_found():
     ]
 
 
+#: What each algorithm fills in. Users do not call these, and `KernelPolicy` describes them once.
+HOOKS = ("new_state", "grown", "update", "choose", "arm_index")
+
+
 def test_every_public_definition_has_a_complete_docstring():
     faults = set()
     for name, value in public_api.DOCUMENTED.items():
@@ -120,6 +124,8 @@ def test_every_public_definition_has_a_complete_docstring():
             faults.add(f"{value.__module__}.{value.__name__}: {fault}")
         members = public_api.members(value) if inspect.isclass(value) else {}
         for member, (owner, text) in members.items():
+            if member in HOOKS and owner is not sn.KernelPolicy:
+                continue
             for fault in faults_of(getattr(value, member), text):
                 faults.add(f"{owner.__module__}.{owner.__name__}.{member}: {fault}")
     if faults:

@@ -106,6 +106,8 @@ class Results:
         A digest of everything that the numbers depend on.
     errors : list of Failure
         The errors that policies raised.
+    curves : ndarray of shape (environments, policies, repetitions, times), optional
+        The regret of each run, if it was kept.
 
     Examples
     --------

@@ -1,6 +1,6 @@
 """Runs the papers' experiments, and writes one report on them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ...utils import package
 from ...utils.arguments import refusal
@@ -14,17 +14,9 @@ from .report import Section
 from .rotting import rotting_stationary, rotting_ten_arms, rotting_two_arms
 from .runner import Runner
 
-EXPERIMENTS: dict[str, Callable[[Runner], Section]] = {
-    experiment.__name__: experiment
-    for experiment in (
-        bernoulli,
-        heavy_tailed,
-        lower_bound,
-        rotting_stationary,
-        rotting_two_arms,
-        rotting_ten_arms,
-    )
-}
+_DRIFTING = (bernoulli, heavy_tailed, lower_bound)
+_ROTTING = (rotting_stationary, rotting_two_arms, rotting_ten_arms)
+EXPERIMENTS = {experiment.__name__: experiment for experiment in _DRIFTING + _ROTTING}
 
 _PREAMBLE = """\
 # The papers' experiments

@@ -40,10 +40,8 @@ def rotting_stationary(runner: Runner) -> Section:
     section.tables["Final regret"] = runner.keep(results, "rotting_stationary")
     doublings = np.asarray(results.curves)[..., results.times.searchsorted(quarter_half_whole)]
     with new_figure(1, 2, (10.0, 3.8)) as (figure, panels):
-        for number, (axes, environment) in enumerate(
-            zip(panels, results.environments, strict=True)
-        ):
-            final = results.final_regret[number]
+        for number, axes in enumerate(panels):
+            environment, final = results.environments[number], results.final_regret[number]
             excess = mean_interval(final[_TUNED_FEWA] - 2 * final[_UCB1])
             ratio = final[_TUNED_FEWA].mean() / final[_UCB1].mean()
             section.claims.append(

@@ -79,9 +79,8 @@ class Runner:
         table = results.ranking().reset_index()
         if len(results.environments) == 1:
             return table.drop(columns="environment")
-        return table.assign(
-            environment=[results.environments[e].name for e in table["environment"]]
-        )
+        names = [results.environments[number].name for number in table["environment"]]
+        return table.assign(environment=names)
 
     def save(self, figure: Figure, stem: str) -> str:
         save_figure(figure, self.space.folder / stem)
