@@ -5,7 +5,6 @@ Python calls; only entry points are cached on disk.
 """
 
 import functools
-import hashlib
 import types
 import warnings
 from collections.abc import Callable, Hashable, Iterator
@@ -16,6 +15,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ..utils import package
+from .cache import cache_name, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -59,13 +59,6 @@ def kernel(function: Function) -> Function:
 def is_ours(function: Any) -> bool:
     """Whether this package defines `function`, whatever name it was given."""
     return str(getattr(function, "__globals__", {}).get("__name__")).startswith(package.NAME + ".")
-
-
-@functools.cache
-def source_digest() -> str:
-    """Changes with any kernel's source. Numba itself watches only an entry point's own file."""
-    sources = (path.read_bytes() for path in sorted(package.FOLDER.rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"kernel" in text)).hexdigest()
 
 
 def names_in(code: types.CodeType) -> Iterator[str]:
@@ -115,8 +108,7 @@ def entry_point(template: Callable[..., Any], *state: Any, **kernels: Any) -> Ca
     """Compile `template`, with the given kernels standing for its globals of the same names.
 
     The result releases the GIL. It is cached on disk unless a kernel comes from outside the
-    package, whose source we do not watch. Each layout of `state` gets cache files of its own:
-    two processes that add different signatures to one numba index can swap their code.
+    package, whose source we do not watch. Each layout of `state` gets cache files of its own.
     """
     given = {name: _as_of_now(used) for name, used in kernels.items() if used is not None}
     return _compiled(template, tuple(part.dtype for part in state), **given)
@@ -128,15 +120,12 @@ def _compiled(template: Callable[..., Any], layout: Any, **kernels: Any) -> Call
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
-    key = hashlib.sha256(" ".join([source_digest(), str(layout), *names]).encode()).hexdigest()[:16]
-    function.__qualname__ = f"{template.__name__}_{key}"  # numba names its cache files by this
-    compile_with = functools.partial(
-        numba.njit, function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS
-    )
-    try:
-        return compile_with(cache=all(map(is_ours, (template, *kernels.values()))))
-    except RuntimeError:  # no folder for the cache is writable
-        return compile_with(cache=False)
+    function.__qualname__ = cache_name(template.__name__, " ".join([str(layout), *names]))
+    options = _OPTIONS | {"no_cfunc_wrapper": True}
+    entry = numba.njit(function, nogil=True, **options)
+    if all(map(is_ours, (template, *kernels.values()))):
+        keep_on_disk(entry)
+    return entry
 
 
 def bind(entry: Any, arrays: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
