@@ -5,6 +5,7 @@ from typing import Any
 
 from ..utils import package
 from .compare_flags import add_compare_flags
+from .numbers import number_or_text, whole_number
 
 PROGRAM = "smpy-nonstationary"
 
@@ -13,10 +14,14 @@ _CONFIG: dict[str, Any] = {
     "help": "a configuration file, or the name of a shipped one",
 }
 _FLAGS: dict[str, dict[str, Any]] = {
-    "horizon": {"type": int, "metavar": "T", "help": "steps in a game; CONFIG must read T"},
-    "repetitions": {"type": int, "metavar": "N", "help": "games for each policy"},
-    "jobs": {"type": int, "metavar": "J", "help": "workers; -1 for all the cores"},
-    "seed": {"type": int, "metavar": "S", "help": "the seed of every random stream"},
+    "horizon": {
+        "type": whole_number,
+        "metavar": "T",
+        "help": "steps in a game; CONFIG must read T",
+    },
+    "repetitions": {"type": whole_number, "metavar": "N", "help": "games for each policy"},
+    "jobs": {"type": whole_number, "metavar": "J", "help": "workers; -1 for all the cores"},
+    "seed": {"type": whole_number, "metavar": "S", "help": "the seed of every random stream"},
     "engine": {
         "choices": ("fast", "stock"),
         "default": "fast",
@@ -29,20 +34,12 @@ _FLAGS: dict[str, dict[str, Any]] = {
 _RUN_FLAGS = ("horizon", "repetitions", "jobs", "seed", "engine", "resume", "scheduler")
 
 
-def _number_or_text(text: str) -> int | float | str:
-    try:
-        value = float(text)
-    except ValueError:
-        return text
-    return int(value) if value.is_integer() else value
-
-
 def _variable_and_values(text: str) -> tuple[str, list[int | float | str]]:
     name, _, listed = text.partition("=")
     values = [value.strip() for value in listed.split(",")]
     if not name or not all(values):
         raise argparse.ArgumentTypeError(f"must look like T=1000,2000, not {text!r}")
-    return name, [_number_or_text(value) for value in values]
+    return name, [number_or_text(value) for value in values]
 
 
 def make_parser() -> argparse.ArgumentParser:
