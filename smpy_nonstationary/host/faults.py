@@ -4,23 +4,44 @@ import warnings
 
 from .modules import is_the_hosts
 
-_FORGETS_BADLY = "its counts are integers that stick at 1, and idle arms are never discounted"
-_FALSE_ALARMS = "it takes a tuple for a truth value, so it restarts when nothing has changed"
-_NO_BETTER = "in our trials it never detected a change, never forgot, or did as uniform play does"
+_FORGETS_BADLY = (
+    "for gamma < 1 its counts are integers that stick at 1, and an arm is not discounted while idle"
+)
+_SKIPS_AN_ARM = "its random exploration never picks the last arm"
 
-#: The fault of each broken baseline of the host, its subclasses included, and our replacement.
-FAULTS: dict[str, tuple[str, str | None]] = {
+#: The fault of each broken baseline of the host, and our replacement. A class has the entry of its
+#: nearest ancestor here, and None clears it. tests/host/test_faults.py shows each by running it.
+FAULTS: dict[str, tuple[str, str | None] | None] = {
     "DiscountedklUCB": (_FORGETS_BADLY, "DiscountedKLUCB"),
     "DiscountedUCB": (_FORGETS_BADLY, "DUCB"),
     "DiscountedThompson": ("it discounts the played arm K times and the others never", "DTS"),
-    "Exp3S": ("its weights overflow, and it then plays uniformly", "TunedExp3S"),
-    "Exp3R": (_NO_BETTER, "Rexp3"),
-    "SWHash_IndexPolicy": (_NO_BETTER, "SlidingWindowUCB1"),
-    "LM_DSEE": (_NO_BETTER, None),
-    "AdSwitch": (_NO_BETTER, None),
-    "Monitored_IndexPolicy": (_FALSE_ALARMS, "GLRKLUCB"),
-    "OracleSequentiallyRestartPolicy": (_FALSE_ALARMS, None),
-    "CD_IndexPolicy": ("its family's random exploration never picks the last arm", "GLRKLUCB"),
+    "Exp3S": ("in a long game its weights overflow, and it then plays uniformly", "TunedExp3S"),
+    "SWHash_IndexPolicy": (
+        "for lmbda >= 1 its window is the whole game, so it never forgets",
+        "SlidingWindowUCB1",
+    ),
+    "LM_DSEE": ("it exploits the winner of its first exploration for the whole game", None),
+    "AdSwitch": ("it never exploits the best arm that it found, but plays the arms in turn", None),
+    "Monitored_IndexPolicy": (
+        "it restarts whenever an arm's window is full, even if nothing has changed",
+        "GLRKLUCB",
+    ),
+    "OracleSequentiallyRestartPolicy": (
+        "it restarts at every step, whatever change points it is given",
+        None,
+    ),
+    "CD_IndexPolicy": (_SKIPS_AN_ARM, "GLRKLUCB"),
+    "GLR_IndexPolicy_WithDeterministicExploration": None,
+    "GLR_IndexPolicy_WithTracking": None,
+    "DriftDetection_IndexPolicy": (
+        f"by default a detected change does not reset its weights, and {_SKIPS_AN_ARM}",
+        "Rexp3",
+    ),
+    "UCBLCB_IndexPolicy": ("it looks for a change in only one of the arms", "GLRKLUCB"),
+    "SlidingWindowRestart_IndexPolicy": (
+        "it reads attributes that it never sets, and so stops with an error",
+        "SlidingWindowUCB1",
+    ),
 }
 
 
@@ -29,9 +50,12 @@ class FaultyPolicyWarning(UserWarning):
 
 
 def warn_if_faulty(policy: type) -> None:
-    ancestors = (c.__name__ for c in policy.__mro__ if is_the_hosts(c))
+    ancestors = [c.__name__ for c in policy.__mro__ if is_the_hosts(c)]
     if found := next((FAULTS[name] for name in ancestors if name in FAULTS), None):
         fault, replacement = found
+        subject = f"SMPyBandits' {ancestors[0]}"
+        if not is_the_hosts(policy):  # whose author may have mended it
+            subject = f"{policy.__name__} derives from {subject}, which"
         advice = f" Use smpy_nonstationary.{replacement} instead." if replacement else ""
-        message = f"SMPyBandits' {policy.__name__} is not a sound baseline: {fault}.{advice}"
+        message = f"{subject} is not a sound baseline: {fault}.{advice}"
         warnings.warn(message, FaultyPolicyWarning, stacklevel=2)

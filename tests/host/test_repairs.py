@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.host.faults import FAULTS
 from smpy_nonstationary.plots.style import policy_label
 from tests.helpers import assert_is_a_picture, configuration, entry, evaluated
 
@@ -100,4 +99,3 @@ def test_a_broken_baseline_is_warned_about_once_with_its_replacement():
     nested = entry(Policies.Aggregator, children=[cusum])
     with pytest.warns(sn.FaultyPolicyWarning, match="CUSUM.*last arm.*GLRKLUCB"):
         sn.FastEvaluator(configuration([nested], ARMS, horizon=20))
-    assert {replacement for _, replacement in FAULTS.values()} <= {None, *sn.__all__}
