@@ -5,6 +5,7 @@ load on first use, since the host takes seconds to import. `public` lists them.
 """
 
 import importlib
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from .host.importing import install as _install
@@ -18,7 +19,8 @@ else:
 
     def __getattr__(name: str) -> Any:
         if name == "__all__" or not name.startswith("_"):
-            public = importlib.import_module(".public", __name__)
+            with warnings.catch_warnings():  # libraries add filters as they load
+                public = importlib.import_module(".public", __name__)
             if name == "__all__" or name in public.__all__:
                 globals()[name] = getattr(public, name)
                 return globals()[name]

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import locale
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -24,26 +25,43 @@ def install() -> None:
 
 
 @contextlib.contextmanager
-def _repairing() -> Iterator[None]:
+def _keeping_global_settings() -> Iterator[None]:
+    """The host's modules change all these as they load."""
+    path, language = list(sys.path), locale.setlocale(locale.LC_ALL)
+    try:
+        with warnings.catch_warnings():
+            import numpy as np
+
+            with np.errstate():
+                yield
+    finally:
+        sys.path[:] = path
+        locale.setlocale(locale.LC_ALL, language)
+
+
+@contextlib.contextmanager
+def _lending_btdtri() -> Iterator[None]:
     import scipy.special
 
-    path = list(sys.path)
-    lend = not hasattr(scipy.special, "btdtri")
-    if lend:
-        scipy.special.btdtri = scipy.special.betaincinv
-    try:
-        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+    from .patches.rebinding import rebound
+
+    with rebound(scipy.special, btdtri=scipy.special.betaincinv):
+        yield
+
+
+@contextlib.contextmanager
+def _repairing() -> Iterator[None]:
+    with _keeping_global_settings():
+        from .patches.settings import noting_the_look
+
+        warnings.simplefilter("ignore")
+        with noting_the_look(), _lending_btdtri(), contextlib.redirect_stdout(io.StringIO()):
             yield
             for package in _PACKAGES:  # the host's own __init__ hides a failure to import them
                 host_module(package)
-    finally:
-        sys.path[:] = path  # the host puts '..' in front
-        if lend:
-            del scipy.special.btdtri
-    from .patches.repairs import repair
+        from .patches.repairs import repair
 
-    repair()
+        repair()
 
 
 class _RepairingLoader(SourceFileLoader):

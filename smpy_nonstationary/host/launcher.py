@@ -4,7 +4,7 @@ import contextlib
 import os
 import runpy
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -25,6 +25,19 @@ def _countable(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.tolist()
     return value if isinstance(value, Hashable | list | dict) else [value]
+
+
+@contextlib.contextmanager
+def _keeping_pyplot(pyplot: Any) -> Iterator[None]:
+    """main.py switches the backend, may set rcParams, and leaves its figures open."""
+    backend, figures = matplotlib.get_backend(), set(pyplot.get_fignums())
+    try:
+        with matplotlib.rc_context():
+            yield
+    finally:
+        for number in set(pyplot.get_fignums()) - figures:
+            pyplot.close(number)
+        matplotlib.use(backend)
 
 
 def run_main(source: Path, configuration: dict[str, Any], folder: Path) -> list[Path]:
@@ -50,6 +63,7 @@ def run_main(source: Path, configuration: dict[str, Any], folder: Path) -> list[
     sys.modules.update(dict.fromkeys(names, module))
     try:
         with (
+            _keeping_pyplot(pyplot),
             # It replaces "main" anywhere in a figure's path, so we give it no path.
             contextlib.chdir(folder),
             mock.patch.dict(os.environ, PLOT_DIR="."),

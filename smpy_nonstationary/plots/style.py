@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 
 from ..utils.files import write_atomically
-from ..utils.text import literal
+from ..utils.text import literal, mathtext
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, without their pale yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
@@ -79,10 +79,10 @@ def policy_label(label: str) -> str:
     """The host's labels are TeX. One that is not valid as such is drawn as it is."""
     if "$" in label:
         try:
-            MathTextParser("path").parse(label.replace("\n", " "))
+            MathTextParser("path").parse(mathtext(label).replace("\n", " "))
         except ValueError:
             return literal(label)
-    return label
+    return mathtext(label)
 
 
 def legend(

@@ -22,6 +22,7 @@ from ..kernels.streams import seeded_globals
 from ..plots.style import policy_label
 from ..policies.core.base import KernelPolicy
 from ..utils.arguments import refusal
+from ..utils.text import mathtext
 
 _ARMS = 4
 _STEPS = 300
@@ -73,7 +74,7 @@ class _Checks:
     def label(self) -> None:
         """Its label is valid in a figure."""
         label = str(self._new())
-        _require(policy_label(label) == label, f"{label!r} is not valid mathtext")
+        _require(policy_label(label) == mathtext(label), f"{label!r} is not valid mathtext")
 
     def valid_choices(self) -> None:
         """It chooses valid arms."""

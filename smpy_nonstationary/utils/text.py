@@ -1,8 +1,13 @@
 """Labels and users' text: for a figure, a terminal, a report or a spreadsheet."""
 
 import collections
+import contextlib
+import contextvars
+import functools
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +16,55 @@ _SYMBOLS = {
     "epsilon": "ε", "eta": "η", "lambda": "λ", "mu": "μ", "nu": "ν", "xi": "ξ", "rho": "ρ",
     "sigma": "σ", "tau": "τ", "Upsilon": "Υ", "times": "×", "mathrm": "", "text": "",
 }  # fmt: skip
+_SPELLINGS = {symbol: name for name, symbol in _SYMBOLS.items()} | {
+    "×": "x", "±": "+/-", "−": "-", "–": "-", "≤": "<=", "≥": ">=", "…": "...", "∞": "inf",
+}  # fmt: skip
+_keeps_all_letters = contextvars.ContextVar("keeps_all_letters", default=False)
+
+# Dollar signs enclose a formula if it begins with a TeX command, or if they hug it as they never
+# hug the text between two prices: "$5 or $6", "$5-$6", "5$ or 6$", "5$/6$".
+_FORMULA_OR_DOLLAR = re.compile(
+    r"""\\\$
+      | \$ (?P<formula> \s* \\[A-Za-z] [^$]*
+                     | (?![\s/,)]) (?![\d.,]+ \s+ [A-Za-z]{2}) [^$]* [^\s$(\\] (?=\$(?!\d))
+           ) \$
+      | \$""",
+    re.VERBOSE,
+)
+
+
+def printable(text: str) -> str:
+    """`text`, with what standard output cannot encode spelt out: τ becomes tau on Windows-1252."""
+    encoding = getattr(sys.stdout, "encoding", None)
+    if not isinstance(encoding, str) or text.isascii():
+        return text
+
+    def spell(letter: re.Match[str]) -> str:
+        if letter[0].encode(encoding, "ignore"):
+            return letter[0]
+        return _SPELLINGS.get(letter[0]) or letter[0].encode("ascii", "backslashreplace").decode()
+
+    return re.sub(r"[^\x00-\x7f]", spell, text)
+
+
+def for_printing(describe: Callable[[Any], str]) -> Callable[[Any], str]:
+    """Decorates a `__str__` or a `__repr__`, so that printing the object never raises."""
+
+    @functools.wraps(describe)
+    def described(self: Any) -> str:
+        return describe(self) if _keeps_all_letters.get() else printable(describe(self))
+
+    return described
+
+
+@contextlib.contextmanager
+def all_letters() -> Iterator[None]:
+    """Turn `for_printing` off: what is stored or drawn must not depend on the terminal."""
+    token = _keeps_all_letters.set(True)
+    try:
+        yield
+    finally:
+        _keeps_all_letters.reset(token)
 
 
 def literal(text: str) -> str:
@@ -18,18 +72,28 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def mathtext(label: str) -> str:
+    r"""A label for matplotlib: its formulas stay TeX, and its other dollar signs are escaped.
+
+    >>> print(mathtext(r"UCB($\alpha=1$) at $5 or $6"))
+    UCB($\alpha=1$) at \$5 or \$6
+    """
+    return _FORMULA_OR_DOLLAR.sub(lambda found: found[0] if found["formula"] else r"\$", label)
+
+
 def plain(label: str) -> str:
     r"""A label for a terminal or a table.
 
-    >>> plain(r"SW-UCB($\tau=203$)"), plain("costs 5$")
-    ('SW-UCB(τ=203)', 'costs 5$')
+    >>> plain(r"SW-UCB($\tau=203$)"), plain("cost $5 or $6")
+    ('SW-UCB(τ=203)', 'cost $5 or $6')
     """
 
-    def spell(formula: re.Match[str]) -> str:
-        words = re.sub(r"\\([A-Za-z]+)", lambda name: _SYMBOLS.get(name[1], name[1]), formula[1])
+    def spell(found: re.Match[str]) -> str:
+        formula = found["formula"] or "$"
+        words = re.sub(r"\\([A-Za-z]+)", lambda name: _SYMBOLS.get(name[1], name[1]), formula)
         return re.sub(r"[{}]|\\[,;! ]", "", words)
 
-    return re.sub(r"(?<!\\)\$(.+?)\$", spell, label).replace(r"\$", "$")
+    return _FORMULA_OR_DOLLAR.sub(spell, label)
 
 
 def spreadsheet_safe(cell: object) -> object:

@@ -12,6 +12,7 @@ from ...utils.arrays import Floats
 from ..modules import host_module
 from ..protocols import ChangingEnvironment
 from .rebinding import Original, rebound, wrap
+from .settings import in_hosts_look
 
 
 def correct() -> None:
@@ -76,6 +77,7 @@ def _relabel(show_and_save: Original, given: dict[str, Any], *args: Any, **kwarg
     show_and_save(*args, **kwargs)
 
 
+@in_hosts_look
 def plot_means(
     means: Floats,
     names: Sequence[str],

@@ -4,6 +4,7 @@ import functools
 import inspect
 import pickle
 import random
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,11 +15,23 @@ import numpy as np
 import seaborn as sns
 
 from .. import repetition
-from ..modules import host_module
-from . import multiplayer, plots, single_player
+from ..modules import HOST, host_module
+from . import labels, multiplayer, plots, settings, single_player
 from .rebinding import Overlay, rebound, wrap
 
 EVALUATORS = ("Evaluator", "EvaluatorMultiPlayers", "EvaluatorSparseMultiPlayers")
+# Not every module, as `from Policies.kullback import *` would hand the user our `print`.
+_PRINT_LABELS = tuple(
+    f"{HOST}.{name}"
+    for name in (
+        "Environment.Evaluator",
+        "PoliciesMultiPlayers.",
+        "Policies.Aggregator",
+        "Policies.CORRAL",
+        "Policies.DoublingTrickWrapper",
+        "Policies.LearnExp",
+    )
+)
 
 
 @functools.cache
@@ -30,6 +43,7 @@ def repair() -> None:
     host_module("Environment.pykov").numpy = Overlay(np, float=float)
     host_module("Policies.CPUCB").np = Overlay(np, NaN=np.nan)
     host_module("Policies.Aggregator").rn = Overlay(np.random, choice=_choice_as_scalar)
+    wrap(host_module("Policies.IMED"), "minimize_scalar", _with_absolute_tolerance)
     policies = host_module("Policies")
     for policy in (policies.SWUCB, policies.DiscountedUCB):
         wrap(policy, "__str__", lambda label, self: label(self).replace("\a", r"\a"))
@@ -37,6 +51,13 @@ def repair() -> None:
     single_player.correct()
     multiplayer.correct()
     plots.correct()
+    for name in EVALUATORS:
+        labels.repair(getattr(host_module(f"Environment.{name}"), name))
+    for name, module in list(sys.modules.items()):
+        if name.startswith(HOST + "."):
+            settings.confine_to(module)
+        if name.startswith(_PRINT_LABELS):
+            vars(module)["print"] = labels.print_anywhere
 
 
 def _repair_evaluator(module: Any, name: str) -> None:
@@ -85,9 +106,15 @@ def _distplot(
         return
     if hist:
         ax.hist(values, bins=bins, density=True, alpha=0.4, color=style.get("color"))
-    labels = ax.get_xlabel(), ax.get_ylabel()
+    xlabel, ylabel = ax.get_xlabel(), ax.get_ylabel()
     sns.kdeplot(x=values, ax=ax, **kde_kws, **style)
-    ax.set(xlabel=labels[0], ylabel=labels[1])
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+
+
+def _with_absolute_tolerance(minimize: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """What SciPy makes of `tol`, less the warning that the host would filter for everyone."""
+    kwargs["options"]["xatol"] = kwargs.pop("tol")
+    return minimize(*args, **kwargs)
 
 
 def _choice_as_scalar(among: Any, size: Any = None, **options: Any) -> Any:
