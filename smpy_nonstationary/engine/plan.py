@@ -21,7 +21,7 @@ from ..policies.core.base import KernelPolicy
 from ..utils.arguments import integer, refusal
 from ..utils.arrays import Integers
 from ..utils.ram import TooLargeError, check_fits
-from ..utils.text import numbered_if_alike, shared_part
+from ..utils.text import all_letters, numbered_if_alike, shared_part
 from . import checks
 from .job import Job, Route
 from .provenance import describe_policy, fingerprint
@@ -120,6 +120,7 @@ def _labels(configuration: Configuration, built: list[list[Policy | Team]]) -> l
     return numbered_if_alike(labels)
 
 
+@all_letters()
 def make_plan(
     configuration: Configuration,
     engine: str = "fast",

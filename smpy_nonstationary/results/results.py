@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..utils.arrays import Floats, Integers
 from ..utils.files import Location
-from ..utils.text import plain, show_number
+from ..utils.text import NOT_TEX, for_printing, plain, printable, show_number
 from . import storage
 from .statistics import mean_interval
 
@@ -38,6 +38,7 @@ class Failure:
     step: int | None
     message: str
 
+    @for_printing
     def __str__(self) -> str:
         step = "" if self.step is None else f", step {self.step}"
         return (
@@ -225,12 +226,14 @@ class Results:
         size = f"{self.horizon:,} steps, {self.repetitions:,} repetitions"
         return f"Final regret: {size}, seed {self.seed}"
 
+    @for_printing
     def __repr__(self) -> str:
-        table = self.ranking().to_string(float_format=show_number)
+        table = self.ranking().assign(policy=lambda t: t["policy"].map(printable))  # still aligned
+        table = table.to_string(float_format=show_number)
         return "\n".join([self._caption(), table, *map(str, self.errors)])
 
     def _repr_html_(self) -> str:
-        table = self.ranking().to_html(float_format=show_number, border=0)
+        table = self.ranking().to_html(float_format=show_number, border=0, classes=NOT_TEX)
         notes = "".join(f"<p>{html.escape(str(error))}</p>" for error in self.errors)
         return f"<p>{self._caption()}</p>{table}{notes}"
 

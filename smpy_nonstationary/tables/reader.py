@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..utils.arrays import Floats, Integers
 from ..utils.files import Location
+from ..utils.text import for_printing
 from .cells import open_cells
 from .column import Column
 from .layout import read_columns
@@ -74,6 +75,7 @@ class Table:
         row = 0 if self.rows is None else self.rows[arm, step]
         return f"{f'row {row}' if row else f'step {step + 1}'}, arm {quoted(self.names[arm])}"
 
+    @for_printing
     def __repr__(self) -> str:
         arms, steps = np.shape(self.values)
         return "\n".join(

@@ -19,6 +19,8 @@ _SYMBOLS = {
 _SPELLINGS = {symbol: name for name, symbol in _SYMBOLS.items()} | {
     "×": "x", "±": "+/-", "−": "-", "–": "-", "≤": "<=", "≥": ">=", "…": "...", "∞": "inf",
 }  # fmt: skip
+#: The HTML classes that keep a notebook from reading "$" as the start of a formula.
+NOT_TEX = "tex2jax_ignore mathjax_ignore"
 _keeps_all_letters = contextvars.ContextVar("keeps_all_letters", default=False)
 
 # Dollar signs enclose a formula if it begins with a TeX command, or if they hug it as they never

@@ -14,6 +14,7 @@ from ...kernels.streams import fresh_key, key_of_seed
 from ...utils import package
 from ...utils.arguments import integer, number, refusal
 from ...utils.arrays import Booleans, Floats, Integers, Records
+from ...utils.text import for_printing
 from . import stepping
 from .state import State, records
 
@@ -130,6 +131,8 @@ class KernelPolicy(BasePolicy):
 
     def __init_subclass__(cls) -> None:
         """A user's subclass must not appear in a ranking under its parent's name."""
+        if "__str__" in vars(cls) and is_ours(cls.__str__):
+            cls.__str__ = for_printing(cls.__str__)  # type: ignore[method-assign]
         if not cls.__module__.startswith(package.NAME + ".") and is_ours(cls.__str__):
             cls.__str__ = _label_of_a_subclass  # type: ignore[assignment, method-assign]
 

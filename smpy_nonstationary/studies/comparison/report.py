@@ -10,7 +10,15 @@ from matplotlib.figure import Figure
 from ...results.results import Results
 from ...results.statistics import Estimate
 from ...tables.options import counted, option, quoted
-from ...utils.text import markdown_safe, markdown_table, plain, show_number
+from ...utils.text import (
+    NOT_TEX,
+    all_letters,
+    for_printing,
+    markdown_safe,
+    markdown_table,
+    plain,
+    show_number,
+)
 from . import figures
 from .candidates import Candidate, Kind
 from .problem import TableProblem
@@ -272,6 +280,7 @@ class Comparison:
         cautions = [f"Caution: {caution}" for caution in problem.cautions]
         return [self._on_forgetting(), f"{advice} {tuning}", call, *cautions]
 
+    @for_printing
     def findings(self) -> str:
         """Give the account that printing shows, without the description of the table.
 
@@ -292,6 +301,7 @@ class Comparison:
         parts = wrapped(self._problem.account), ranking, wrapped(self._how_measured())
         return "\n\n".join([*parts, wrapped(self._conclusion())])
 
+    @all_letters()
     def as_markdown(self) -> str:
         """Give the whole account as Markdown, as `compare` writes it to report.md.
 
@@ -327,15 +337,15 @@ class Comparison:
         ]
         return "\n\n".join(parts) + "\n"
 
+    @for_printing
     def __repr__(self) -> str:
         return f"{wrapped(repr(self._problem.table).splitlines())}\n\n{self.findings()}"
 
     def _repr_html_(self) -> str:
         def paragraphs(lines: list[str]) -> str:
-            # Those classes keep a notebook from reading "$" as the start of a formula.
-            opening = '<p class="tex2jax_ignore mathjax_ignore">'
+            opening = f'<p class="{NOT_TEX}">'
             return "".join(f"{opening}{html.escape(line)}</p>" for line in lines)
 
-        ranking = self.ranking().to_html(float_format=show_number, border=0)
+        ranking = self.ranking().to_html(float_format=show_number, border=0, classes=NOT_TEX)
         after = paragraphs(self._how_measured() + self._conclusion())
         return f"{paragraphs(self._problem.account)}{ranking}{after}"

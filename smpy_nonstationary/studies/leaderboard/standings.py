@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from ...plots.heat_map import heat_map
 from ...results.statistics import student_interval
 from ...utils.arrays import Floats
+from ...utils.text import for_printing
 from .suite import SuiteProblem
 
 PLAYED, NOT_APPLICABLE, FAILED = "played", "not applicable", "failed"
@@ -98,6 +99,7 @@ class Leaderboard:
         notes = {(row.policy, row.problem): FAILED for row in failed.itertuples()}
         return heat_map(groups, "Regret relative to tuned SW-MOSS (lower is better)", notes)
 
+    @for_printing
     def __repr__(self) -> str:
         return str(self.ranking.to_string(index=False, float_format="{:.2f}".format))
 
