@@ -121,7 +121,7 @@ def _compiled(template: Callable[..., Any], layout: Any, **kernels: Any) -> Call
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
     function.__qualname__ = cache_name(template.__name__, " ".join([str(layout), *names]))
-    options = _OPTIONS | {"no_cfunc_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cfunc_wrapper": True}
     entry = numba.njit(function, nogil=True, **options)
     if all(map(is_ours, (template, *kernels.values()))):
         keep_on_disk(entry)

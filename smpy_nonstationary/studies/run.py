@@ -1,5 +1,6 @@
 """One configuration file, from its path to the files in an output folder."""
 
+import filecmp
 from pathlib import Path
 
 from ..engine.checkpoint import changed_configuration
@@ -8,9 +9,22 @@ from ..host.launcher import run_main
 from ..kernels.streams import key_of_seed, seeded_globals
 from ..plots.figures import save_figures
 from ..results.results import Results
-from ..utils.files import Location, writable_folder
+from ..utils.files import Location
 from .configuration_files import Loaded
-from .workspace import CHECKPOINTS, Workspace, workspace
+from .output_folder import Output
+from .unrecorded import RUN_FIGURE
+from .workspace import Workspace, figure_files, workspace, workspace_without_checkpoints
+
+
+def _figure_files(environments: int) -> list[str]:
+    suffixes = [f"_{number}" for number in range(environments)] if environments > 1 else [""]
+    kinds = ("means", "regret", "histogram", "pulls")
+    return figure_files(*(kind + suffix for kind in kinds for suffix in suffixes))
+
+
+def result_files(environments: int) -> list[str]:
+    """The names that `write_results` may write."""
+    return ["results.h5", "summary.csv", *_figure_files(environments)]
 
 
 def write_results(results: Results, space: Workspace) -> None:
@@ -28,10 +42,10 @@ def run(
 ) -> Results:
     plan = make_plan(loaded.configuration, engine, origin=loaded.origin)
     finished = Path(out, "results.h5")
-    has_ended = finished.exists() and not Path(out, CHECKPOINTS).exists()
-    if resume and has_ended and Results.load(finished).fingerprint != plan.fingerprint:
-        raise changed_configuration(finished)
-    with workspace(out, resume, progress) as space:
+    with workspace(out, Output("run", result_files(len(plan.jobs))), resume, progress) as space:
+        has_ended = finished.exists() and not space.checkpoints.exists()
+        if resume and has_ended and Results.load(finished).fingerprint != plan.fingerprint:
+            raise changed_configuration(finished)
         results = space.play(plan, "run")
         write_results(results, space)
     return results
@@ -42,20 +56,44 @@ def run_in_host(loaded: Loaded, out: Location) -> list[Path]:
     if "policies" not in loaded.configuration and "players" in loaded.configuration:
         raise ValueError(f"{loaded.path} has several players, and the host's main.py one: use run")
     plan = make_plan(loaded.configuration, "stock")  # our messages, before the host's tracebacks
-    folder = writable_folder(out)
+    with workspace_without_checkpoints(
+        out, Output("host", ())
+    ) as space:  # it names files at random
+        figures = _run_main(loaded, plan.seed, space.folder)
+    return [Path(out, path.relative_to(space.folder)) for path in figures]
+
+
+def _run_main(loaded: Loaded, seed: int, folder: Path) -> list[Path]:
     try:
         # With only its own classes, the host takes its seeds from np.random.
-        with seeded_globals(key_of_seed(plan.seed)):
-            return run_main(loaded.path, {**loaded.configuration, "seed": plan.seed}, folder)
+        with seeded_globals(key_of_seed(seed)):
+            return run_main(loaded.path, {**loaded.configuration, "seed": seed}, folder)
     except OSError:
         raise
     except Exception as error:
         raise ValueError(
             f"SMPyBandits' main.py stopped with {type(error).__name__}: {error}. If a policy "
-            "failed, `run` names it, with its repetition and step, and keeps the others' results"
+            "failed, `run` names it, with its repetition and step, and keeps the others' results. "
+            f"What main.py had written is in {folder}"
         ) from error
 
 
 def plot(path: Location, out: Location | None = None) -> list[Path]:
-    results = Results.load(path)
-    return save_figures(results, writable_folder(Path(path).parent if out is None else out))
+    """Draw a saved run's figures in place of those in the folder. Returns the files."""
+    results, source = Results.load(path), Path(path)
+    folder = source.parent if out is None else Path(out)
+    is_beside = folder.resolve() == source.parent.resolve()
+    output = Output(
+        "plot",
+        _figure_files(len(results.environments)),
+        keeps=lambda name: not RUN_FIGURE.fullmatch(name),
+        made_from=source.name if is_beside else "results.h5",
+    )
+    with workspace_without_checkpoints(folder, output) as space:
+        other = folder / "results.h5"
+        if other.exists() and not filecmp.cmp(source, other, shallow=False):
+            raise ValueError(
+                f"the figures of {source} would pass for those of {other}. Give another --out"
+            )
+        figures = save_figures(results, space.folder)
+    return [folder / figure.name for figure in figures]

@@ -18,7 +18,8 @@ from ..results.sweeps import COLUMNS, tabulate
 from ..utils.arguments import refusal
 from ..utils.files import Location
 from .configuration_files import Overrides
-from .workspace import workspace
+from .output_folder import Output
+from .workspace import figure_files, workspace
 
 _FLAG_OF = {"T": "horizon", "N": "repetitions", "N_JOBS": "jobs"}
 
@@ -136,12 +137,14 @@ def sweep_file(
     if loglog:
         check_logarithmic(first, pd.Series(values[first]))
     plans = [_plan_at(config, point, overrides, engine) for point in points]
-    with workspace(out, resume, progress) as space:
+    files = [f"results_{number}.h5" for number in range(len(plans))]
+    output = Output("sweep", ["summary.csv", *figure_files("sweep"), *files])
+    with workspace(out, output, resume, progress) as space:
         space.commit_to(plans)
         runs = [space.play(plan, f"point {n + 1} of {len(plans)}") for n, plan in enumerate(plans)]
         _warn_if_alike(points, runs)
-        for number, run in enumerate(runs):
-            run.save(space.folder / f"results_{number}.h5")
+        for name, run in zip(files, runs, strict=True):
+            run.save(space.folder / name)
         table = tabulate(points, runs)
         space.write_table("summary.csv", table)
         save_figure(plot_sweep(table, first, loglog), space.folder / "sweep")

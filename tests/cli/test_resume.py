@@ -54,10 +54,13 @@ def test_a_stopped_run_resumes_to_the_identical_result(stop, played, capsys):
         while not Path("waiting").exists():
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.02)
+        second = main([*command[3:], "--seed", "1"])
         process.send_signal(stop)
         complaint = process.stderr.read()
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     assert "Traceback" not in complaint
+    assert second == 2
+    assert "in use by another run" in capsys.readouterr().err
     assert not Path("out/results.h5").exists()
     Path("closed").unlink()
 

@@ -157,7 +157,7 @@ def test_the_command_adds_a_configurations_policies_and_writes_its_files(capsys)
         assert words in printed
     assert len(pd.read_csv("out/leaderboard.csv")) == len(SUITE) * (len(RESTLESS_POLICIES) + 1)
     names = {"leaderboard.csv", "ranking.csv", "leaderboard.png", "leaderboard.pdf"}
-    assert {path.name for path in Path("out").iterdir()} == names
+    assert {path.name for path in Path("out").glob("[!.]*")} == names
     assert_is_a_picture("out/leaderboard.png")
 
 

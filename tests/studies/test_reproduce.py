@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,9 @@ import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.studies.papers.bernoulli import _play, steps_after_switches
 from smpy_nonstationary.studies.papers.claims import all_below
+from smpy_nonstationary.studies.papers.reproduce import FILES
 from smpy_nonstationary.studies.papers.runner import Runner
+from smpy_nonstationary.studies.unrecorded import recognise
 from smpy_nonstationary.studies.workspace import Workspace
 from tests.helpers import assert_is_a_picture, evaluated, shipped
 
@@ -25,6 +28,21 @@ def test_everything_runs_at_a_reduced_size(monkeypatch):
     assert "| holds |" in report
     assert "| fails |" in report
     assert "nan" not in report.split()
+    files = {"report.md"}.union(*FILES.values())
+    assert {path.name for path in Path("figures").glob("[!.]*")} == files
+    assert set(recognise(Path("figures"))) == files
+
+    # One experiment again, in a folder as release 0.1.0 left it: the others' work stays.
+    shutil.rmtree("figures/.smpy_nonstationary")
+    made = next(line for line in report.splitlines() if "fast engine" in line)
+    older = made.replace("fast", "stock")
+    lines = report.replace(f"{made}\n\n", "").splitlines(keepends=True)
+    Path("figures/report.md").write_text("".join([*lines[:2], f"{older}\n", *lines[3:]]))
+    assert main(["reproduce", "bernoulli", "--quick", "--jobs", "1"]) == 0
+    assert {path.name for path in Path("figures").glob("[!.]*")} == files
+    again = Path("figures/report.md").read_text()
+    assert (again.count(made), again.count(older)) == (1, 5)
+    assert again.replace(older, made) == report
 
 
 def test_a_verdict_follows_the_data():

@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ...engine.plan import make_plan
@@ -16,8 +17,9 @@ from ...tables.reader import Table, read_table
 from ...utils.arguments import integer
 from ...utils.arrays import Floats, Integers
 from ...utils.files import Location, write_atomically
-from ..run import write_results
-from ..workspace import Workspace, workspace
+from ..output_folder import Output
+from ..run import result_files, write_results
+from ..workspace import Workspace, figure_files, workspace_without_checkpoints
 from .candidates import Candidate, candidates_for
 from .problem import TableProblem, named_noise, problem_of
 from .report import Comparison
@@ -103,7 +105,13 @@ def compare(
         fewer = {"repetitions": max(settings["repetitions"] // 5, 1), "seed": seed + 1 + number}
         return _play(problem, pair, {**settings, **fewer}, order).final_regret[0]
 
-    with contextlib.nullcontext() if out is None else workspace(out) as space:
+    files = [*result_files(1), *figure_files("table", "gain"), "report.md"]
+    output = Output("compare", files, keeps=lambda name: name == Path(problem.table.source).name)
+    with (
+        contextlib.nullcontext()
+        if out is None
+        else workspace_without_checkpoints(out, output) as space
+    ):
         results = _play(problem, candidates, settings, progress=progress)
         verdict = judge(problem, candidates, results.final_regret[0], replay, seed)
         comparison = Comparison(results, problem, candidates, verdict)

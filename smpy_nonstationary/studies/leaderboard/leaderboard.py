@@ -13,7 +13,8 @@ from ...engine.simulation import PolicyFailedWarning, run_plan
 from ...plots.style import save_figure
 from ...utils.arguments import integer, refusal
 from ...utils.files import Location
-from ..workspace import Workspace, workspace
+from ..output_folder import Output
+from ..workspace import Workspace, figure_files, workspace
 from .entries import REFERENCE, Entry, entries_for
 from .standings import Leaderboard, Regrets, standings
 from .suite import SUITE, SuiteProblem, tuning_of
@@ -88,7 +89,8 @@ def leaderboard(
 
     if out is None:
         return play(None)
-    with workspace(out, resume, progress) as space:
+    output = Output("leaderboard", ["leaderboard.csv", "ranking.csv", *figure_files("leaderboard")])
+    with workspace(out, output, resume, progress) as space:
         board = play(space)
         size = f"{games} games of each problem"
         if quick:

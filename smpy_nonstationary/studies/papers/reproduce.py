@@ -1,12 +1,14 @@
 """Runs the papers' experiments, and writes one report on them."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from ...utils import package
 from ...utils.arguments import refusal
 from ...utils.files import Location, write_atomically
 from ..configuration_files import shipped
-from ..workspace import workspace
+from ..output_folder import Output
+from ..workspace import figure_files, workspace
 from .bernoulli import bernoulli
 from .heavy_tailed import heavy_tailed
 from .lower_bound import lower_bound
@@ -18,13 +20,53 @@ _DRIFTING = (bernoulli, heavy_tailed, lower_bound)
 _ROTTING = (rotting_stationary, rotting_two_arms, rotting_ten_arms)
 EXPERIMENTS = {experiment.__name__: experiment for experiment in _DRIFTING + _ROTTING}
 
-_PREAMBLE = """\
+
+def _files(figure: str, *runs: str, swept: Sequence[str] = ()) -> list[str]:
+    kept = (f"{run}.{suffix}" for run in runs for suffix in ("h5", "csv"))
+    return [*figure_files(figure), *kept, *(f"{sweep}.csv" for sweep in swept)]
+
+
+#: What each experiment writes. The first is the picture in its section of the report.
+FILES = {
+    "bernoulli": _files("figure1", "bernoulli_brownian", "bernoulli_sinusoidal"),
+    "heavy_tailed": _files("figure2", "heavy_tailed", swept=["heavy_tailed_by_T"]),
+    "lower_bound": _files("scaling", swept=[f"lower_bound_by_{variable}" for variable in "TVK"]),
+    "rotting_stationary": _files("rotting_stationary", "rotting_stationary"),
+    "rotting_two_arms": _files(
+        "rotting_two_arms", "rotting_two_arms", swept=["rotting_two_arms_by_L"]
+    ),
+    "rotting_ten_arms": _files("rotting_ten_arms", "rotting_ten_arms"),
+}
+
+_MADE_BY = f"Made by {package.NAME}"
+_PREAMBLE = f"""\
 # The papers' experiments
 
-Made by smpy_nonstationary {version} with the {engine} engine and seed 0.{size}
+{_MADE_BY}; each section says how.
 Regret is pseudo-regret. Brackets hold 95% intervals; differences between policies are paired, as
 all of them meet the same noise. A claim holds or fails when its whole interval says so, and is
 inconclusive otherwise."""
+
+
+def _under_its_title(section: str, line: str) -> str:
+    return section.replace("\n", f"\n\n{line}\n", 1)
+
+
+def _earlier_sections(report: Path) -> dict[str, str]:
+    """By experiment, the sections of a report whose figures are still there."""
+    text = report.read_text(encoding="utf-8") if report.exists() else ""
+    preamble, *parts = text.split("\n## ")
+    sections = {}
+    for part in parts:
+        section = f"## {part.rstrip()}"
+        for name, (picture, *_) in FILES.items():
+            if f"]({picture})" in section and report.with_name(picture).exists():
+                # Release 0.1.0 said once, at the top, how all of them were made.
+                said = _MADE_BY in section
+                sections[name] = (
+                    section if said else _under_its_title(section, preamble.splitlines()[2])
+                )
+    return sections
 
 
 def _experiment_of(name: str) -> str:
@@ -44,13 +86,22 @@ def reproduce(
     resume: bool = False,
     progress: bool = False,
 ) -> Iterator[Section]:
-    """Yields each experiment's section as it ends. With no names, all of them run."""
+    """Yields each experiment's section as it ends. With no names, all of them run.
+
+    The files are written after the last. Those of the other experiments stay, as do their
+    sections of the report.
+    """
     chosen = dict.fromkeys(map(_experiment_of, names or EXPERIMENTS))
     size = " **Reduced size (`--quick`): not for publication.**" if quick else ""
-    report = [_PREAMBLE.format(version=package.VERSION, engine=engine, size=size)]
-    with workspace(out, resume, progress) as space:
+    made = f"{_MADE_BY} {package.VERSION} with the {engine} engine and seed 0.{size}"
+    files = [file for name in chosen for file in FILES[name]]
+    others = {file for name in FILES if name not in chosen for file in FILES[name]}
+    output = Output("reproduce", ["report.md", *files], keeps=others.__contains__)
+    with workspace(out, output, resume, progress) as space:
+        sections = _earlier_sections(Path(out, "report.md"))
         for name in chosen:
             section = EXPERIMENTS[name](Runner(space, quick, engine, jobs))
-            report.append(section.as_markdown())
-            write_atomically(space.folder / "report.md", "\n\n".join(report) + "\n")
+            sections[name] = _under_its_title(section.as_markdown(), made)
             yield section
+        report = [_PREAMBLE, *(sections[name] for name in EXPERIMENTS if name in sections)]
+        write_atomically(space.folder / "report.md", "\n\n".join(report) + "\n")

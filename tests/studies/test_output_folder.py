@@ -1,0 +1,183 @@
+import os
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+
+import smpy_nonstationary as sn
+from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.engine import dispatch
+from smpy_nonstationary.studies import run
+from smpy_nonstationary.studies.output_folder import Output
+from smpy_nonstationary.studies.workspace import workspace
+
+OUT, HIDDEN = Path("out"), Path("out/.smpy_nonstationary")
+CONFIG = """
+from os import getenv
+import smpy_nonstationary as sn
+from Policies import UCB
+T = int(getenv("T", 20))
+env = sn.RestlessMAB(sn.sinusoidal_means(3, T), sn.BernoulliNoise())
+configuration = {"horizon": T, "environment": [env], "policies": [{"archtype": UCB, "params": {}}]}
+"""
+RUN = {"results.h5", "summary.csv", "means.png", "means.pdf", "regret.png", "regret.pdf"}
+SWEEP = {"results_0.h5", "results_1.h5", "summary.csv", "sweep.png", "sweep.pdf"}
+COMMANDS = {
+    "run c.py": "regret.png",
+    "sweep c.py --vary T=20,30": "results_1.h5",
+    "reproduce bernoulli --quick": "report.md",
+    "leaderboard --quick": "ranking.csv",
+    "compare t.csv": "report.md",
+}
+
+
+@pytest.fixture(autouse=True)
+def _inputs(_work_in_a_scratch_folder):
+    Path("c.py").write_text(CONFIG)
+    Path("t.csv").write_text("a,b\n" + "0.1,0.9\n0.2,0.7\n" * 10)
+    OUT.mkdir()
+
+
+def status(command):
+    return main([*command.split(), "--out", "out"])
+
+
+def contents(pattern="[!.]*"):
+    return {path.name: path.read_bytes() for path in OUT.glob(pattern) if path.is_file()}
+
+
+def write(command="run", then=lambda: None, **files):
+    with workspace(OUT, Output(command, files)) as space:
+        for name, text in files.items():
+            (space.folder / name).write_text(text)
+        then()
+
+
+@pytest.mark.parametrize(("command", "name"), COMMANDS.items())
+def test_a_users_file_is_refused_before_any_work(command, name, monkeypatch, capsys):
+    monkeypatch.delattr(dispatch, "play_chunk")
+    (OUT / name).write_text("mine")
+    assert status(command) == 2
+    assert f"will not overwrite {OUT / name}" in capsys.readouterr().err
+    assert os.listdir(OUT) == [name]
+    assert contents() == {name: b"mine"}
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "host c.py"])
+def test_a_second_run_is_refused_and_touches_nothing(command, capsys):
+    def second():
+        (OUT / ".checkpoint" / "run").mkdir(parents=True)
+        before = sorted(OUT.rglob("*"))
+        assert status(command) == 2
+        assert sorted(OUT.rglob("*")) == before
+
+    write(a="1", then=second)
+    assert "in use by another run" in capsys.readouterr().err
+    assert contents() == {"a": b"1"}
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_each_run_replaces_the_last_whole_and_nothing_else(has_record):
+    sn.simulate(runpy.run_path("c.py")["configuration"]).save(OUT / "results_9.h5")
+    (OUT / "notes.md").write_text("mine")
+    mine = contents()
+    for command, files in [
+        ("sweep c.py --vary T=20,30,40", SWEEP | {"results_2.h5"}),
+        ("sweep c.py --vary T=20,30", SWEEP),
+        ("plot out/results_1.h5", SWEEP | RUN - {"results.h5"}),
+        ("sweep c.py --vary T=20,30", SWEEP),
+        ("run c.py", RUN),
+        ("plot out/results.h5", RUN),
+        ("sweep c.py --vary T=20,30", SWEEP),
+    ]:
+        assert status(command) == 0
+        assert set(contents()) == files | set(mine), command
+        if not has_record:
+            shutil.rmtree(HIDDEN)
+    assert mine.items() <= contents().items()
+
+
+def test_without_a_record_an_edited_table_or_a_users_figure_is_still_told(capsys):
+    assert status("run c.py") == 0
+    shutil.rmtree(HIDDEN)
+    sn.plot_regret(sn.Results.load(OUT / "results.h5")).savefig(OUT / "regret.pdf")
+    (OUT / "summary.csv").write_text((OUT / "summary.csv").read_text() + "0,mine,3\n")
+    assert status("run c.py") == 2
+    complaint = capsys.readouterr().err
+    assert [name in complaint for name in ("regret.pdf", "summary.csv", "means")] == [1, 1, 0]
+
+
+def test_plot_does_not_put_one_runs_figures_beside_anothers_results(capsys):
+    assert status("run c.py") == main(["run", "c.py", "--seed", "1", "--out", "other"]) == 0
+    before = contents()
+    assert status("plot other/results.h5") == 2
+    assert "would pass for" in capsys.readouterr().err
+    assert contents() == before
+
+
+def test_host_replaces_its_own_files_and_keeps_a_runs(monkeypatch):
+    monkeypatch.setenv("NOPLOTS", "True")
+    assert status("run c.py") == status("host c.py") == status("host c.py --horizon 30") == 0
+    assert set(contents()) == RUN
+    assert [path.name for path in OUT.glob("SP*")] == ["SP__K3_T30_N1__1_algos"]
+
+
+def test_a_failure_while_writing_leaves_the_earlier_run(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    assert status("run c.py") == 0
+    before = contents()
+    monkeypatch.setattr(run, "save_figures", interrupt)
+    assert status("run c.py --seed 1") == 130
+    assert contents() == before
+
+
+def test_an_edited_file_is_the_users():
+    write(a="1", b="1")
+    (OUT / "b").write_text("mine")
+    with pytest.raises(FileExistsError, match="changed since"):
+        write(a="2", b="2")
+    write(a="3")
+    assert contents() == {"a": b"3", "b": b"mine"}
+
+
+def test_a_file_that_appears_during_the_run_loses_neither_side():
+    with pytest.raises(FileExistsError, match="The new files are in"):
+        write(a="new", then=lambda: (OUT / "a").write_text("mine"))
+    assert (contents(), (HIDDEN / "drafts" / "a").read_text()) == ({"a": b"mine"}, "new")
+
+
+def test_a_users_checkpoint_folder_is_not_removed():
+    (OUT / ".checkpoint").mkdir()
+    (OUT / ".checkpoint" / "model.pt").touch()
+    with pytest.raises(FileExistsError, match="checkpoint"):
+        write(a="1")
+    assert (OUT / ".checkpoint" / "model.pt").exists()
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, SystemExit])  # the second stands for a kill
+@pytest.mark.parametrize("step", range(8))
+def test_no_moment_of_the_replacement_mixes_two_runs(step, stop, monkeypatch):
+    write(a="old", b="old", c="old")
+    steps = iter(range(100))
+
+    def stopping(original):
+        def operation(*arguments):
+            if next(steps) == step:
+                raise stop
+            return original(*arguments)
+
+        return operation
+
+    with monkeypatch.context() as patch:
+        for name in ("replace", "unlink"):
+            patch.setattr(Path, name, stopping(getattr(Path, name)))
+        with pytest.raises(stop):
+            write(a="new", b="new")
+    assert len(set(contents().values())) <= 1
+    if stop is SystemExit:
+        write("another command")
+    old, new = dict.fromkeys("abc", b"old"), dict.fromkeys("ab", b"new")
+    assert contents() == (old if step < 2 else new)
