@@ -9,10 +9,15 @@ import smpy_nonstationary as sn
 from smpy_nonstationary.utils.text import markdown_table
 
 from .peers import cores, others, peers, stepping
+from .problems import own_noise, random_problems, records
 from .scaling import growth, memory, startup, window
 
 BENCHMARKS = {
-    f.__name__: f for f in (peers, others, stepping, cores, growth, window, memory, startup)
+    f.__name__: f
+    for f in (
+        *(peers, others, stepping, cores, random_problems, own_noise, records),
+        *(growth, window, memory, startup),
+    )
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks")

@@ -3,11 +3,23 @@
 from . import theory
 from .engine.evaluator import FastEvaluator
 from .engine.simulation import PolicyFailedWarning, simulate
-from .environments.noise import BernoulliNoise, GaussianNoise, NoNoise, ParetoNoise, StudentNoise
+from .environments.mean_path import MeanPath
+from .environments.noise import (
+    BernoulliNoise,
+    GaussianNoise,
+    KernelNoise,
+    Noise,
+    NoNoise,
+    ParetoNoise,
+    StudentNoise,
+)
 from .environments.paths import brownian_means, lower_bound_means, piecewise_means, sinusoidal_means
+from .environments.random import RandomMAB
 from .environments.restless import RestlessArm, RestlessMAB
 from .environments.rotting import RottingArm, RottingMAB
 from .host.faults import FaultyPolicyWarning
+from .host.mismatch import RewardMismatchWarning
+from .host.parameters import Grid, from_environment
 from .kernels.compiler import kernel
 from .kernels.generator import normal, uniform
 from .plots.figures import plot_histogram, plot_means, plot_pulls, plot_regret
@@ -34,6 +46,7 @@ from .studies.check_policy import check_policy
 from .studies.comparison.compare import compare
 from .studies.leaderboard.leaderboard import leaderboard
 from .studies.sweep import sweep
+from .studies.tune import GridEdgeWarning, tune
 from .tables.reader import Table, read_table
 
 __all__ = [
@@ -52,17 +65,24 @@ __all__ = [
     "FastEvaluator",
     "FaultyPolicyWarning",
     "GaussianNoise",
+    "Grid",
+    "GridEdgeWarning",
     "GuaranteeWarning",
     "KernelIndexPolicy",
+    "KernelNoise",
     "KernelPolicy",
+    "MeanPath",
     "NoNoise",
+    "Noise",
     "ParetoNoise",
     "PolicyFailedWarning",
+    "RandomMAB",
     "ResettingMOSS",
     "ResettingRobustMOSS",
     "RestlessArm",
     "RestlessMAB",
     "Results",
+    "RewardMismatchWarning",
     "Rexp3",
     "RobustMOSS",
     "RottingArm",
@@ -79,6 +99,7 @@ __all__ = [
     "brownian_means",
     "check_policy",
     "compare",
+    "from_environment",
     "is_allowed",
     "kernel",
     "leaderboard",
@@ -95,5 +116,6 @@ __all__ = [
     "sinusoidal_means",
     "sweep",
     "theory",
+    "tune",
     "uniform",
 ]

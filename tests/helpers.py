@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 import smpy_nonstationary as sn
 from smpy_nonstationary.studies.configuration_files import load
 
+from SMPyBandits.Environment import Evaluator
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -93,3 +95,20 @@ def assert_indexes_follow(policy, history, reference):
         policy.getReward(arm, reward)
         expected = reference(history[:step])
         np.testing.assert_allclose(indexes_of(policy), expected, rtol=1e-9, atol=1e-9)
+
+
+def final_regrets(config):
+    """(environments, policies, repetitions), once all the ways to play have agreed on it."""
+    results = sn.simulate(config)
+    assert not results.errors
+    np.testing.assert_array_equal(
+        sn.simulate(config, engine="stock").final_regret, results.final_regret
+    )
+    for cls in (Evaluator, sn.FastEvaluator):
+        evaluator = evaluated(cls, config)
+        for place in np.ndindex(results.final_regret.shape[:2]):
+            regrets = results.final_regret[place]
+            np.testing.assert_array_equal(evaluator.getLastRegrets(*place[::-1]), regrets)
+            curve = evaluator.getCumulatedRegret(*place[::-1])[results.times - 1]
+            np.testing.assert_allclose(curve, results.mean_regret[place], atol=1e-9)
+    return results.final_regret

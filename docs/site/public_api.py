@@ -4,21 +4,21 @@ import functools
 import inspect
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.environments.paths import MeanPath
 from smpy_nonstationary.results.results import EnvironmentResults, Failure
 from smpy_nonstationary.results.statistics import Estimate
 from smpy_nonstationary.studies.comparison.report import Comparison
 from smpy_nonstationary.studies.leaderboard.standings import Leaderboard
+from smpy_nonstationary.studies.tune import Tuning
 
 #: The classes of objects that users are given, but do not import.
-RETURNED = [MeanPath, Comparison, Leaderboard, EnvironmentResults, Estimate, Failure]
+RETURNED = [Tuning, Comparison, Leaderboard, EnvironmentResults, Estimate, Failure]
 
 #: The reference's sections. A name joins the one with the longest prefix of its module's name.
 SECTIONS = {
-    "Running experiments": ["engine", "studies"],
+    "Running experiments": ["engine", "studies", "host"],
     "Policies": ["policies"],
     "Environments": ["environments"],
-    "Mean paths": ["environments.paths"],
+    "Mean paths": ["environments.paths", "environments.mean_path"],
     "Noise": ["environments.noise"],
     "Results": ["results"],
     "Figures": ["plots"],

@@ -13,7 +13,7 @@ import numpy as np
 from ..utils.files import write_atomically
 from .recorders import Recorder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SECONDS_BETWEEN_SAVES = 1.0
 
 
@@ -28,12 +28,13 @@ class Checkpoint:
     """A folder with a manifest, and a file for the recorder of each job."""
 
     def __init__(self, folder: Path, resume: bool) -> None:
-        self._folder, self._resume = folder, resume
+        self._folder, self._resume, self._fingerprint = folder, resume, ""
         self._unsaved: dict[int, Recorder] = {}
         self._next_save = 0.0
 
     def open(self, fingerprint: str, recorders: list[Recorder]) -> None:
         """Load what an earlier run of the same plan finished, or start an empty folder."""
+        self._fingerprint = fingerprint
         manifest = self._folder / "manifest.json"
         identity = json.dumps({"format_version": FORMAT_VERSION, "fingerprint": fingerprint})
         if self._resume and manifest.exists():
@@ -57,14 +58,7 @@ class Checkpoint:
         while self._unsaved:
             number, recorder = self._unsaved.popitem()
             buffer = io.BytesIO()
-            np.savez(
-                buffer,
-                runs=recorder.runs[: recorder.done],
-                mean=recorder.regret.mean,
-                squares=recorder.regret.squares,
-                pulls=recorder.pulls,
-                clipped=recorder.clipped,
-            )
+            np.savez(buffer, owner=self._owner(number), **recorder.saved())  # type: ignore[arg-type]
             write_atomically(self._path(number), buffer.getvalue())
         # On a slow disk, save less often rather than slow the run down.
         pause = max(_SECONDS_BETWEEN_SAVES, 10 * (time.monotonic() - started))
@@ -73,16 +67,19 @@ class Checkpoint:
     def _path(self, number: int) -> Path:
         return self._folder / f"job-{number}.npz"
 
+    def _owner(self, number: int) -> str:
+        """Each file names its run and its job, so that none can be taken for another's."""
+        return f"{self._fingerprint} {number}"
+
     def _load(self, number: int, recorder: Recorder) -> None:
+        path = self._path(number)
         try:
-            with self._path(number).open("rb") as file, np.load(file, allow_pickle=False) as saved:
-                parts = [saved[name] for name in ("runs", "mean", "squares", "pulls", "clipped")]
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                saved = dict(archive)
+            problem = "" if saved["owner"] == self._owner(number) else "belongs to another run"
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            warnings.warn(f"{self._path(number)} is damaged; its work is done again", stacklevel=2)
-            return
-        runs, recorder.regret.mean, recorder.regret.squares, recorder.pulls, clipped = parts
-        recorder.runs[: len(runs)], recorder.regret.count, recorder.clipped = (
-            runs,
-            len(runs),
-            bool(clipped),
-        )
+            problem = "is damaged"
+        if problem:
+            warnings.warn(f"{path} {problem}; its work is done again", stacklevel=2)
+        else:
+            recorder.restore(saved)

@@ -1,20 +1,22 @@
-"""Checks one entry of `"policies"` or `"environment"`, and builds what it describes."""
+"""Checks the items of a configuration, with messages that name their places."""
 
 import difflib
 import inspect
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ..environments.noise import BernoulliNoise
 from ..environments.paths import piecewise_means
 from ..environments.restless import RestlessMAB
-from ..host.classes import MAB, Bernoulli
-from ..host.modules import is_the_hosts
-from ..host.protocols import Policy
-from ..host.repetition import build_environment, build_policy, quiet
+from ..host.classes import MAB
+from ..host.protocols import Configuration
+from ..host.repetition import build_environment
+from ..host.trials import is_plain_bernoulli
 from ..kernels.streams import Role, Streams, seeded_globals
-from ..utils.arguments import refusal
-from ..utils.ram import TooLargeError
+from ..utils.arguments import integer, refusal
+from .job import RECORDS
 
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -34,7 +36,7 @@ def checked_environment(entry: object, streams: Streams) -> MAB:
 
 def compilable(environment: MAB, horizon: int) -> MAB:
     """The host's stationary Bernoulli arms as an environment of ours; anything else as it is."""
-    if type(environment) is MAB and all(type(arm) is Bernoulli for arm in environment.arms):
+    if is_plain_bernoulli(environment):
         path = piecewise_means([environment.means], [0], horizon)
         return RestlessMAB(path, BernoulliNoise(), name="Stationary Bernoulli arms")
     return environment
@@ -47,8 +49,8 @@ def check_policy_entry(entry: object, place: str) -> None:
         return
     if not callable(entry.get("archtype")):
         raise refusal(f'{place}["archtype"]', entry.get("archtype"), "a policy's class")
-    if "params" not in entry and len(entry) > 1:
-        raise refusal(f"the keys of {place}", list(entry), '"archtype" and "params"')
+    if "params" not in entry and set(entry) - {"archtype", "label"}:
+        raise refusal(f"the keys of {place}", list(entry), '"archtype", "params" and "label"')
     if not isinstance(params := entry.get("params", {}), Mapping):
         raise refusal(f'{place}["params"]', params, "a dict")
     accepted = list(inspect.signature(entry["archtype"]).parameters.values())[1:]
@@ -64,19 +66,55 @@ def check_policy_entry(entry: object, place: str) -> None:
             )
 
 
-def checked_policy(entry: Any, place: str, nbArms: int, streams: Streams) -> Policy:
-    try:
-        with quiet(isinstance(entry, dict) and is_the_hosts(entry["archtype"])):
-            policy = build_policy(entry, nbArms, streams)
-    except TooLargeError:
-        raise
-    except Exception as error:
-        kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
-        raise ValueError(f"{place}, {_name_of(entry['archtype'])}: {kind}{error}") from error
-    if (own := getattr(policy, "nbArms", nbArms)) != nbArms:
-        raise refusal(f"the nbArms of {place}", own, f"the environment's {nbArms}")
-    return policy
-
-
 def _name_of(thing: object) -> str:
     return str(getattr(thing, "__name__", thing))
+
+
+def list_at(configuration: Configuration, key: str) -> list[Any]:
+    value = configuration.get(key)
+    if not isinstance(value, list | tuple) or not value:
+        raise refusal(f'configuration["{key}"]', value, "a list with at least one entry")
+    return list(value)
+
+
+def checked_n_jobs(configuration: Configuration) -> int | None:
+    if (n_jobs := configuration.get("n_jobs")) is None:
+        return None
+    if integer("n_jobs", n_jobs, None) == 0:
+        raise refusal("n_jobs", 0, "a number of workers, or -1 for all the cores")
+    return int(n_jobs)
+
+
+def checked_record(configuration: Configuration) -> tuple[str, ...]:
+    given = configuration.get("record") or ()
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple | set) or any(name not in RECORDS for name in names):
+        raise refusal("record", given, f"a list of any of {', '.join(map(repr, RECORDS))}")
+    if "policies" not in configuration and {"choices", "rewards"} & set(names):
+        raise refusal("record", given, "at most ['curves'] with several players")
+    return tuple(name for name in RECORDS if name in names)
+
+
+def checked_items(configuration: Configuration) -> list[Any]:
+    """The policies to compare or, in a multi-player configuration, the teams, each as a list."""
+    if "policies" in configuration or not {"players", "successive_players"} & set(configuration):
+        policies = list_at(configuration, "policies")
+        for number, entry in enumerate(policies):
+            check_policy_entry(entry, f"policies[{number}]")
+        return policies
+    if np.any(np.not_equal(activations := configuration.get("activations", 1), 1)):
+        raise refusal(
+            "activations", activations, "all 1: our regret is for players that always play"
+        )
+    is_several = "successive_players" in configuration
+    teams = (
+        list_at(configuration, "successive_players")
+        if is_several
+        else [list_at(configuration, "players")]
+    )
+    for number, team in enumerate(teams):
+        if not isinstance(team, list | tuple) or not team:
+            raise refusal(f"successive_players[{number}]", team, "a list of players")
+        for player in team:
+            check_policy_entry(player, "a player")
+    return list(map(list, teams))

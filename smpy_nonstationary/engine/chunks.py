@@ -1,100 +1,148 @@
-"""Plays some repetitions of a job, a block of steps at a time, so that memory stays bounded."""
+"""Plays some repetitions of some jobs, a block of steps at a time, so that memory stays bounded."""
 
+import itertools
 import math
 import threading
 import time
-from typing import Any
+from collections.abc import Iterator
 
-import numpy as np
-
-from ..environments.noise import NoiseStreams, reward_of
+from ..environments.base import ChangingMAB
 from ..host.modules import is_the_hosts
 from ..host.repetition import quiet
-from ..host.reseeding import seeded_for
-from ..kernels.accumulators import Regret
 from ..kernels.streams import Role
+from ..policies.core.base import KernelPolicy
+from ..policies.core.state import State
 from ..results.results import Failure
+from .blocks import Blocks, kind_of
 from .host_games import play_through_host
-from .job import Chunk, Job, PolicyError, Route
-from .steppers import Block, CompiledStepper, PythonStepper, starting_state
+from .job import Chunk, Job, PolicyError, Route, is_compiled
+from .scoring import Scorer
+from .steppers import CompiledStepper, PythonStepper, layout_of, starting_state
 
-_BLOCK_STEPS = 2**16  # over all the repetitions of a chunk; larger arrays cost page faults
-_BLOCK_MEANS = 2**20
 _BLOCK_SECONDS = 0.2
 _CHUNK_BYTES = 2**26
+_RANDOM_LANES = 20
+
+#: A job's number, and what came of some of its repetitions.
+Outcome = tuple[int, Chunk | Failure]
+#: Jobs on one environment, by their numbers. Only compiled ones are played together.
+Jobs = dict[int, Job]
 
 
 class Cancellation(threading.Event):
     """Stops a thread between blocks. A process gets a copy, and is stopped by joblib instead."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[()]]:
         return Cancellation, ()
 
 
-def chunk_size(job: Job, repetitions: int, shares: int) -> int:
+def chunk_size(jobs: Jobs, repetitions: int, shares: int) -> int:
     """Repetitions in a chunk. No result depends on it; only speed and memory do."""
+    job = next(iter(jobs.values()))
     if job.route is Route.COMPILED:
         work = job.horizon * max(1, job.environment.nbArms // 4)
-        footprint = starting_state(job).nbytes + (12 * job.horizon if job.traced else 0)
+        kept = 12 * job.horizon if {"choices", "rewards"} & set(job.record) else 0
+        footprint = sum(starting_state(j.policy, j.horizon).nbytes + kept for j in jobs.values())
         # At least 50 lanes, so that they share the cost of computing each block of means.
-        size = min(max(2**21 // work, 50), 400, _CHUNK_BYTES // footprint)
+        size = min(max(2**21 // work, 50), 400)
+        if job.is_random:
+            size = _RANDOM_LANES
+            footprint += 16 * job.horizon * job.environment.nbArms * job.environment.rested
+        size = min(size, _CHUNK_BYTES // footprint)
     else:
         size = 2**14 // job.horizon
     rounds = math.ceil(repetitions / (shares * max(size, 1)))  # equal ones, so that none idles
     return math.ceil(repetitions / (shares * rounds))
 
 
-def play_chunk(job: Job, repetitions: range, cancellation: Cancellation) -> Chunk | Failure:
-    started = time.perf_counter()
+def play_chunk(jobs: Jobs, repetitions: range, cancellation: Cancellation) -> list[Outcome]:
+    """The outcomes of each job come in the order of their repetitions."""
+    number, job = next(iter(jobs.items()))
+    if job.route is Route.COMPILED:
+        return list(_play_compiled(jobs, repetitions, cancellation))
+    outcomes: list[Outcome] = []
+    for repetition in repetitions:
+        outcomes.append((number, _play_one(job, repetition, cancellation)))
+        if isinstance(outcomes[-1][1], Failure):
+            break
+    return outcomes
+
+
+def _blocks_of(job: Job, instances: list[ChangingMAB], repetitions: range) -> Blocks:
+    return Blocks(instances, job.streams.keys(Role.NOISE, repetitions), job.horizon)
+
+
+def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk | Failure:
     try:
-        if job.route is Route.COMPILED:
-            chunk = _play_blocks(job, repetitions, CompiledStepper(job, repetitions), cancellation)
-        else:
-            games = [_play_one(job, repetition, cancellation) for repetition in repetitions]
-            pulls = np.sum([game.pulls for game in games], axis=0)
-            chunk = Chunk(np.vstack([game.regret for game in games]), pulls)
+        if job.route is Route.HOST:
+            return play_through_host(job, repetition)
+        blocks = _blocks_of(job, [job.instance(repetition)], range(repetition, repetition + 1))
+        with job.seeded_for(repetition), quiet(is_the_hosts(job.policy)):
+            scorer = Scorer(job, blocks, PythonStepper(job, repetition, blocks))
+            return _play_blocks(blocks, {0: scorer}, cancellation)[0]
     except PolicyError as error:
         return error.failure
-    chunk.seconds = time.perf_counter() - started
-    return chunk
 
 
-def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk:
-    if job.route is not Route.PYTHON:
-        return play_through_host(job, repetition)
-    with seeded_for(job.policy, job.streams, repetition), quiet(is_the_hosts(job.policy)):
-        stepper = PythonStepper(job, repetition)
-        return _play_blocks(job, range(repetition, repetition + 1), stepper, cancellation)
+def _play_compiled(jobs: Jobs, repetitions: range, cancellation: Cancellation) -> Iterator[Outcome]:
+    """The jobs share each instance, its means and its noise, which may cost more than playing."""
+    first = next(iter(jobs.values()))
+    instances = [first.instance(r) for r in (repetitions if first.is_random else repetitions[:1])]
+    starts = {number: _starts(job, instances, repetitions) for number, job in jobs.items()}
+    yield from ((number, s) for number, s in starts.items() if isinstance(s, Failure))
+    ready = {number: own for number, own in starts.items() if not isinstance(own, Failure)}
+
+    def kind(lane: int) -> list[tuple[object, ...]]:
+        layouts = (layout_of(*own[lane]) for own in ready.values() if len(own) > 1)
+        return [kind_of(instances[lane]), *layouts]
+
+    for _, alike in itertools.groupby(range(len(instances)), kind):
+        lanes = list(alike)
+        part = slice(lanes[0], lanes[-1] + 1 if first.is_random else None)
+        blocks, scorers = _blocks_of(first, instances[part], repetitions[part]), {}
+        for number, own in ready.items():
+            policies, states = zip(*(own[part] if len(own) > 1 else own), strict=True)
+            stepper = CompiledStepper(jobs[number], repetitions[part], blocks, policies[0], states)
+            scorers[number] = Scorer(jobs[number], blocks, stepper)
+        yield from _play_blocks(blocks, scorers, cancellation).items()
+
+
+def _starts(
+    job: Job, instances: list[ChangingMAB], repetitions: range
+) -> list[tuple[KernelPolicy, State]] | Failure:
+    """The policy and its starting state: one for all the instances, or one for each."""
+    starts = []
+    for repetition, instance in zip(
+        repetitions, instances[: None if job.recipe else 1], strict=False
+    ):
+        try:
+            policy = job.policy_for(instance, repetition)
+            if type(policy) is not type(job.policy) and not is_compiled(policy):
+                raise ValueError(f"{policy} cannot be compiled, unlike the first instance's policy")
+            starts.append((policy, starting_state(policy, job.horizon)))
+        except Exception as error:
+            return PolicyError.at(job, repetition, 0, error).failure
+    return starts
 
 
 def _play_blocks(
-    job: Job,
-    repetitions: range,
-    stepper: CompiledStepper | PythonStepper,
-    cancellation: Cancellation,
-) -> Chunk:
-    environment, lanes = job.environment, len(repetitions)
-    noise = NoiseStreams(environment.noise, job.streams.keys(Role.NOISE, repetitions))
-    length = max(1, min(_BLOCK_STEPS // max(lanes, 16), _BLOCK_MEANS // environment.nbArms))
-    pulls = np.zeros((lanes, environment.nbArms), dtype=np.int64)
-    regret, trace, start = Regret(lanes, job.times), [], 0
-    while start < job.horizon:
-        if cancellation.is_set():
-            raise InterruptedError("the run was cancelled")
-        stop, began = min(start + length, job.horizon), time.perf_counter()
-        shocks = noise.next(stop - start)
-        choices, collected = np.empty(shocks.shape, dtype=np.uint32), np.empty(shocks.shape)
-        means, oracle = environment.block(start, stop)
-        stepper.play(start, Block(means, shocks, pulls, choices, collected))
-        regret.add(oracle, collected)
-        if job.traced:
-            trace.append((choices, reward_of(collected, shocks, environment.noise.is_coin)))
-        del shocks, choices, collected  # the next block then reuses their memory
-        if start and time.perf_counter() - began > _BLOCK_SECONDS:  # the first may compile
-            length = max(1, length // 2)  # Ctrl-C is heard only between blocks
-        start = stop
-    chunk = Chunk(regret.curves.T, pulls.sum(axis=0), stepper.clipped)
-    if job.traced and isinstance(stepper, CompiledStepper):
-        all_choices, rewards = (np.vstack(parts).T.copy() for parts in zip(*trace, strict=True))
-        chunk.traces = list(zip(all_choices, rewards, stepper.restarts, strict=True))
-    return chunk
+    blocks: Blocks, scorers: dict[int, Scorer], cancellation: Cancellation
+) -> dict[int, Chunk | Failure]:
+    failures: dict[int, Chunk | Failure] = {}
+    start = 0
+    while start < blocks.horizon and len(failures) < len(scorers):
+        block, slowest = blocks.next(start), 0.0
+        for number in [number for number in scorers if number not in failures]:
+            if cancellation.is_set():
+                raise InterruptedError("the run was cancelled")
+            began = time.perf_counter()
+            try:
+                scorers[number].play(block)
+            except PolicyError as error:
+                failures[number] = error.failure
+            slowest = max(slowest, time.perf_counter() - began)
+        if start and slowest > _BLOCK_SECONDS:  # the first may compile
+            blocks.length = max(1, blocks.length // 2)  # Ctrl-C is heard only between blocks
+        start += len(block.shocks)
+        del block  # the next one then reuses its memory
+    return {number: failures.get(number) or scorer.chunk() for number, scorer in scorers.items()}

@@ -6,16 +6,18 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 
 import joblib
 
-from ..results.results import Failure
-from .chunks import Cancellation, chunk_size, play_chunk
-from .job import Chunk, Job, Route
-
-#: A job's number, and what came of some of its repetitions.
-Outcome = tuple[int, Chunk | Failure]
+from .chunks import Cancellation, Jobs, Outcome, chunk_size, play_chunk
+from .job import Job, Route
 
 
-def _numbered(number: int, job: Job, repetitions: range, cancellation: Cancellation) -> Outcome:
-    return number, play_chunk(job, repetitions, cancellation)
+def _grouped(work: Sequence[tuple[Job, range]], compiled: bool) -> list[tuple[Jobs, range]]:
+    """Compiled jobs on one random problem are played together, and any other by itself."""
+    groups: dict[object, tuple[Jobs, range]] = {}
+    for number, (job, repetitions) in enumerate(work):
+        if repetitions and (job.route is Route.COMPILED) == compiled:
+            key = (job.streams, repetitions) if compiled and job.is_random else number
+            groups.setdefault(key, ({}, repetitions))[0][number] = job
+    return list(groups.values())
 
 
 def play_jobs(
@@ -26,32 +28,26 @@ def play_jobs(
     """Each chunk with its job's place in `work`. A job's chunks come in order."""
     cancellation = Cancellation()
 
-    def tasks(numbers: list[int]) -> Iterator[object]:
+    def tasks(groups: list[tuple[Jobs, range]]) -> Iterator[object]:
         # With many jobs each may be one chunk; with few, they are split among the workers.
         workers = joblib.effective_n_jobs(n_jobs)
-        shares = -(-2 * workers // len(numbers)) if workers > 1 else 1
-        for number in numbers:
-            job, repetitions = work[number]
-            size = chunk_size(job, len(repetitions), shares)
+        shares = -(-2 * workers // len(groups)) if workers > 1 else 1
+        for jobs, repetitions in groups:
+            size = chunk_size(jobs, len(repetitions), shares)
             for first in range(0, len(repetitions), size):
-                if is_wanted(number):
+                if wanted := {number: job for number, job in jobs.items() if is_wanted(number)}:
                     part = repetitions[first : first + size]
-                    yield joblib.delayed(_numbered)(number, job, part, cancellation)
+                    yield joblib.delayed(play_chunk)(wanted, part, cancellation)
 
     for compiled, kind in ((True, "threads"), (False, "processes")):
-        numbers = [
-            number
-            for number, (job, repetitions) in enumerate(work)
-            if repetitions and (job.route is Route.COMPILED) == compiled
-        ]
-        if not numbers:
+        if not (groups := _grouped(work, compiled)):
             continue
         parallel = joblib.Parallel(
             n_jobs, prefer=kind, return_as="generator", batch_size=1, max_nbytes=None
         )
-        with _cancelling(parallel(tasks(numbers)), cancellation) as chunks:
-            for chunk in chunks:  # noqa: UP028  (`yield from` would close it before we cancel)
-                yield chunk
+        with _cancelling(parallel(tasks(groups)), cancellation) as finished:
+            for outcomes in finished:
+                yield from outcomes
 
 
 @contextlib.contextmanager

@@ -1,22 +1,23 @@
 """`FastEvaluator`: the host's Evaluator, with its games played by the compiled loop."""
 
+import itertools
 import warnings
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..host.classes import MAB, Evaluator
-from ..host.faults import FaultyPolicyWarning
-from ..host.protocols import GameResult
-from ..host.repetition import Game, play_in_host_loop, quiet
-from ..policies.core.tuning import GuaranteeWarning
+from ..host.games import Game, Played, play_in_host_loop
+from ..host.regret import score_of
+from ..host.repetition import quiet
+from ..policies.core.base import KernelPolicy
 from ..results.results import Failure
 from ..utils.ram import check_fits
 from .dispatch import play_jobs
-from .job import Job, PolicyError, Route
-from .plan import make_plan, route_of
+from .job import Chunk, Job, PolicyError, Route, route_of
+from .plan import make_plan
 from .steppers import starting_state
 
 _STEPS_IN_A_BATCH = 2**23
@@ -48,9 +49,7 @@ class FastEvaluator(Evaluator):
     """
 
     def __init__(self, configuration: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        with warnings.catch_warnings():
-            for given_again_later in (FaultyPolicyWarning, GuaranteeWarning):
-                warnings.simplefilter("ignore", given_again_later)
+        with warnings.catch_warnings(action="ignore"):  # the host's Evaluator gives them again
             plan = make_plan(configuration, "stock")
         horizon, repetitions = int(plan.times[-1]), plan.repetitions
         arms = [row[0].environment.nbArms for row in plan.jobs]
@@ -82,33 +81,37 @@ class FastEvaluator(Evaluator):
         with quiet(not self.cfg["verbosity"]):
             super().startOneEnv(envId, env)
 
-    def _results_of(self, game: Game) -> Iterator[GameResult]:
+    def _results_of(self, game: Game) -> Iterator[Played]:
         if route_of(game.policy, game.environment) is not Route.COMPILED:
             yield from play_in_host_loop(self, game)
             return
-        times = np.array([game.horizon])
-        job = Job(
-            *(game.environment, game.policy, str(game.policy), Route.COMPILED),
-            *(game.horizon, game.streams, times),
-            traced=True,
-        )
-        memory, clipped = starting_state(job).nbytes, False
-        # Workers outrun the Evaluator's bookkeeping, so they get a bounded batch at a time.
-        batch = max(1, _STEPS_IN_A_BATCH // game.horizon)
+        kept = {"times": np.array([game.horizon]), "record": ("choices", "rewards")}
+        job, policy = Job.of(game, route=Route.COMPILED, **kept), cast(KernelPolicy, game.policy)
+        memory, repetitions = starting_state(policy, game.horizon).nbytes, itertools.count()
+        has_warned = False
+        for chunk in self._chunks_of(job):
+            if chunk.sums["clipped"] and not has_warned:
+                has_warned = True
+                policy.warn_of_clipping()
+            for choices, rewards, restarts in zip(
+                *map(chunk.each.get, (*job.record, "restarts")), strict=True
+            ):
+                result = SimpleNamespace(  # what the Evaluator reads of the host's `Result`
+                    choices=choices,
+                    rewards=rewards,
+                    pulls=np.bincount(choices, minlength=game.environment.nbArms),
+                    running_time=chunk.sums["seconds"] / len(chunk.regret),
+                    memory_consumption=memory,
+                    number_of_cp_detections=restarts,
+                )
+                yield Played(result, score_of(game.instance(next(repetitions)), choices))
+
+    def _chunks_of(self, job: Job) -> Iterator[Chunk]:
+        """Workers outrun the Evaluator's bookkeeping, so they get a bounded batch at a time."""
+        batch = max(1, _STEPS_IN_A_BATCH // job.horizon)
         for first in range(0, self.repetitions, batch):
             work = [(job, range(self.repetitions)[first : first + batch])]
             for _, chunk in list(play_jobs(work, self.cfg["n_jobs"])):
                 if isinstance(chunk, Failure):
                     raise PolicyError(chunk)
-                if chunk.clipped and not clipped:
-                    clipped = True
-                    job.kernel_policy.warn_of_clipping()
-                for choices, rewards, restarts in chunk.traces:
-                    yield SimpleNamespace(  # what the Evaluator reads of the host's `Result`
-                        choices=choices,
-                        rewards=rewards,
-                        pulls=np.bincount(choices, minlength=game.environment.nbArms),
-                        running_time=chunk.seconds / len(chunk.traces),
-                        memory_consumption=memory,
-                        number_of_cp_detections=restarts,
-                    )
+                yield chunk

@@ -1,56 +1,61 @@
 """A job is one policy on one environment. A chunk is some of its repetitions, played."""
 
 import enum
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, Self
 
 from ..host.classes import MAB
+from ..host.games import Game
 from ..host.protocols import Policy, Team
-from ..host.reseeding import SentToWorkers
-from ..kernels.streams import Streams
+from ..host.trials import draws_its_own_rewards
 from ..policies.core.base import KernelPolicy
 from ..results.results import Failure
 from ..utils.arrays import Floats, Integers
+
+#: What `"record"` may name.
+RECORDS = ("curves", "choices", "rewards")
 
 
 class Route(enum.Enum):
     COMPILED = "the compiled loop"
     PYTHON = "stepped in Python"
-    HOST = "the host's single-player loop"
-    TEAM = "the host's multi-player loop"
+    HOST = "the host's loop"
 
 
-@dataclass(frozen=True, eq=False)
-class Job(SentToWorkers):
-    environment: MAB
-    policy: Policy | Team
-    label: str
+def is_compiled(policy: object) -> bool:
+    return isinstance(policy, KernelPolicy) and not policy.overrides()
+
+
+def route_of(policy: Policy | Team, environment: MAB) -> Route:
+    if isinstance(policy, list) or draws_its_own_rewards(environment):
+        return Route.HOST
+    return Route.COMPILED if is_compiled(policy) else Route.PYTHON
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Job(Game):
+    """A game, how it is played, and what is kept of it."""
+
     route: Route
-    horizon: int
-    streams: Streams
+    #: The regret is recorded after these numbers of steps.
     times: Integers
-    #: Further arguments of the host's `delayed_play`.
-    options: dict[str, Any] = field(default_factory=dict)
-    #: Whether chunks keep every choice and reward, as the host's Evaluator needs.
-    traced: bool = False
+    record: tuple[str, ...] = ()
 
-    @property
-    def kernel_policy(self) -> KernelPolicy:
-        """The policy of a compiled job."""
-        return cast(KernelPolicy, self.policy)
+    @classmethod
+    def of(cls, game: Game, **more: Any) -> Self:
+        given = {name: getattr(game, name) for name in Game.__dataclass_fields__}
+        return cls(**given | more)
 
 
 @dataclass
 class Chunk:
     #: (repetitions, times)
     regret: Floats
-    #: (arms,), summed over the repetitions
-    pulls: Integers
-    clipped: bool = False
-    #: If the job is traced: each repetition's choices, rewards and number of restarts.
-    traces: Sequence[tuple[Integers, Floats, int]] = ()
-    seconds: float = 0.0
+    #: A row for each repetition: `restarts`, and `choices` and `rewards` if they are recorded.
+    each: dict[str, Floats | Integers] = field(default_factory=dict)
+    #: Summed over the repetitions: `pulls` of each arm, `best` choices at each recorded step,
+    #: `detections`, `seconds`, and `clipped`, which is 0 unless a reward was.
+    sums: dict[str, Floats | Integers | float] = field(default_factory=dict)
 
 
 class PolicyError(RuntimeError):
@@ -61,8 +66,6 @@ class PolicyError(RuntimeError):
         self.failure = failure
 
     @classmethod
-    def at(
-        cls, job: Job, repetition: int, step: int | None, cause: str | Exception
-    ) -> "PolicyError":
+    def at(cls, job: Job, repetition: int, step: int | None, cause: str | Exception) -> Self:
         message = cause if isinstance(cause, str) else f"{type(cause).__name__}: {cause}"
         return cls(Failure(job.streams.environment, job.label, repetition, step, message))

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..environments.noise import reward_of
-from ..kernels.compiler import kernel
+from ..environments.rewards import reward_of
 from ..policies.core.state import State
 from ..policies.core.stepping import decide, observe
 
@@ -15,47 +14,66 @@ update: Any = None
 arm_index: Any = None
 
 
-@kernel
-def mean_of(means: Any, rested: bool, arm: int, step: int, pulls: int) -> float:
-    return means[arm, np.uint64(pulls if rested else step)]
-
-
 def play(
     heads: Any,
     arms: Any,
     tables: Any,
     tapes: Any,
-    means: Any,
-    shocks: Any,
+    tape_lengths: Any,
+    table_shapes: Any,
     pulls: Any,
     choices: Any,
     collected: Any,
+    restarts: Any,
+    means: Any,
+    shocks: Any,
+    scales: Any,
+    draw: Any,
+    start: int,
     rested: bool,
     is_coin: bool,
     width: int,
 ) -> tuple[Any, int, Any]:
-    """Advance each lane, the state of one repetition, by a `Block` of steps.
+    """Advance each lane, the state of one repetition, by a `Block` of steps, and fill in `Moves`.
 
     Returns the lane, step and arm of an invalid choice or of a reward that is not finite, or -1s.
 
     A step waits for the one before it, but lanes are independent. So `width` lanes all choose,
     then all learn, and the processor works on the next while the last is still dividing.
+    Lanes that are tuned for different instances see their own part of a padded table and tape.
+    An argument that is None costs nothing, as numba compiles each case apart.
     """
+    own_instance = np.uint64(len(means) > 1)
     for first in range(0, len(heads), width):
         lanes = range(np.uint64(first), np.uint64(min(first + width, len(heads))))
         for step in range(len(shocks)):
             chosen, drawn, got = choices[step], shocks[step], collected[step]
             for lane in lanes:  # unsigned, so that no index is tested for a sign
-                s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
+                table = tables[lane]
+                if table_shapes is not None:
+                    table = table[: table_shapes[lane, 0], : table_shapes[lane, 1]]
+                s = State(heads[lane], arms[lane], table, tapes[lane, : tape_lengths[lane]])
                 arm: Any = decide(s, choose, arm_index, None)
                 if not 0 <= arm < len(s.arms):
                     return np.int64(lane), step, arm
                 chosen[lane] = arm
             for lane in lanes:
-                s = State(heads[lane], arms[lane], tables[lane], tapes[lane])
-                arm = np.int64(chosen[lane])
-                mean = got[lane] = mean_of(means, rested, arm, step, pulls[lane, arm])
+                table = tables[lane]
+                if table_shapes is not None:
+                    table = table[: table_shapes[lane, 0], : table_shapes[lane, 1]]
+                s = State(heads[lane], arms[lane], table, tapes[lane, : tape_lengths[lane]])
+                arm, instance, shock = np.int64(chosen[lane]), lane * own_instance, drawn[lane]
+                column = np.uint64(pulls[lane, arm] if rested else step)
+                mean = got[lane] = means[instance, arm, column]
                 pulls[lane, arm] += 1
-                if not observe(s, update, arm, reward_of(mean, drawn[lane], is_coin)):
+                if scales is not None:
+                    shock *= scales[instance, arm, step]
+                if draw is None:
+                    reward = reward_of(mean, shock, is_coin)
+                else:
+                    reward = draw(mean, shock, arm, start + step)
+                if not observe(s, update, arm, reward):
                     return np.int64(lane), step, arm
+                if restarts is not None:
+                    restarts[step, lane] = s.head.restarts
     return -1, -1, -1

@@ -1,48 +1,49 @@
 """Checks a whole configuration and turns it into jobs, before anything runs."""
 
-import dataclasses
-import difflib
-import hashlib
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
-from ..environments.base import ChangingMAB
 from ..host.classes import MAB
-from ..host.entries import check_entries, refuse_unsound_options
-from ..host.protocols import Configuration, Policy, Team
+from ..host.configuration import Entry, entries_of, refuse_unsound_options, warn_of_ignored_keys
+from ..host.entries import check_entries
+from ..host.games import Game, make_game
+from ..host.labels import labels_of
+from ..host.protocols import Configuration, OurEnvironment
 from ..host.teams import check_game, default_collision_model
-from ..kernels.compiler import is_ours
+from ..host.trials import try_rewards
 from ..kernels.streams import Streams
-from ..policies.core.base import KernelPolicy
-from ..utils.arguments import integer, refusal
+from ..utils.arguments import game_length, integer, refusal
 from ..utils.arrays import Integers
 from ..utils.ram import TooLargeError, check_fits
-from ..utils.text import all_letters, numbered_if_alike, shared_part
+from ..utils.text import all_letters, numbered_if_alike
 from . import checks
-from .job import Job, Route
-from .provenance import describe_policy, fingerprint
+from .job import Job, Route, route_of
+from .provenance import describe_policy, digest_of_problem, fingerprint
+from .recorders import check_room
 from .steppers import starting_state
 
 ENGINES = ("fast", "stock")
 _POINTS = 500
-_OPTIONAL_KEYS = ("repetitions", "seed", "n_jobs", "append_labels", "change_labels")
 _RANDOM_EVENTS = ("random_shuffle", "random_invert", "nb_break_points")
+_HOST_LOOP_BYTES = 100  # that a step of a game takes in the host's loop
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     #: jobs[environment][policy]
     jobs: list[list[Job]]
+    #: What each policy is, in the configuration's terms.
+    entries: list[Entry]
     repetitions: int
     n_jobs: int | None
     seed: int
     parameters: list[dict[str, Any]]
+    #: Of each environment's means and noise, and of all that the numbers depend on.
+    digests: list[str]
     fingerprint: str
-    keeps_curves: bool = False
 
     @property
     def times(self) -> Integers:
@@ -50,74 +51,8 @@ class Plan:
 
 
 def recorded_times(horizon: int, also: Sequence[int]) -> Integers:
-    """Step 1, then evenly spaced steps up to the horizon."""
+    """Step 1, then evenly spaced steps up to the horizon, and those in `also`."""
     return np.unique([1, *also, *(-(-horizon * i // _POINTS) for i in range(1, _POINTS + 1))])
-
-
-def route_of(policy: Policy | Team, environment: MAB) -> Route:
-    if not isinstance(environment, ChangingMAB):
-        return Route.HOST
-    if not is_ours(environment.draw):  # a subclass's own rewards, which only `draw` knows
-        return Route.HOST
-    compiled = isinstance(policy, KernelPolicy) and not policy.overrides()
-    return Route.COMPILED if compiled else Route.PYTHON
-
-
-def checked_n_jobs(configuration: Configuration) -> int | None:
-    if (n_jobs := configuration.get("n_jobs")) is None:
-        return None
-    if integer("n_jobs", n_jobs, None) == 0:
-        raise refusal("n_jobs", 0, "a number of workers, or -1 for all the cores")
-    return int(n_jobs)
-
-
-def _warn_of_misspelt_keys(configuration: Configuration) -> None:
-    """Unknown keys are normal in the host's files, but not one that nearly spells a missing one."""
-    missing = [key for key in _OPTIONAL_KEYS if key not in configuration]
-    for key in (key for key in configuration if key not in _OPTIONAL_KEYS):
-        for meant in difflib.get_close_matches(str(key).lower(), missing, 1, cutoff=0.8):
-            message = f"the configuration's key {key!r} is ignored. Did you mean {meant!r}?"
-            warnings.warn(message, stacklevel=4)
-
-
-def _list_at(configuration: Configuration, key: str) -> list[Any]:
-    value = configuration.get(key)
-    if not isinstance(value, list | tuple) or not value:
-        raise refusal(f'configuration["{key}"]', value, "a list with at least one entry")
-    return list(value)
-
-
-def _entries_of(configuration: Configuration) -> tuple[list[Any], bool]:
-    """The policies to compare, or else the teams of a multi-player configuration."""
-    if "policies" not in configuration:
-        if np.any(np.not_equal(activations := configuration.get("activations", 1), 1)):
-            raise refusal(
-                "activations", activations, "all 1: our regret is for players that always play"
-            )
-        if "successive_players" in configuration:
-            return _list_at(configuration, "successive_players"), True
-        if "players" in configuration:
-            return [_list_at(configuration, "players")], True
-    policies = _list_at(configuration, "policies")
-    for number, entry in enumerate(policies):
-        checks.check_policy_entry(entry, f"policies[{number}]")
-    return policies, False
-
-
-def _labels(configuration: Configuration, built: list[list[Policy | Team]]) -> list[str]:
-    """As the host makes them, less any tuning that differs between the environments."""
-
-    def label_of(policy: Policy | Team) -> str:
-        if not isinstance(policy, list):
-            return str(policy)
-        return str(getattr(policy[0], "mother", None) or ", ".join(map(str, policy)))
-
-    labels = []
-    for number, alike in enumerate(zip(*built, strict=True)):
-        label = shared_part([label_of(policy) for policy in alike])
-        label += configuration.get("append_labels", {}).get(number, "")
-        labels.append(str(configuration.get("change_labels", {}).get(number, label)))
-    return numbered_if_alike(labels)
 
 
 @all_letters()
@@ -125,97 +60,82 @@ def make_plan(
     configuration: Configuration,
     engine: str = "fast",
     origin: object = None,
-    curves_at: Integers | None = None,
+    also_at: Sequence[int] = (),
+    is_trial: bool = False,
 ) -> Plan:
     """`origin` is whatever else the numbers depend on, such as the configuration's source.
 
-    With `curves_at`, each repetition's curve is kept, at those steps and the usual ones.
+    Regret is recorded after the numbers of steps in `also_at`, beside the usual ones. A trial
+    of `tune` checks `"record"` for the winners, and keeps nothing of it itself.
     """
     if not isinstance(configuration, Mapping):
         raise refusal("configuration", configuration, "a dict")
     if engine not in ENGINES:
         raise refusal("engine", engine, " or ".join(ENGINES))
-    _warn_of_misspelt_keys(configuration)
-    horizon = integer("horizon", configuration.get("horizon"))
+    horizon = game_length(configuration.get("horizon"))
     repetitions = integer("repetitions", configuration.get("repetitions", 1))
     seed = integer("seed", 0 if configuration.get("seed") is None else configuration["seed"], 0)
-    n_jobs = checked_n_jobs(configuration)
-    entries, are_teams = _entries_of(configuration)
-    check_entries(entries)
-    problems = _list_at(configuration, "environment")
-    times = recorded_times(horizon, () if curves_at is None else curves_at.tolist())
-    check_fits(
-        8 * len(problems) * len(entries) * (3 * repetitions + 4 * len(times)),
-        f"the results of {repetitions:,} repetitions",
-        "Use fewer repetitions",
-    )
-    events = {key: configuration[key] for key in _RANDOM_EVENTS if key in configuration}
-    shuffled = events.get("random_shuffle") or events.get("random_invert")
-    model = configuration.get("collisionModel", default_collision_model())
-    options = {"collisionModel": model} if are_teams else events
+    n_jobs, record = checks.checked_n_jobs(configuration), checks.checked_record(configuration)
+    entries = entries_of(checks.checked_items(configuration), configuration)
+    warn_of_ignored_keys(configuration)
+    check_entries([entry.recipe for entry in entries])
+    problems = checks.list_at(configuration, "environment")
+    times = recorded_times(horizon, also_at)
+    recorded = entries[-1].number + 1 if is_trial else len(entries)
+    check_room(len(problems) * recorded * repetitions, record, horizon, len(times))
+    record = () if is_trial else record
 
-    environments, built = [], []
+    games, digests = [], []
     for number, problem in enumerate(problems):
         streams = Streams(seed, number)
         environment = checks.checked_environment(problem, streams)
-        if isinstance(environment, ChangingMAB):
+        if isinstance(environment, OurEnvironment):
             refuse_unsound_options(configuration)
-            environment.prepare(horizon)
-        elif engine == "fast" and not shuffled and not are_teams:
-            environment = checks.compilable(environment, horizon)
-        environments.append(environment)
-        context = are_teams, environment, streams, options
-        built.append([_build(entry, place, *context) for place, entry in enumerate(entries)])
+            environment = environment._for_run(streams, horizon, repetitions)
+        row = [make_game(entry, environment, horizon, streams) for entry in entries]
+        games.append(_with_options(row, configuration, engine))
+        played = games[-1][0].environment
+        if engine == "stock" or route_of(row[0].policy, played) is Route.HOST:
+            way_out = "Use a shorter horizon, or a RestlessMAB and the fast engine"
+            check_fits(_HOST_LOOP_BYTES * horizon, "a game in the host's loop", way_out)
+        try_rewards(played, horizon, streams)
+        digests.append(digest_of_problem(played, horizon))
 
-    labels, jobs = _labels(configuration, built), []
-    for number, (environment, policies) in enumerate(zip(environments, built, strict=True)):
-        row, streams = [], Streams(seed, number)
-        for policy, label in zip(policies, labels, strict=True):
-            if are_teams:
-                route = Route.TEAM
-            else:
-                route = Route.HOST if engine == "stock" else route_of(policy, environment)
-            job = Job(environment, policy, label, route, horizon, streams, times, options)
-            row.append(_checked(job))
-        jobs.append(row)
-    parameters = [describe_policy(entry) for entry in entries]
-    identity = fingerprint(jobs, repetitions, parameters, origin)
-    return Plan(jobs, repetitions, n_jobs, seed, parameters, identity, curves_at is not None)
-
-
-def make_pooled_plan(configurations: Sequence[Configuration]) -> Plan:
-    """One plan for configurations that differ in their one environment, seed and tuning."""
-    plans = [make_plan(configuration) for configuration in configurations]
-    identity = hashlib.sha256("".join(plan.fingerprint for plan in plans).encode()).hexdigest()
-    return dataclasses.replace(plans[0], jobs=[p.jobs[0] for p in plans], fingerprint=identity)
+    own_labels = [[game.label for game in alike] for alike in zip(*games, strict=True)]
+    labels = numbered_if_alike(labels_of(entries, own_labels))
+    kept = {"times": times, "record": record, "is_quiet": True}
+    jobs = [
+        [_job(game, engine, label=label, **kept) for game, label in zip(row, labels, strict=True)]
+        for row in games
+    ]
+    parameters = [describe_policy(entry.recipe) for entry in entries]
+    identity = fingerprint(jobs, entries, digests, repetitions, origin)
+    return Plan(jobs, entries, repetitions, n_jobs, seed, parameters, digests, identity)
 
 
-def _checked(job: Job) -> Job:
+def _with_options(games: list[Game], configuration: Configuration, engine: str) -> list[Game]:
+    """What the host's loop is told, or an environment of ours in place of its Bernoulli arms."""
+    environment: MAB = games[0].environment
+    options = {key: configuration[key] for key in _RANDOM_EVENTS if key in configuration}
+    if "policies" not in configuration:
+        options = {"collisionModel": configuration.get("collisionModel", default_collision_model())}
+        for game in games:
+            check_game(environment, len(cast(list[object], game.policy)), options["collisionModel"])
+    elif engine == "fast" and not (options.get("random_shuffle") or options.get("random_invert")):
+        environment = checks.compilable(environment, games[0].horizon)
+    return [replace(game, environment=environment, options=options) for game in games]
+
+
+def _job(game: Game, engine: str, **more: Any) -> Job:
     """A compiled policy's state can be built, and fits in memory."""
+    route = Route.HOST if engine == "stock" else route_of(game.policy, game.environment)
+    job = Job.of(game, route=route, **more)
     try:
-        if job.route is Route.COMPILED:
-            starting_state(job)
+        if route is Route.COMPILED:
+            starting_state(job.policy, job.horizon)
     except TooLargeError:
         raise
     except Exception as error:
         message = f"{job.label} cannot build its state: {type(error).__name__}: {error}"
         raise ValueError(message) from error
     return job
-
-
-def _build(
-    entry: Any,
-    number: int,
-    is_team: bool,
-    environment: MAB,
-    streams: Streams,
-    options: Configuration,
-) -> Policy | Team:
-    if not is_team:
-        return checks.checked_policy(entry, f"policies[{number}]", environment.nbArms, streams)
-    if not isinstance(entry, list | tuple) or not entry:
-        raise refusal(f"successive_players[{number}]", entry, "a list of players")
-    check_game(environment, len(entry), options["collisionModel"])
-    for player in entry:
-        checks.check_policy_entry(player, "a player")
-    return [checks.checked_policy(p, "a player", environment.nbArms, streams) for p in entry]

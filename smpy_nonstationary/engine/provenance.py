@@ -14,7 +14,12 @@ from typing import Any
 import numpy as np
 
 from ..environments.base import ChangingMAB
+from ..environments.random import RandomMAB
+from ..host.classes import MAB
+from ..host.configuration import Entry
 from ..host.entries import users_classes
+from ..host.parameters import ByEnvironment, FromEnvironment
+from ..host.reach import digest_of
 from ..utils import package
 from .job import Job
 
@@ -34,6 +39,10 @@ def describe(value: Any) -> Any:
         return sorted(str(describe(item)) for item in value)
     if isinstance(value, functools.partial):
         return describe([value.func, value.args, value.keywords])
+    if isinstance(value, ByEnvironment):
+        return {"by_environment": describe(value.values)}
+    if isinstance(value, FromEnvironment):
+        return repr(value)
     if hasattr(value, "__qualname__"):
         return f"{value.__module__}.{value.__qualname__}"
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
@@ -72,26 +81,26 @@ def _package_digest() -> str:
     return digest_of_files(package.FOLDER.rglob("*.py"))
 
 
-def _users_sources(jobs: list[list[Job]]) -> set[Path]:
-    classes = users_classes(
-        [[job.policy for job in jobs[0]], [type(r[0].environment) for r in jobs]]
-    )
-    members = (getattr(m, "__func__", m) for cls in classes for m in vars(cls).values())
-    return {Path(member.__code__.co_filename) for member in members if inspect.isfunction(member)}
-
-
-def _describe_environment(environment: object, horizon: int) -> object:
+def digest_of_problem(environment: MAB, horizon: int) -> str:
+    """The same for two runs exactly when they play the same means under the same noise."""
+    if isinstance(environment, RandomMAB):
+        return environment._survey.digest
     if isinstance(environment, ChangingMAB):
         return environment.digest(horizon)
-    return describe([environment, getattr(environment, "listOfMeans", None)])
+    return digest_of([environment], users_classes(environment))
 
 
-def fingerprint(jobs: list[list[Job]], *settings: object) -> str:
-    first = jobs[0][0]
+def fingerprint(jobs: list[list[Job]], entries: list[Entry], *settings: object) -> str:
+    """Of all that a run's numbers depend on, given the problems' digests among the `settings`."""
+    first, recipes = jobs[0][0], [entry.recipe for entry in entries]
     facts = [
-        [versions(), _package_digest(), digest_of_files(_users_sources(jobs))],
-        [_describe_environment(row[0].environment, first.horizon) for row in jobs],
+        [
+            versions(),
+            _package_digest(),
+            digest_of([recipes, first.options], users_classes(recipes)),
+        ],
+        list(map(describe_policy, recipes)),
         [[job.label, job.route.name] for row in jobs for job in row],
-        [first.horizon, len(first.times), first.streams.seed, describe(first.options), *settings],
+        [first.times.tolist(), first.record, first.streams.seed, *settings],
     ]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

@@ -3,22 +3,21 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
-from ..environments.base import ChangingMAB
 from ..host.protocols import Configuration
-from ..results.results import EnvironmentResults, Failure, Results
-from ..utils.arrays import Floats
-from ..utils.text import plain
+from ..policies.core.base import KernelPolicy
+from ..results.results import Failure, Results
 from .checkpoint import Checkpoint
-from .dispatch import Outcome, play_jobs
-from .host_games import declares_means
+from .chunks import Outcome
+from .dispatch import play_jobs
+from .gathering import gather
 from .job import Job
 from .plan import Plan, make_plan
 from .progress import progress_bar
-from .provenance import versions
-from .recorders import Recorder
+from .recorders import Recorder, allocate
 
 
 class PolicyFailedWarning(UserWarning):
@@ -37,8 +36,8 @@ def simulate(
     ----------
     configuration : dict
         With `"horizon"`, `"environment"` (a list of problems) and `"policies"` (a list of
-        `{"archtype": class, "params": {...}}`), and optionally `"repetitions"` (1), `"seed"` (0)
-        and `"n_jobs"`.
+        `{"archtype": class, "params": {...}}`), and optionally `"repetitions"` (1), `"seed"` (0),
+        `"n_jobs"`, and `"record"`, a list of any of "curves", "choices" and "rewards".
     engine : {"fast", "stock"}
         The compiled loop, or the host's own.
     progress : bool
@@ -68,12 +67,17 @@ def run_plan(
 ) -> Results:
     """The engine's one entry point. `progress` may be the title of the bar."""
     jobs = [job for row in plan.jobs for job in row]
-    recorders = [Recorder(job, plan.repetitions, plan.keeps_curves) for job in jobs]
+    shape = len(plan.jobs), len(plan.jobs[0])
+    games = allocate((*shape, plan.repetitions), jobs[0])
+    recorders = [
+        Recorder(job, {name: array[place] for name, array in games.items()})
+        for job, place in zip(jobs, np.ndindex(shape), strict=True)
+    ]
     if checkpoint:
         checkpoint.open(plan.fingerprint, recorders)
-    work = [(j, range(t.done, plan.repetitions)) for j, t in zip(jobs, recorders, strict=True)]
+    work = [(j, range(r.done, plan.repetitions)) for j, r in zip(jobs, recorders, strict=True)]
     chunks = play_jobs(work, plan.n_jobs, lambda number: recorders[number].failure is None)
-    bar = progress_bar(progress, len(jobs) * plan.repetitions, sum(t.done for t in recorders))
+    bar = progress_bar(progress, len(jobs) * plan.repetitions, sum(r.done for r in recorders))
     with bar, contextlib.closing(chunks):
         while outcome := _next_or_save(chunks, checkpoint):
             number, chunk = outcome
@@ -89,7 +93,7 @@ def run_plan(
             if checkpoint:
                 checkpoint.note(number, recorder)
     _warn(jobs, recorders)
-    return _gather(plan, recorders)
+    return gather(plan, recorders, games)
 
 
 def _next_or_save(chunks: Iterator[Outcome], checkpoint: Checkpoint | None) -> Outcome | None:
@@ -104,57 +108,8 @@ def _next_or_save(chunks: Iterator[Outcome], checkpoint: Checkpoint | None) -> O
 
 
 def _warn(jobs: list[Job], recorders: list[Recorder]) -> None:
-    clipped = {
-        job.label: job for job, recorder in zip(jobs, recorders, strict=True) if recorder.clipped
-    }
-    for job in clipped.values():
-        job.kernel_policy.warn_of_clipping()
-    for failure in {t.failure.policy: t.failure for t in recorders[::-1] if t.failure}.values():
+    played = zip(jobs, recorders, strict=True)
+    for job in {job.label: job for job, own in played if own.sums["clipped"]}.values():
+        cast(KernelPolicy, job.policy).warn_of_clipping()
+    for failure in {r.failure.policy: r.failure for r in recorders[::-1] if r.failure}.values():
         warnings.warn(str(failure), PolicyFailedWarning, stacklevel=4)
-
-
-def _gather(plan: Plan, recorders: list[Recorder]) -> Results:
-    shape = len(plan.jobs), len(plan.jobs[0])
-
-    def stacked(values: list[Floats], among: list[Recorder]) -> Floats:
-        array = np.array(values, dtype=float)
-        array[[recorder.failure is not None for recorder in among]] = np.nan
-        return array
-
-    environments = []
-    for number, row in enumerate(plan.jobs):
-        own = recorders[number * shape[1] : (number + 1) * shape[1]]
-        pulls = stacked([recorder.pulls / plan.repetitions for recorder in own], own)
-        environments.append(_environment_results(row[0], pulls))
-    runs = stacked([t.runs for t in recorders], recorders).reshape(*shape, plan.repetitions, -1)
-    return Results(
-        labels=[job.label for job in plan.jobs[0]],
-        environments=environments,
-        times=plan.times,
-        mean_regret=stacked([t.regret.mean for t in recorders], recorders).reshape(*shape, -1),
-        std_regret=stacked([t.regret.std() for t in recorders], recorders).reshape(*shape, -1),
-        final_regret=runs[..., -1].copy(),
-        seed=plan.seed,
-        parameters=plan.parameters,
-        versions=dict(versions()),
-        fingerprint=plan.fingerprint,
-        errors=[recorder.failure for recorder in recorders if recorder.failure],
-        curves=runs if plan.keeps_curves else None,
-    )
-
-
-def _environment_results(job: Job, pulls: Floats) -> EnvironmentResults:
-    env, columns = job.environment, job.times - 1
-    if isinstance(env, ChangingMAB):
-        oracle_pulls = env.oracle_pulls(job.horizon)
-        means = env.means_at(columns)
-        return EnvironmentResults(env.name, env.arm_names, env.rested, means, pulls, oracle_pulls)
-    means = np.repeat(np.asarray(env.means, dtype=float)[:, None], len(columns), axis=1)
-    if declares_means(env):
-        means = np.asarray(env.get_allMeans(horizon=job.horizon), dtype=float)[:, columns]
-    if env.isChangingAtEachRepetition or any(
-        map(job.options.get, ("random_shuffle", "random_invert"))
-    ):
-        means[:] = np.nan
-    name = " ".join(plain(env.reprarms(latex=False)).split())
-    return EnvironmentResults(name, [f"arm {k}" for k in range(env.nbArms)], False, means, pulls)

@@ -1,79 +1,122 @@
-"""Two ways to turn a block of means and shocks into choices: compiled, or stepped in Python."""
+"""Two ways to turn a block of means and shocks into moves: compiled, or stepped in Python."""
 
 import copy
 import operator
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
-from ..environments.noise import reward_of
-from ..host.protocols import Policy
-from ..host.reseeding import copy_for_repetition
-from ..kernels.compiler import entry_point
+from ..host.restarts import WatchedPolicy
+from ..kernels.compiler import entry_point, gist_of
 from ..kernels.streams import Role
+from ..policies.core.base import KernelPolicy
 from ..policies.core.state import State
 from ..utils.arguments import refusal
-from ..utils.arrays import Floats, Integers
+from ..utils.arrays import Integers, Records
 from . import loop
+from .blocks import Block, Blocks, Moves
 from .job import Job, PolicyError
 
 _CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of the cache
+_ADVICE = "Is each a static method marked @kernel? NUMBA_DISABLE_JIT=1 runs them as Python"
+_KERNELS = ("choose", "arm_index", "update")
 
 
-class Block(NamedTuple):
-    """Some steps of some repetitions. A stepper fills in the last three."""
-
-    means: Floats
-    shocks: Floats  # (steps, repetitions)
-    pulls: Integers  # (repetitions, arms), apart from the counts that a policy may reset
-    choices: Integers  # (steps, repetitions)
-    collected: Floats  # (steps, repetitions): the means of the chosen arms
-
-
-def starting_state(job: Job) -> State:
-    """The policy's state before the first step, with room for the whole game."""
-    policy = copy.copy(job.kernel_policy)
+def starting_state(built: object, horizon: int) -> State:
+    """A `KernelPolicy`'s state before the first step, with room for the whole game."""
+    policy = copy.copy(cast(KernelPolicy, built))
     policy.seed_next_game(0)
     policy.startGame()
-    policy.reserve(job.horizon)
+    policy.reserve(horizon)
     return State(*policy.state)
+
+
+def layout_of(policy: KernelPolicy, state: State) -> tuple[object, ...]:
+    """Policies of one layout can be played side by side, whatever the sizes of their memories."""
+    fixed_shapes = state.table.ndim == 2 or state.table.shape, state.tape.shape[1:]
+    kernels = (getattr(policy, name) for name in _KERNELS)
+    return *kernels, *(part.dtype for part in state), *fixed_shapes
+
+
+def _side_by_side(parts: Sequence[Records], lanes: int) -> Records:
+    """One for each lane, padded to the largest. A single one is repeated."""
+    if len(parts) == 1:
+        return np.repeat(parts[0][None], lanes, axis=0)
+    padded = np.zeros(
+        (lanes, *map(max, zip(*(part.shape for part in parts), strict=True))), parts[0].dtype
+    )
+    for lane, part in enumerate(parts):
+        padded[lane][tuple(map(slice, part.shape))] = part
+    return padded
 
 
 class CompiledStepper:
     """Several repetitions at once, each with its own copy of the state."""
 
-    def __init__(self, job: Job, repetitions: range) -> None:
-        self._job, self._repetitions = job, repetitions
-        heads, *others = (np.repeat(p[None], len(repetitions), axis=0) for p in starting_state(job))
+    def __init__(
+        self,
+        job: Job,
+        repetitions: range,
+        blocks: Blocks,
+        policy: KernelPolicy,
+        states: list[State],
+    ) -> None:
+        """`states` has one starting state for all the repetitions, or one for each."""
+        self._job, self._repetitions, self._blocks = job, repetitions, blocks
+        lanes = len(repetitions)
+        heads, *others = (_side_by_side(parts, lanes) for parts in zip(*states, strict=True))
         self._states = State(heads.reshape(-1), *others)
         self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
+        shapes = [state.table.shape for state in states]
+        self._sizes = (
+            np.resize([len(state.tape) for state in states], lanes),
+            np.array(shapes) if len(set(shapes)) > 1 else None,
+        )
+        #: (repetitions, arms), apart from the counts that a policy may reset.
+        self.pulls = np.zeros((lanes, blocks.nbArms), dtype=np.int64)
+        self._counts_restarts = "restarts" in (heads.dtype.names or ())
+        self._restarts = heads["restarts"].ravel().copy() if self._counts_restarts else np.empty(0)
+        self.restart_steps: list[list[int]] = [[] for _ in repetitions]
         self._width = 10 if self._states.table[0].nbytes < _CACHE_BYTES else 1
-        kernels = {name: getattr(job.policy, name) for name in ("choose", "arm_index", "update")}
+        kernels = {name: getattr(policy, name) for name in _KERNELS}
         self._play = entry_point(loop.play, *self._states, **kernels)
 
     @property
     def clipped(self) -> bool:
         return bool(self._states.head["clipped"].any())
 
-    @property
-    def restarts(self) -> Integers:
-        heads = self._states.head
-        return heads["restarts"] if "restarts" in heads.dtype.names else np.zeros(len(heads), int)
-
-    def play(self, start: int, block: Block) -> None:
-        environment = self._job.environment
-        settings = environment.rested, environment.noise.is_coin, self._width
+    def play(self, block: Block) -> Moves:
+        shape, rule = block.shocks.shape, self._blocks.rules[0]
+        moves = Moves(np.empty(shape, np.uint32), np.empty(shape))
+        restarts = np.empty(shape, np.int32) if self._counts_restarts else None
+        given = block.means, block.shocks, block.scales, rule.draw, block.start
+        settings = self._blocks.rested, rule.is_coin, self._width
         try:
-            lane, step, arm = self._play(*self._states, *block, *settings)
+            lane, step, arm = self._play(
+                *self._states, *self._sizes, self.pulls, *moves, restarts, *given, *settings
+            )
         except Exception as error:  # numba compiles at the first call
-            cause = f"its kernels do not compile or run: {_gist(error)}"
+            cause = f"its kernels do not compile or run: {gist_of(error)}. {_ADVICE}"
             raise PolicyError.at(self._job, self._repetitions[0], None, cause) from error
-        if lane < 0:
-            return
-        cause = f"its kernel chose arm {arm}, or its indexes are NaN"
-        if 0 <= arm < environment.nbArms:
-            cause = "the reward is not finite after rescaling by lower and amplitude"
-        raise PolicyError.at(self._job, self._repetitions[lane], start + step, cause)
+        if lane >= 0:
+            cause = f"its kernel chose arm {arm}, or its indexes are NaN"
+            if 0 <= arm < self._blocks.nbArms:
+                cause = (
+                    "the reward is not finite, as drawn or after rescaling by lower and amplitude"
+                )
+            raise PolicyError.at(self._job, self._repetitions[lane], block.start + step, cause)
+        if restarts is not None:
+            self._note_restarts(block.start, restarts)
+        return moves
+
+    def _note_restarts(self, start: int, counts: Integers) -> None:
+        """`counts` has each lane's restarts so far, after each step."""
+        for lane in np.flatnonzero(counts[-1] != self._restarts):
+            numbers = np.arange(self._restarts[lane], counts[-1, lane])
+            steps = start + 1 + counts[:, lane].searchsorted(numbers, side="right")
+            self.restart_steps[lane] += steps.tolist()
+        self._restarts = counts[-1].copy()
 
 
 class PythonStepper:
@@ -81,40 +124,37 @@ class PythonStepper:
 
     clipped = False  # such a policy warns by itself
 
-    def __init__(self, job: Job, repetition: int) -> None:
-        self._job, self._repetition = job, repetition
+    def __init__(self, job: Job, repetition: int, blocks: Blocks) -> None:
+        self._job, self._repetition, self._blocks = job, repetition, blocks
+        self.pulls = np.zeros((1, blocks.nbArms), dtype=np.int64)
         try:
-            self._policy = copy_for_repetition(cast(Policy, job.policy), job.streams, repetition)
+            self._policy = WatchedPolicy(job.fresh_policy(blocks.instances[0], repetition))
             self._policy.startGame()
         except Exception as error:
             raise PolicyError.at(job, repetition, 0, error) from error
 
-    def play(self, start: int, block: Block) -> None:
-        policy, pulls, environment = self._policy, block.pulls[0].tolist(), self._job.environment
-        rested, is_coin = environment.rested, environment.noise.is_coin
+    @property
+    def restart_steps(self) -> list[list[int]]:
+        return [self._policy.restart_steps]
+
+    def play(self, block: Block) -> Moves:
+        policy, pulls, rested = self._policy, self.pulls[0].tolist(), self._blocks.rested
+        mean_of, reward = block.means[0].item, self._blocks.rules[0].reward
         choices: list[int] = []
         collected: list[float] = []
         try:
             for step, shock in enumerate(block.shocks[:, 0].tolist()):
                 arm = _valid_arm(policy.choice(), len(pulls))
-                mean = loop.mean_of(block.means, rested, arm, step, pulls[arm])
-                policy.getReward(arm, reward_of(mean, shock, is_coin))
+                mean = mean_of(arm, pulls[arm] if rested else step)
+                policy.getReward(arm, np.float64(reward(mean, shock, arm, block.start + step)))
                 pulls[arm] += 1
                 choices.append(arm)
                 collected.append(mean)
         except Exception as error:
-            step = start + len(choices)
+            step = block.start + len(choices)
             raise PolicyError.at(self._job, self._repetition, step, error) from error
-        block.pulls[0], block.choices[:, 0], block.collected[:, 0] = pulls, choices, collected
-
-
-def _gist(error: Exception) -> str:
-    """Numba's innermost complaint, out of its dozens of lines."""
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    after = [n + 1 for n, line in enumerate(lines[:-1]) if "Failed in nopython mode" in line]
-    gist = lines[after[-1]] if after else "".join(lines[:1])
-    advice = "Is each a static method marked @kernel? NUMBA_DISABLE_JIT=1 runs them as Python"
-    return f"{type(error).__name__}: {gist[:200]}. {advice}"
+        self.pulls[0] = pulls
+        return Moves(np.array(choices, np.uint32)[:, None], np.array(collected)[:, None])
 
 
 def _valid_arm(choice: object, nbArms: int) -> int:

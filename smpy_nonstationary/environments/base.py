@@ -1,141 +1,38 @@
-"""What restless and rested environments share: the host's interface, less its static bounds."""
+"""What restless and rested environments share."""
 
 import abc
 import copy
-import functools
-import math
-from collections.abc import Sequence
-from typing import ClassVar, NoReturn, Self, cast
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Self
 
-import joblib
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..host.classes import MAB, Arm
+from ..host.entries import users_classes
+from ..host.mismatch import Trial, check_trials
 from ..host.patches.plots import plot_means
+from ..host.reach import digest_of
 from ..kernels.compiler import is_ours
+from ..kernels.streams import Streams
 from ..utils.arguments import integer, refusal
 from ..utils.arrays import Booleans, Floats, Integers
 from ..utils.text import literal
-from .noise import Noise, NoiseStreams, reward_of
+from .arm import ChangingArm
+from .host_interface import NonstationaryMAB
+from .noise import NoiseStreams, check_covers, check_noise, check_probability, is_users, rule_of
+
+#: A subclass that overrides one of these is played and scored through them, in the host's loop.
+_PLAYED_THROUGH = ("draw", "for_repetition", "oracle_means", "collected_means", "is_best")
+#: No game calls these, so an override must agree with ours.
+_DERIVED = ("get_allMeans", "get_maxArm", "stretch")
+_TRIAL_PULLS = 2**15
 
 
-def check_noise(noise: object) -> Noise:
-    if not isinstance(noise, Noise):
-        raise refusal("noise", noise, "a noise such as BernoulliNoise() or GaussianNoise(1.0)")
-    return noise
-
-
-def check_probability(noise: Noise, mean: float, place: str) -> None:
-    if noise.is_coin and not 0 <= mean <= 1:
-        raise refusal(place, mean, "within [0, 1] under BernoulliNoise")
-
-
-class ChangingArm(Arm, abc.ABC):
-    #: In a repetition, the key and length of its own noise. Several players draw from the arms.
-    _stream: tuple[int, int] | None = None
-
-    def __init__(self, noise: Noise) -> None:
-        super().__init__()
-        self.noise = check_noise(noise)
-
-    @abc.abstractmethod
-    def pull_mean(self, t: int | None) -> float:
-        """The mean of a pull. For a rotting arm, this call is the pull.
-
-        Parameters
-        ----------
-        t : int or None
-            The step, counted from 0. A restless arm needs it, and a rotting arm does not.
-
-        Returns
-        -------
-        float
-            The mean.
-        """
-
-    def draw(self, t: int | None = None) -> float:
-        """Pull the arm.
-
-        Parameters
-        ----------
-        t : int, optional
-            The step, counted from 0. A restless arm needs it, and a rotting arm does not.
-
-        Returns
-        -------
-        float
-            The reward: the pull's mean, with noise.
-        """
-        mean = self.pull_mean(t)
-        if self._stream is None or t is None:
-            return float(self.noise.sample(mean))
-        return reward_of(mean, self._shocks.item(t), self.noise.is_coin)
-
-    @functools.cached_property
-    def _shocks(self) -> Floats:
-        key, horizon = cast(tuple[int, int], self._stream)
-        return NoiseStreams(self.noise, [key]).next(horizon)[:, 0]
-
-    def draw_nparray(self, shape: tuple[int, ...] = (1,)) -> NoReturn:
-        """Refuse SMPyBandits' request for an array of rewards. Use `draw` instead.
-
-        Parameters
-        ----------
-        shape : tuple of int, default (1,)
-            The shape that was asked for.
-
-        Raises
-        ------
-        ValueError
-            Always, since a changing arm has no one distribution.
-        """
-        raise ValueError(
-            "a changing arm has no one distribution to draw an array from; use draw(t)"
-        )
-
-    @staticmethod
-    def oneLR(mumax: float, mu: float) -> float:
-        """Stand in for a term of SMPyBandits' bounds, which are for stationary arms.
-
-        `oneLR`, `oneHOI` and `kl` are the same function.
-
-        Parameters
-        ----------
-        mumax, mu : float
-            The best mean, and this arm's.
-
-        Returns
-        -------
-        float
-            NaN.
-        """
-        return math.nan
-
-    oneHOI = kl = oneLR
-
-    def _common_noise(self, arms: Sequence[Self]) -> Noise:
-        for arm in arms:
-            if type(arm) is not type(self) or arm.noise != self.noise:
-                kind = f"{type(self).__name__} with {self.noise}, like the others"
-                raise refusal("each arm of a list", arm, kind)
-            if not (is_ours(arm.draw) and is_ours(arm.pull_mean)):
-                raise ValueError(
-                    f"{type(arm).__name__} draws its own rewards, which a list of arms would "
-                    "ignore. Override draw(armId, t) in a subclass of the environment instead"
-                )
-        return self.noise
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.noise})"
-
-
-class ChangingMAB(MAB, abc.ABC):
-    """The host's `MAB.__init__` prints and assumes fixed means, so it is not called."""
+class ChangingMAB(NonstationaryMAB, abc.ABC):
+    """One problem: means that are fixed beforehand, by step or by pull, and a noise."""
 
     rested: ClassVar[bool]
-    isChangingAtEachRepetition = isDynamic = isMarkovian = False
-    _sparsity = None
     _shocks: Floats | None = None
 
     def __init__(
@@ -151,6 +48,67 @@ class ChangingMAB(MAB, abc.ABC):
             raise refusal("arm_names", arm_names, f"{self.nbArms} names")
         default_names = (f"arm {arm}" for arm in range(self.nbArms))
         self.arm_names = [str(name) for name in (default_names if arm_names is None else arm_names)]
+        self._own_arms = tuple(arms)
+        check_covers(self.noise, self.nbArms, 1)
+
+    @property
+    def _has_own_draw(self) -> bool:
+        return not all(is_ours(getattr(self, name)) for name in _PLAYED_THROUGH)
+
+    def _for_run(self, streams: Streams, horizon: int, repetitions: int) -> Self:
+        self._check(horizon)
+        self._try_noise(horizon, f"environment[{streams.environment}]")
+        return self
+
+    def _check(self, horizon: int) -> None:
+        """Refuse a game that cannot be played, and any change to us that it would ignore."""
+        self.prepare(horizon)
+        check_covers(check_noise(self.noise), len(self._own_arms), horizon)
+        for extreme in (self.minArm, self.maxArm):
+            check_probability(self.noise, extreme, "each mean")
+        arms_are_ours = all(is_ours(arm.draw) and is_ours(arm.pull_mean) for arm in self.arms)
+        is_intact = tuple(self.arms) == self._own_arms and self.nbArms == len(self.arms)
+        if not (is_intact and arms_are_ours and self._follows_its_means()):
+            raise ValueError(
+                f"the arms or the means of {self!r} were replaced after it was made, which a game "
+                "would ignore. Make a new environment instead"
+            )
+        for name, arguments in zip(_DERIVED, ((horizon,), (horizon,), (0, horizon)), strict=True):
+            if not is_ours(method := getattr(self, name)):
+                given, played = method(*arguments), getattr(ChangingMAB, name)(self, *arguments)
+                if not all(map(np.array_equal, given, played)):
+                    raise ValueError(
+                        f"{type(self).__name__}.{name} gives other means than it was made with, "
+                        "and only those are played and scored. Give the means to the constructor"
+                    )
+
+    @property
+    def _nbytes(self) -> int:
+        """Roughly, the memory that it holds."""
+        holders = (self, self.noise, getattr(self, "path", None), getattr(self, "_decays", None))
+        values = (value for holder in holders if holder for value in vars(holder).values())
+        return 2000 * self.nbArms + sum(v.nbytes for v in values if isinstance(v, np.ndarray))
+
+    def _follows_its_means(self) -> bool:
+        return True
+
+    def _try_noise(self, horizon: int, place: str) -> None:
+        """Warn if a user's noise does not average to the means."""
+        if not is_users(self.noise):
+            return
+        columns = np.unique(np.linspace(0, horizon - 1, 2**10).astype(np.int64))
+        count = max(_TRIAL_PULLS, 256 * self.nbArms)
+        arms, places = (
+            np.random.default_rng(0).integers([self.nbArms, len(columns)], size=(count, 2)).T
+        )
+        means, steps = self.means_at(columns)[arms, places], columns[places]
+        shocks = NoiseStreams(self.noise, [0]).next(count)[:, 0]
+        rewards = rule_of(self.noise).rewards(means, shocks, arms, steps)
+        check_trials([Trial(arms, steps, means, rewards)], horizon, f"{self.noise!r} in {place}")
+
+    def _jumps(self, horizon: int) -> list[int] | None:
+        """The steps at which the means jump. None if they change in some other way."""
+        return None
 
     @abc.abstractmethod
     def prepare(self, horizon: int) -> None:
@@ -263,8 +221,8 @@ class ChangingMAB(MAB, abc.ABC):
         """
 
     @abc.abstractmethod
-    def _identity(self, horizon: int) -> list[object]:
-        """Arrays and numbers that change whenever the means do."""
+    def _identity(self, horizon: int) -> Iterable[Floats | Integers]:
+        """Arrays that change whenever the means do."""
 
     def digest(self, horizon: int) -> str:
         """A hash of the noise and the means, which goes into a run's fingerprint.
@@ -279,7 +237,20 @@ class ChangingMAB(MAB, abc.ABC):
         str
             The hash, in hexadecimal.
         """
-        return str(joblib.hash([repr(self.noise), self._identity(horizon)]))
+        classes = users_classes([type(self), type(self.noise)])
+        is_plain = not is_users(self.noise) and rule_of(self.noise).scales is None
+        noise = (
+            f"{type(self.noise).__name__}{self.noise.parameters}"
+            if is_plain
+            else digest_of([self.noise], classes)
+        )
+        own_code = digest_of([self], classes) if self._has_own_draw else ""
+        digest = hashlib.sha256(
+            f"{self.rested} {self.nbArms} {horizon} {noise} {own_code}".encode()
+        )
+        for array in self._identity(horizon):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
 
     def oracle_pulls(self, horizon: int) -> Floats | None:
         """How often the oracle plays each arm, where those counts alone decide the regret.
@@ -313,14 +284,17 @@ class ChangingMAB(MAB, abc.ABC):
         """
         fresh = copy.deepcopy(self)
         fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[:, 0]
+        fresh._rule = rule_of(self.noise)
         for number, arm in enumerate(fresh.arms, start=1):
+            arm.noise = self.noise
             arm._stream = (noise_key + number) % 2**64, horizon
         return fresh
 
     def draw(self, armId: int, t: int = 0) -> float:
         """Pull an arm.
 
-        A subclass that overrides this is played through SMPyBandits' loop, at its speed.
+        A subclass that overrides this is played through SMPyBandits' loop, at its speed. Its
+        generators are seeded for each repetition, and a trial checks its rewards against the means.
 
         Parameters
         ----------
@@ -338,7 +312,7 @@ class ChangingMAB(MAB, abc.ABC):
             raise refusal("arm", armId, f"from 0 to {self.nbArms - 1}")
         if self._shocks is None:
             return self.arms[armId].draw(t)
-        return reward_of(self.arms[armId].pull_mean(t), self._shocks.item(t), self.noise.is_coin)
+        return self._rule.reward(self.arms[armId].pull_mean(t), self._shocks.item(t), armId, t)
 
     def _horizon(self, horizon: int | None) -> int:
         steps = integer("horizon", self.horizon if horizon is None else horizon)
@@ -374,82 +348,6 @@ class ChangingMAB(MAB, abc.ABC):
             The mean that the oracle collects at each step.
         """
         return self.oracle_means(self._horizon(horizon))
-
-    def lowerbound(self) -> float:
-        """Stand in for SMPyBandits' lower bound and complexity, which are for stationary arms.
-
-        `lowerbound` and `hoifactor` are the same method.
-
-        Returns
-        -------
-        float
-            NaN.
-        """
-        return math.nan
-
-    hoifactor = lowerbound
-
-    def lowerbound_sparse(self, sparsity: int | None = None) -> float:
-        """Stand in for SMPyBandits' sparse lower bound, which is for stationary arms.
-
-        Parameters
-        ----------
-        sparsity : int, optional
-            The number of arms with a positive mean.
-
-        Returns
-        -------
-        float
-            NaN.
-        """
-        return math.nan
-
-    def lowerbound_multiplayers(self, nbPlayers: int = 1) -> tuple[float, float, float]:
-        """Stand in for SMPyBandits' bounds for several players, which are for stationary arms.
-
-        Parameters
-        ----------
-        nbPlayers : int, default 1
-            The number of players.
-
-        Returns
-        -------
-        tuple of three floats
-            All NaN.
-        """
-        return math.nan, math.nan, math.nan
-
-    def str_sparsity(self) -> str:
-        """The note on sparsity in the titles of SMPyBandits' figures.
-
-        Returns
-        -------
-        str
-            An empty string, since these arms have no sparsity.
-        """
-        return ""
-
-    def reprarms(
-        self, nbPlayers: int | None = None, openTag: str = "", endTag: str = "", latex: bool = True
-    ) -> str:
-        """Describe the arms in the titles of SMPyBandits' figures.
-
-        Parameters
-        ----------
-        nbPlayers : int, optional
-            With this, SMPyBandits asks for the best arms to be marked. No arm stays best here, so
-            none is.
-        openTag, endTag : str, optional
-            The marks that it would put around them.
-        latex : bool, default True
-            Escape the name, so that matplotlib draws it as it is.
-
-        Returns
-        -------
-        str
-            The environment's name.
-        """
-        return literal(self.name) if latex else self.name
 
     def plotHistoryOfMeans(
         self, horizon: int | None = None, savefig: str | None = None, showplot: bool = True

@@ -1,215 +1,31 @@
-"""Mean paths: they know their shape and give any block of steps, so no K×T table is needed."""
+"""The built-in mean paths."""
 
-import abc
-import functools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..theory import memory_length
-from ..utils.arguments import finite_array, integer, number, refusal
+from ..utils.arguments import finite_array, game_length, integer, number, refusal
 from ..utils.arrays import Floats, Integers
-
-_BLOCK_CELLS = 2**18
-_KEPT_CELLS = 2**15  # a path this small is computed once, not for every chunk
-
-
-@dataclass(frozen=True)
-class Extreme:
-    value: float
-    arm: int
-    step: int
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What one pass over a path finds."""
-
-    variation: float
-    averages: Floats
-    lowest: Extreme
-    highest: Extreme
-
-
-class MeanPath(abc.ABC):
-    """The means of some arms over time, computed a block of steps at a time.
-
-    `piecewise_means`, `sinusoidal_means`, `brownian_means` and `lower_bound_means` return one, and
-    `RestlessMAB` takes it. `np.asarray(path)` is the whole table. Arms and steps count from 0.
-
-    Parameters
-    ----------
-    nbArms : int
-        The number of arms, K.
-    horizon : int
-        The number of steps, T.
-
-    Attributes
-    ----------
-    change_points : tuple of int
-        The steps at which a stationary segment starts, from 0. It is empty for a path that has no
-        such segments.
-
-    Examples
-    --------
-    >>> import smpy_nonstationary as sn
-    >>> path = sn.piecewise_means([[0.9, 0.1], [0.2, 0.8]], [0, 500], horizon=1000)
-    >>> path.shape, path.change_points, path.at(arm=1, step=500)
-    ((2, 1000), (0, 500), 0.8)
-    """
-
-    change_points: tuple[int, ...] = ()
-
-    def __init__(self, nbArms: int, horizon: int) -> None:
-        self.nbArms = integer("nbArms", nbArms)
-        self.horizon = integer("horizon", horizon)
-        self._recent: tuple[int, Floats] = (0, np.empty((self.nbArms, 0)))
-
-    @abc.abstractmethod
-    def _block(self, start: int, stop: int) -> Floats: ...
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The shape of the whole table: (nbArms, horizon)."""
-        return self.nbArms, self.horizon
-
-    @property
-    def variation(self) -> float:
-        """The total variation, `Σ_t max_k |μ_k(t+1) − μ_k(t)|`."""
-        return self.profile.variation
-
-    def block(self, start: int, stop: int) -> Floats:
-        """The means over a range of steps.
-
-        Parameters
-        ----------
-        start, stop : int
-            The steps are start, …, stop − 1, counted from 0.
-
-        Returns
-        -------
-        ndarray of shape (nbArms, stop - start)
-            A new array of the means.
-        """
-        if not 0 <= start < stop <= self.horizon:
-            raise refusal("the steps", (start, stop), f"a range within 0 to {self.horizon}")
-        is_small = self.nbArms * self.horizon <= _KEPT_CELLS
-        means = self._whole[:, start:stop] if is_small else self._block(start, stop)
-        return np.require(means, np.float64, ["C", "O", "W"])
-
-    @functools.cached_property
-    def _whole(self) -> Floats:
-        return self._block(0, self.horizon)
-
-    def blocks(self, horizon: int) -> Iterator[tuple[int, Floats]]:
-        """Go through the path in blocks of bounded size.
-
-        Parameters
-        ----------
-        horizon : int
-            The number of steps to cover, from the first.
-
-        Returns
-        -------
-        iterator of (int, ndarray)
-            Each block's first step, and its means, with a row for each arm.
-        """
-        length = max(1, _BLOCK_CELLS // self.nbArms)
-        for start in range(0, horizon, length):
-            yield start, self.block(start, min(start + length, horizon))
-
-    def columns(self, steps: Integers) -> Floats:
-        """The means at chosen steps.
-
-        Parameters
-        ----------
-        steps : ndarray of int
-            Increasing steps, below the horizon.
-
-        Returns
-        -------
-        ndarray of shape (nbArms, len(steps))
-            The means.
-        """
-        parts = [
-            block[:, steps[(start <= steps) & (steps < start + block.shape[1])] - start]
-            for start, block in self.blocks(int(steps[-1]) + 1)
-        ]
-        return np.hstack(parts)
-
-    def at(self, arm: int, step: int) -> float:
-        """One mean. Calls for nearby steps share a block.
-
-        Parameters
-        ----------
-        arm : int
-            The arm, counted from 0.
-        step : int
-            The step, counted from 0.
-
-        Returns
-        -------
-        float
-            The mean of that arm at that step.
-        """
-        start, block = self._recent
-        if not start <= step < start + block.shape[1]:
-            if not 0 <= step < self.horizon:
-                raise refusal("t", step, f"a step from 0 to {self.horizon - 1}")
-            start, block = step, self.block(step, min(step + 256, self.horizon))
-            self._recent = start, block
-        return float(block[arm, step - start])
-
-    def _runs(self) -> Iterator[tuple[Integers, Floats, Integers | int]]:
-        """The path as columns, with the first step of each and how many steps it lasts."""
-        for start, block in self.blocks(self.horizon):
-            yield np.arange(start, start + block.shape[1]), block, 1
-
-    @functools.cached_property
-    def profile(self) -> Profile:
-        """What one pass over the path finds.
-
-        It has the `variation`, each arm's average over time in `averages`, and the `lowest` and
-        `highest` means, each with its `value`, `arm` and `step`.
-        """
-        variation, totals, previous = 0.0, np.zeros(self.nbArms), None
-        extremes = []
-        for steps, block, durations in self._runs():
-            for pick in (np.argmin, np.argmax):  # both stop at a NaN
-                arm, column = np.unravel_index(pick(block), block.shape)
-                extremes.append(Extreme(float(block[arm, column]), int(arm), int(steps[column])))
-                if not np.isfinite(block[arm, column]):
-                    raise refusal(f"means[{arm}, {steps[column]}]", block[arm, column], "finite")
-            moves = np.diff(block, axis=1, prepend=block[:, :1] if previous is None else previous)
-            variation += float(np.abs(moves).max(axis=0).sum())
-            totals += (block * durations).sum(axis=1)
-            previous = block[:, -1:]
-        extremes.sort(key=lambda extreme: extreme.value)
-        return Profile(variation, totals / self.horizon, extremes[0], extremes[-1])
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self.block(0, self.horizon), dtype=dtype)
-
-    def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        return self  # a path never changes, and the host copies it for every repetition
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}(nbArms={self.nbArms}, horizon={self.horizon})"
+from ..utils.ram import check_fits
+from .mean_path import MeanPath
 
 
 class TablePath(MeanPath):
+    _is_cheap = True
+
     def __init__(self, means: ArrayLike) -> None:
         self._table = finite_array("means", means, 2, "(nbArms, horizon)")
         super().__init__(*self._table.shape)
 
-    def _block(self, start: int, stop: int) -> Floats:
+    def compute(self, start: int, stop: int) -> Floats:
         return self._table[:, start:stop]
 
 
 class PiecewisePath(MeanPath):
+    _is_cheap = True
+
     def __init__(self, listOfMeans: ArrayLike, changePoints: Iterable[int], horizon: int) -> None:
         self._levels = finite_array("listOfMeans", listOfMeans, 2, "(segments, nbArms)").T.copy()
         super().__init__(len(self._levels), horizon)
@@ -227,11 +43,18 @@ class PiecewisePath(MeanPath):
     def columns(self, steps: Integers) -> Floats:
         return self._levels.take(np.searchsorted(self._starts, steps, side="right") - 1, axis=1)
 
-    def _block(self, start: int, stop: int) -> Floats:
-        return self.columns(np.arange(start, stop))
+    def compute(self, start: int, stop: int) -> Floats:
+        first, last = self._starts.searchsorted((start, stop - 1), side="right") - 1
+        edges = np.concatenate([[start], self._starts[first + 1 : last + 1], [stop]])
+        return self._levels[:, first : last + 1].repeat(edges[1:] - edges[:-1], axis=1)
 
-    def _runs(self) -> Iterator[tuple[Integers, Floats, Integers | int]]:
-        yield self._starts, self._levels, np.diff(self._starts, append=self.horizon)
+    def _runs(self, horizon: int) -> Iterator[tuple[Integers, Floats, Integers | int]]:
+        starts = self._starts[self._starts < horizon]
+        yield starts, self._levels[:, : len(starts)], np.diff(starts, append=horizon)
+
+    def _identity(self, horizon: int) -> Iterator[Floats | Integers]:
+        count = self._starts.searchsorted(horizon)
+        return iter((self._starts[:count], self._levels[:, :count]))
 
 
 class SinusoidalPath(MeanPath):
@@ -243,10 +66,13 @@ class SinusoidalPath(MeanPath):
         self._amplitude = number("amplitude", amplitude, at_least=0)
         self._cycles = number("cycles", cycles, at_least=0)
 
-    def _block(self, start: int, stop: int) -> Floats:
+    def compute(self, start: int, stop: int) -> Floats:
         turns = self._cycles * np.arange(start + 1, stop + 1) / self.horizon
         phases = np.arange(1, self.nbArms + 1)[:, None] / self.nbArms
         return self._offset + self._amplitude * np.sin(2 * np.pi * (turns + phases))
+
+    def _identity(self, horizon: int) -> Iterator[Floats | Integers]:
+        yield np.array([self.horizon, self._offset, self._amplitude, self._cycles])
 
 
 class BrownianPath(MeanPath):
@@ -257,7 +83,7 @@ class BrownianPath(MeanPath):
     def __init__(
         self, nbArms: int, horizon: int, variation: float, start: float, seed: int
     ) -> None:
-        super().__init__(nbArms, horizon)
+        super().__init__(nbArms, game_length(horizon))
         self._start = number("start", start, at_least=0, at_most=1)
         self._seed = integer("seed", seed, 0)
         wanted = number("variation", variation, at_least=0)
@@ -278,12 +104,42 @@ class BrownianPath(MeanPath):
             increments[0] = 0.0
         return increments
 
-    def _block(self, start: int, stop: int) -> Floats:
+    def compute(self, start: int, stop: int) -> Floats:
         segments = range(start // self._SEGMENT, (stop - 1) // self._SEGMENT + 1)
         walk = np.vstack([self._origins[i] + self._increments(i).cumsum(axis=0) for i in segments])
         skipped = start % self._SEGMENT
         free = self._start + self._scale * walk[skipped : skipped + stop - start].T
         return 1.0 - np.abs(1.0 - free % 2.0)
+
+    def _identity(self, horizon: int) -> Iterator[Floats | Integers]:
+        return iter((np.array([self._start, self._scale]), self._origins))
+
+
+def tabulated(rows: Sequence[object], horizon: int | None) -> MeanPath:
+    """From a function of the step for each arm. A number or an array may stand among them."""
+    if horizon is None:
+        raise ValueError("means that are functions of t need a horizon: give horizon=...")
+    steps = range(game_length(horizon))
+    way_out = "Subclass MeanPath, which needs no table"
+    check_fits(16 * len(rows) * len(steps), f"a table of means for {len(steps):,} steps", way_out)
+    table = np.empty((len(rows), len(steps)))
+    for arm, row in enumerate(rows):
+        if not callable(row):
+            given = row if np.iterable(row) else [number(f"means[{arm}]", row)] * len(steps)
+            values = finite_array(f"means[{arm}]", given, 1, "(horizon,)")
+            if len(values) != len(steps):
+                raise refusal(
+                    f"the length of means[{arm}]", len(values), f"the horizon, {len(steps)}"
+                )
+            table[arm] = values
+            continue
+        for t in steps:
+            try:
+                table[arm, t] = float(row(t))
+            except Exception as error:
+                cause = f"{type(error).__name__}: {error}"
+                raise ValueError(f"means[{arm}]({t}) gives no number: {cause}") from error
+    return TablePath(table)
 
 
 def piecewise_means(listOfMeans: ArrayLike, changePoints: Iterable[int], horizon: int) -> MeanPath:
@@ -417,7 +273,7 @@ def lower_bound_means(
     >>> sn.lower_bound_means(3, 5000, variation_budget=3).variation <= 3
     True
     """
-    tau = memory_length(nbArms, horizon, variation_budget)
+    tau = memory_length(nbArms, game_length(horizon), variation_budget)
     starts = range(0, int(horizon), tau)
     source = np.random.RandomState(np.random.MT19937(integer("seed", seed, 0)))
     is_best = source.randint(nbArms, size=(len(starts), 1)) == np.arange(nbArms)

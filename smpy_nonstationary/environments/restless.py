@@ -1,16 +1,31 @@
 """Restless arms: their means change with time, whether they are played or not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..host.regret import is_tied_with
+from ..kernels.compiler import is_ours
 from ..utils.arguments import finite_array, refusal
 from ..utils.arrays import Booleans, Floats, Integers
-from .base import ChangingArm, ChangingMAB, check_noise, check_probability
-from .noise import Noise
-from .paths import MeanPath, TablePath
+from .arm import ChangingArm
+from .base import ChangingMAB
+from .mean_path import MeanPath, check_repeatable
+from .noise import Noise, check_noise, check_probability
+from .paths import TablePath, tabulated
+
+
+def _path_of(means: object, horizon: int | None) -> MeanPath:
+    if isinstance(means, list | tuple) and any(map(callable, means)):
+        return tabulated(means, horizon)
+    path = means if isinstance(means, MeanPath) else TablePath(means)  # type: ignore[arg-type]
+    if horizon not in (None, path.horizon):
+        raise refusal("horizon", horizon, f"None, or the {path.horizon} steps of the means")
+    if not is_ours(path.compute):
+        check_repeatable(path)
+    return path
 
 
 def _checked(path: MeanPath, noise: Noise) -> MeanPath:
@@ -87,11 +102,14 @@ class RestlessMAB(ChangingMAB):
 
     Parameters
     ----------
-    means : array_like of shape (nbArms, horizon), or MeanPath
-        `means[k, t]` is the mean of arm k at step t, both counted from 0.
+    means : array_like of shape (nbArms, horizon), MeanPath, or list of callable
+        `means[k, t]`, or `means[k](t)`, is the mean of arm k at step t, both counted from 0. In a
+        list of functions, a number stands for a constant arm.
     noise : Noise
         How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
-        `StudentNoise` or `NoNoise`.
+        `StudentNoise`, `NoNoise` or `KernelNoise`.
+    horizon : int, optional
+        The number of steps. Functions need it, and are called once for each step, now.
     name : str, optional
         The title of its figures. By default it names the kind of arms and the noise.
     arm_names : sequence of str, optional
@@ -120,13 +138,14 @@ class RestlessMAB(ChangingMAB):
 
     def __init__(
         self,
-        means: ArrayLike | MeanPath,
+        means: ArrayLike | MeanPath | Sequence[Callable[[int], float] | ArrayLike],
         noise: Noise,
+        horizon: int | None = None,
         *,
         name: str | None = None,
         arm_names: Sequence[str] | None = None,
     ) -> None:
-        self.path = _checked(means if isinstance(means, MeanPath) else TablePath(means), noise)
+        self.path = _checked(_path_of(means, horizon), noise)
         self.horizon = self.path.horizon
         rows = range(self.path.nbArms)
         arms = [object.__new__(RestlessArm)._follow(self.path, row, noise) for row in rows]
@@ -134,6 +153,7 @@ class RestlessMAB(ChangingMAB):
         self.minArm, self.maxArm = self.path.profile.lowest.value, self.path.profile.highest.value
         if self.path.change_points:
             self.changePoints = list(self.path.change_points)
+        self._known_jumps: dict[int, list[int] | None] = {}
 
     @property
     def variation(self) -> float:
@@ -163,13 +183,27 @@ class RestlessMAB(ChangingMAB):
         return np.concatenate(parts, axis=-1)
 
     def is_best(self, choices: Integers) -> Booleans:
-        best = self.oracle_means(len(choices))
-        # Means that differ by rounding alone, as where two sinusoids cross, are tied.
-        return self.collected_means(choices) >= best - 1e-12 * np.abs(best)
+        return is_tied_with(self.oracle_means(len(choices)), self.collected_means(choices))
 
-    def _identity(self, horizon: int) -> list[object]:
-        samples = np.unique(np.linspace(0, horizon - 1, 100).astype(np.int64))
-        return [self.variation, self.means, self.path.change_points, self.means_at(samples)]
+    def _identity(self, horizon: int) -> Iterable[Floats | Integers]:
+        return self.path._identity(horizon)
+
+    def _follows_its_means(self) -> bool:
+        is_one_path = all(arm._path is self.path for arm in self.arms)
+        return is_one_path and self.horizon <= self.path.horizon
+
+    def _jumps(self, horizon: int) -> list[int] | None:
+        if horizon not in self._known_jumps:
+            self._known_jumps[horizon] = self.path._jumps_until(horizon)
+        return self._known_jumps[horizon]
+
+    def _fact(self, name: str, horizon: int) -> object:
+        if name == "variation_budget":
+            return self.path._variation_until(horizon)
+        if (points := self._jumps(horizon)) is None:
+            best = np.concatenate([block.argmax(axis=0) for _, block in self.path.blocks(horizon)])
+            points = (np.flatnonzero(np.diff(best)) + 1).tolist()
+        return list(points) if name == "change_points" else len(points)
 
     def get_minArm(self, horizon: int | None = None) -> Floats:
         """The lowest mean at each step.

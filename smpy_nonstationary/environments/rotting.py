@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..theory import greedy_oracle
-from ..utils.arguments import finite_array, integer, refusal
+from ..utils.arguments import finite_array, game_length, integer, refusal
 from ..utils.arrays import Booleans, Floats, Integers
-from .base import ChangingArm, ChangingMAB, check_noise, check_probability
-from .noise import Noise
+from ..utils.ram import check_fits
+from .arm import ChangingArm
+from .base import ChangingMAB
+from .noise import Noise, check_noise, check_probability
 
 Decay = ArrayLike | Callable[[int], float]
 
@@ -53,6 +55,10 @@ class _Decays:
         if pulls > self.length:
             raise refusal("horizon", pulls, f"at most the {self.length} pulls of the means")
         if pulls > (known := self.table.shape[1]):
+            way_out = "Use a shorter horizon"
+            check_fits(
+                48 * len(self.rows) * game_length(pulls), "the table of rotting means", way_out
+            )
             more = [self._values(arm, known, pulls) for arm in range(len(self.rows))]
             self.table = np.hstack([self.table, more])
         return self.table
@@ -237,5 +243,5 @@ class RottingMAB(ChangingMAB):
         best = np.max([self._on_offer(arm, choices) for arm in range(self.nbArms)], axis=0)
         return self.collected_means(choices) >= best
 
-    def _identity(self, horizon: int) -> list[object]:
+    def _identity(self, horizon: int) -> list[Floats | Integers]:
         return [self.get_allMeans(horizon)]

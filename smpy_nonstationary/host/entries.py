@@ -1,4 +1,4 @@
-"""Looks through a configuration and its policies, also inside wrappers, for what must not pass."""
+"""Looks through a configuration's policies, also inside wrappers, for what must not pass."""
 
 import functools
 from collections.abc import Iterable, Iterator
@@ -6,26 +6,12 @@ from collections.abc import Iterable, Iterator
 from ..utils import package
 from .faults import warn_if_faulty
 from .modules import HOST
-from .protocols import Configuration
 
-REFUSED_OPTIONS = {
-    "cache_rewards": "it draws the rewards without regard to time",
-    "random_shuffle": "the host scores shuffled arms wrongly",
-    "random_invert": "the host scores inverted arms wrongly",
-}
-
-
-def refuse_unsound_options(configuration: Configuration) -> None:
-    for option, reason in REFUSED_OPTIONS.items():
-        if configuration.get(option):
-            raise ValueError(
-                f"{option} must be False with a changing environment, "
-                f"not {configuration[option]!r}: {reason}"
-            )
+_PARTS_HAVE = ("startGame", "children", "draw")  # a policy, a team, an environment or an arm
 
 
 def _parts(value: object, seen: dict[int, object] | None = None) -> Iterator[object]:
-    """`value`, and all the containers, classes and policies that it holds."""
+    """`value`, and all the containers, classes, policies and arms that it holds."""
     seen = {} if seen is None else seen
     if id(value) in seen:
         return
@@ -38,7 +24,7 @@ def _parts(value: object, seen: dict[int, object] | None = None) -> Iterator[obj
         held = value
     elif isinstance(value, functools.partial):
         held = (value.func, value.args, value.keywords)
-    elif not isinstance(value, type) and any(hasattr(value, a) for a in ("startGame", "children")):
+    elif not isinstance(value, type) and any(hasattr(value, a) for a in _PARTS_HAVE):
         held = (type(value), getattr(value, "__dict__", {}))
     for part in held:
         yield from _parts(part, seen)
@@ -49,7 +35,7 @@ def includes_ours(policies: object) -> bool:
 
 
 def users_classes(policies: object) -> list[type]:
-    """Those of the policies' classes and ancestors that are neither ours nor the host's."""
+    """Those of the parts' classes and ancestors that are neither ours nor the host's."""
     known = ("builtins", "abc", "typing", HOST, package.NAME)
     ancestors = (c for part in _parts(policies) if isinstance(part, type) for c in part.__mro__)
     return [c for c in dict.fromkeys(ancestors) if c.__module__.partition(".")[0] not in known]

@@ -1,9 +1,37 @@
 """All that the host layer knows of our environments and policies, and we of the host's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Protocol, Self, runtime_checkable
 
+from ..kernels.streams import Streams
 from ..utils.arrays import Booleans, Floats, Integers
+
+
+@runtime_checkable
+class OurEnvironment(Protocol):
+    """An item of `"environment"` that we score: one problem, or a random one."""
+
+    @property
+    def _has_own_draw(self) -> bool:
+        """Whether a subclass makes the rewards or the scores, which only its methods then know."""
+
+    def _for_run(self, streams: Streams, horizon: int, repetitions: int) -> Self:
+        """The environment to play with. Raises ValueError unless all the games can be played."""
+
+
+@runtime_checkable
+class RandomEnvironment(Protocol):
+    """A problem with an instance for each repetition, as `_for_run` returns it."""
+
+    def instance(self, repetition: int) -> "ChangingEnvironment": ...
+
+    def _instances(self) -> Iterator["ChangingEnvironment"]:
+        """Those of the run, in order."""
+
+
+class HasFacts(Protocol):
+    def _fact(self, name: str, horizon: int) -> object:
+        """What `from_environment(name)` stands for, in a game of that length."""
 
 
 @runtime_checkable
@@ -12,9 +40,6 @@ class ChangingEnvironment(Protocol):
 
     nbArms: int
     rested: bool
-
-    def prepare(self, horizon: int) -> None:
-        """Raise ValueError unless a game of that length can be played."""
 
     def oracle_means(self, horizon: int) -> Floats: ...
 
@@ -29,7 +54,7 @@ class ChangingEnvironment(Protocol):
 
 @runtime_checkable
 class ChangingArm(Protocol):
-    def environment_of(self, arms: list[Any]) -> ChangingEnvironment:
+    def environment_of(self, arms: list[Any]) -> OurEnvironment:
         """The environment that a plain list of arms like this one stands for."""
 
 
@@ -54,9 +79,12 @@ class GameResult(Protocol):
 
     choices: Integers
     rewards: Floats
+    running_time: float
 
 
 Configuration = Mapping[str, Any]
 #: A policy, or {"archtype": its class, "params": {...}}.
 PolicyEntry = Policy | dict[str, Any]
 Team = list[Policy]
+#: A `MAB`, the host's or ours. The patches load with the host, and so cannot import its classes.
+AnyMAB = Any

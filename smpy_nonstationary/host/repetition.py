@@ -1,19 +1,14 @@
-"""One seeded repetition through the host's own loop."""
+"""Calls into the host's evaluators: their loop, their environments and their prints."""
 
 import contextlib
 import contextvars
 import io
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
-import joblib
-
-from ..kernels.streams import Role, Streams, seeded_globals
 from .modules import HOST, host_module
-from .protocols import ChangingArm, ChangingEnvironment, GameResult, Policy, PolicyEntry, Team
-from .reseeding import SentToWorkers, copy_for_repetition, seeded_for
+from .protocols import ChangingArm, OurEnvironment
 
 _quiet = contextvars.ContextVar("quiet", default=False)
 
@@ -30,6 +25,10 @@ def quiet(wanted: bool = True) -> Iterator[None]:
             yield
     finally:
         _quiet.reset(token)
+
+
+def is_quiet() -> bool:
+    return _quiet.get()
 
 
 def tqdm(*args: Any, **options: Any) -> Any:
@@ -51,7 +50,7 @@ def call_in_worker(module: str, function: str, /, *args: Any, **kwargs: Any) -> 
 def as_environment(entry: Any) -> Any:
     """Stands for `MAB` in the evaluators: lets instances through, and knows lists of our arms."""
     mab = host_module("Environment.MAB").MAB
-    if isinstance(entry, ChangingEnvironment):
+    if isinstance(entry, OurEnvironment):
         return entry
     if isinstance(entry, mab):
         arms = entry.arms
@@ -68,7 +67,7 @@ def as_environment(entry: Any) -> Any:
 
 def build_environment(entry: Any) -> Any:
     """The environment that the host's Evaluator makes of one entry of `"environment"`."""
-    if isinstance(entry, ChangingEnvironment):
+    if isinstance(entry, OurEnvironment):
         return entry
     evaluator = object.__new__(host_module("Environment.Evaluator").Evaluator)
     evaluator.cfg, evaluator.envs = {"environment": [entry]}, []
@@ -77,59 +76,7 @@ def build_environment(entry: Any) -> Any:
     return evaluator.envs[0]
 
 
-def build_policy(entry: PolicyEntry, nbArms: int, streams: Streams) -> Policy:
-    """What its constructor draws does not depend on the other policies in the list."""
-    if not isinstance(entry, dict):
-        return entry
-    with seeded_globals(streams.key(Role.SETUP)):
-        return entry["archtype"](nbArms, **entry.get("params", {}))
-
-
-@dataclass(frozen=True)
-class Game(SentToWorkers):
-    """The arguments of an evaluator's `delayed_play`, and the streams that seed it."""
-
-    evaluator: str
-    environment: Any
-    policy: Policy | Team
-    horizon: int
-    streams: Streams
-    options: dict[str, Any] = field(default_factory=dict)
-    is_quiet: bool = field(default_factory=_quiet.get)
-
-    def play(self, repetition: int) -> GameResult:
-        """The host's `Result` of that repetition."""
-        environment = self.environment
-        if isinstance(environment, ChangingEnvironment):
-            noise_key = self.streams.key(Role.NOISE, repetition)
-            environment = environment.for_repetition(noise_key, self.horizon)
-        policy = copy_for_repetition(self.policy, self.streams, repetition)
-        delayed_play = host_loop(self.evaluator)
-        with seeded_for(self.policy, self.streams, repetition), quiet(self.is_quiet):
-            return delayed_play(
-                environment, policy, self.horizon, repeatId=repetition, **self.options
-            )
-
-
 def host_loop(evaluator: str) -> Callable[..., Any]:
     """The host's own `delayed_play`, also while a `DelayedPlay` stands in for it."""
     delayed_play = host_module(f"Environment.{evaluator}").delayed_play
     return getattr(delayed_play, "stands_for", delayed_play)
-
-
-def play_in_host_loop(evaluator: Any, game: Game) -> Iterator[GameResult]:
-    parallel = joblib.Parallel(
-        evaluator.cfg["n_jobs"],
-        return_as="generator",
-        verbose=evaluator.cfg.get("verbosity", 0),
-        max_nbytes=None,  # else joblib hands large arrays to its workers read-only
-    )
-    return parallel(joblib.delayed(game.play)(r) for r in range(evaluator.repetitions))
-
-
-@runtime_checkable
-class OwnEngine(Protocol):
-    """An evaluator that plays its games by itself, and leaves the host to store them."""
-
-    def _results_of(self, game: Game) -> Iterator[GameResult]:
-        """Every repetition of the game, in order."""

@@ -1,23 +1,20 @@
-"""Seeds every generator that a user's policy can reach, so that no repetition repeats another."""
+"""Seeds every generator that a user's code can reach, so that no repetition repeats another."""
 
 import contextlib
 import copy
 import io
 import pickle
 import random
-import types
 from collections.abc import Iterator
-from typing import Any, TypeGuard, TypeVar
+from typing import Any, ClassVar, TypeGuard, TypeVar
 
 import cloudpickle
 import numpy as np
 
-from ..kernels.compiler import names_in
-from ..kernels.streams import Role, Streams, seeded_globals
+from ..kernels.streams import seeded_globals
 from .entries import users_classes
-from .protocols import KeyedPolicy
+from .reach import Generator, Reach
 
-Generator = np.random.BitGenerator | np.random.RandomState | random.Random
 Copied = TypeVar("Copied")
 
 
@@ -38,6 +35,13 @@ def _rebuilt(cls: type, pickled: bytes) -> Any:
     return cls(**pickle.loads(pickled))
 
 
+class Kept(list[Any]):
+    """Things that can be made again. They stay behind when their owner is sent to a worker."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Kept, ()
+
+
 class SentToWorkers:
     """A dataclass whose policy, in a worker, uses that worker's `random` and `np.random`.
 
@@ -45,9 +49,11 @@ class SentToWorkers:
     of the global generator, which seeding would never reach.
     """
 
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
     def __reduce__(self) -> tuple[Any, ...]:
         buffer = io.BytesIO()
-        _Pickler(buffer).dump(vars(self))
+        _Pickler(buffer).dump({name: getattr(self, name) for name in self.__dataclass_fields__})
         return _rebuilt, (type(self), buffer.getvalue())
 
 
@@ -79,49 +85,26 @@ def _is_private_generator(value: object) -> TypeGuard[Generator]:
     )
 
 
-def copy_for_repetition(policy: Copied, streams: Streams, repetition: int) -> Copied:
+def reseeded_copy(original: Copied, key: int) -> Copied:
     """A deep copy, with new seeds in the generators that it holds."""
     copies: dict[int, Any] = {}
-    fresh = copy.deepcopy(policy, copies)
-    key = streams.key(Role.POLICY, repetition)
+    fresh = copy.deepcopy(original, copies)
     for number, generator in enumerate(filter(_is_private_generator, copies.values())):
         _reseed(generator, key, number)
-    if isinstance(fresh, KeyedPolicy):
-        fresh.seed_next_game(key)
     return fresh
 
 
-def _reached_from(value: object, modules: set[str], seen: dict[int, Any]) -> None:
-    """Note in `seen` the globals, closures and class attributes that code of `modules` uses."""
-    if id(value) in seen:
-        return
-    seen[id(value)] = value
-    held: list[Any] = []
-    if isinstance(value, type) and value.__module__ in modules:
-        held = [attribute for _, attribute in sorted(vars(value).items())]
-    elif isinstance(value, types.FunctionType) and value.__module__ in modules:
-        held = [value.__globals__.get(name) for name in names_in(value.__code__)]
-        held += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-        with contextlib.suppress(ValueError):  # a cell that is not filled yet
-            held += [cell.cell_contents for cell in value.__closure__ or ()]
-    elif isinstance(value, np.random.Generator):
-        held = [value.bit_generator]
-    elif isinstance(value, types.MethodType | types.BuiltinMethodType):
-        held = [value.__self__]
-    elif isinstance(value, staticmethod | classmethod):
-        held = [value.__func__]
-    for part in held:
-        _reached_from(part, modules, seen)
+def shared_generators(owner: object) -> list[Generator]:
+    """Those that it uses, among them the ones of a module or a class, which a copy would share."""
+    classes = users_classes([type(owner), owner])
+    found = filter(_is_private_generator, Reach([*classes, owner], classes).found)
+    return list({id(generator): generator for generator in found}.values())
 
 
 @contextlib.contextmanager
-def seeded_for(policy: object, streams: Streams, repetition: int) -> Iterator[None]:
-    """Seed the global generators, and those of the policy's module or class, for a while."""
-    classes, key = users_classes(policy), streams.key(Role.GLOBALS, repetition)
-    reached: dict[int, Any] = {}
-    for cls in classes:
-        _reached_from(cls, {other.__module__ for other in classes}, reached)
+def reseeded(generators: list[Generator], key: int) -> Iterator[None]:
+    """Seed these, `np.random` and `random` for a while."""
     with seeded_globals(key), contextlib.ExitStack() as restore:
-        for number, generator in enumerate(filter(_is_private_generator, reached.values())):
+        for number, generator in enumerate(generators):
             restore.callback(_set_state, generator, _reseed(generator, key, number))
         yield

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..utils.arrays import Booleans, Floats, Integers
 from .modules import host_module
-from .protocols import ChangingEnvironment
+from .protocols import OurEnvironment
 
 CollisionModel = Callable[..., None]
 
@@ -25,7 +25,13 @@ def default_collision_model() -> Any:
 
 
 def check_game(environment: Any, players: int, collision_model: CollisionModel) -> None:
-    if isinstance(environment, ChangingEnvironment) and environment.rested:
+    is_ours = isinstance(environment, OurEnvironment)
+    if is_ours and environment._has_own_draw:
+        raise ValueError(
+            "an environment that overrides draw cannot be used with several players: the host "
+            "draws from its arms instead. Give it a KernelNoise"
+        )
+    if is_ours and environment.rested:
         raise ValueError(
             "rested (rotting) arms cannot be used with several players: the host draws from "
             "every arm at every step, so each would rot without being chosen"

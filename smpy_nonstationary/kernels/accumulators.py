@@ -40,8 +40,13 @@ class Moments:
 def _add_losses(oracle: Any, collected: Any, times: Any, totals: Any, curves: Any) -> None:
     column = 0
     for step in range(len(collected)):
-        for game in range(len(totals)):
-            totals[game] += oracle[step] - collected[step, game]
+        if len(oracle) == 1:  # apart, so that it vectorises
+            best = oracle[0, step]
+            for game in range(len(totals)):
+                totals[game] += best - collected[step, game]
+        else:
+            for game in range(len(totals)):
+                totals[game] += oracle[game, step] - collected[step, game]
         if column < len(times) and times[column] == step + 1:
             for game in range(len(totals)):
                 curves[column, game] = totals[game]
@@ -57,10 +62,10 @@ class Regret:
         self.curves = np.empty((len(times), games))
 
     def add(self, oracle: Floats, collected: Floats) -> Floats:
-        """Take the next steps, of shapes (steps,) and (steps, games). Returns `curves`."""
+        """Take more steps, of shapes (1 or games, steps) and (steps, games). Returns `curves`."""
         done = self._times.searchsorted(self._steps, side="right")
         means = (np.require(part, np.float64, ["C", "W"]) for part in (oracle, collected))
         times = self._times[done:] - self._steps
         entry_point(_add_losses)(*means, times, self._totals, self.curves[done:])
-        self._steps += len(oracle)
+        self._steps += len(collected)
         return self.curves

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 from ..utils import package
@@ -76,17 +77,17 @@ def _identity(value: Any) -> Any:
     return type(value), value if isinstance(value, Hashable) else id(value)
 
 
-def _as_of_now(function: Any) -> Any:
+def as_of_now(function: Any) -> Any:
     """A user's kernel, as one function for each state of the globals that it reads.
 
     Numba freezes globals when it compiles, so the same function would ignore a later change.
     """
-    if is_ours(function) or getattr(function, "is_kernel", False) is not True:
+    if is_ours(function) or not is_kernel(function):
         return function
     code, space = function.__code__, function.__globals__
     names = [name for name in names_in(code) if space.get(name, function) is not function]
-    read = {name: _as_of_now(space[name]) for name in names}
-    enclosed = [_as_of_now(cell.cell_contents) for cell in function.__closure__ or ()]
+    read = {name: as_of_now(space[name]) for name in names}
+    enclosed = [as_of_now(cell.cell_contents) for cell in function.__closure__ or ()]
     key = code, _identity((*read.values(), *enclosed, function.__defaults__))
     if key not in _users_kernels:
         modules = {getattr(value, "__name__", "") for value in read.values()}
@@ -110,11 +111,12 @@ def entry_point(template: Callable[..., Any], *state: Any, **kernels: Any) -> Ca
     The result releases the GIL. It is cached on disk unless a kernel comes from outside the
     package, whose source we do not watch. Each layout of `state` gets cache files of its own.
     """
-    given = {name: _as_of_now(used) for name, used in kernels.items() if used is not None}
+    given = {name: as_of_now(used) for name, used in kernels.items() if used is not None}
     return _compiled(template, tuple(part.dtype for part in state), **given)
 
 
 @functools.cache
+@global_compiler_lock  # so that `running_seconds` leaves this out too
 def _compiled(template: Callable[..., Any], layout: Any, **kernels: Any) -> Callable[..., Any]:
     function = types.FunctionType(template.__code__, {**template.__globals__, **kernels})
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
@@ -136,3 +138,15 @@ def bind(entry: Any, arrays: tuple[Any, ...], *examples: Any) -> Callable[..., A
     if hasattr(entry, "compile"):
         entry = entry.compile(tuple(numba.typeof(value) for value in (*arrays, *examples)))
     return functools.partial(entry, *arrays)
+
+
+def is_kernel(function: object) -> bool:
+    return getattr(function, "is_kernel", False) is True
+
+
+def gist_of(error: Exception) -> str:
+    """Numba's innermost complaint, out of its dozens of lines."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    after = [n + 1 for n, line in enumerate(lines[:-1]) if "Failed in nopython mode" in line]
+    gist = lines[after[-1]] if after else "".join(lines[:1])
+    return f"{type(error).__name__}: {gist[:200]}"

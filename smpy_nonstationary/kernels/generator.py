@@ -12,6 +12,7 @@ import numpy as np
 from ..utils.arrays import Floats
 from .compiler import kernel
 
+SOURCE = np.dtype((np.record, [("rng", np.uint64)]))
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _UNIT = 2.0**-53

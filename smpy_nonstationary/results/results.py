@@ -66,6 +66,11 @@ class EnvironmentResults:
         The mean number of pulls in a game.
     oracle_pulls : ndarray of shape (arms,) or None
         The oracle's pulls, for rested arms only.
+    change_points : list of int
+        The steps, counted from 0, at which the means jump. It is empty if they drift or rot, and
+        if they differ between repetitions.
+    digest : str or None
+        A hash of the means and the noise. A file of format 1 has none.
     """
 
     name: str
@@ -74,6 +79,8 @@ class EnvironmentResults:
     means: Floats
     pulls: Floats
     oracle_pulls: Floats | None = None
+    change_points: list[int] = field(default_factory=list)
+    digest: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,8 +114,21 @@ class Results:
         A digest of everything that the numbers depend on.
     errors : list of Failure
         The errors that policies raised.
-    curves : ndarray of shape (environments, policies, repetitions, times), optional
-        The regret of each run, if it was kept.
+    best_arm_frequency : ndarray of shape (environments, policies, times)
+        The share of the repetitions that play a best arm at that step. A file of format 1 lacks
+        this and the next three, which are then None.
+    restarts : ndarray of shape (environments, policies, repetitions)
+        How many restarts the policy reported in each game.
+    seconds : ndarray of shape (environments, policies)
+        The CPU time of one game, with compilation left out.
+    detection_counts : ndarray of shape (environments, policies, 4)
+        In a game, on average: the changes detected, those missed, the false alarms, and the sum of
+        the delays. They are NaN for an environment without change points. See `detections`.
+    curves : ndarray of shape (environments, policies, repetitions, times) or None
+        Each game's regret so far, if the configuration's `"record"` names "curves".
+    choices, rewards : ndarray of shape (environments, policies, repetitions, horizon) or None
+        The arm played and the reward got at each step, if `"record"` names them. The choices of a
+        policy that failed are -1.
 
     Examples
     --------
@@ -135,8 +155,13 @@ class Results:
     versions: dict[str, str]
     fingerprint: str
     errors: list[Failure] = field(default_factory=list)
-    #: (environments, policies, repetitions, times), if the plan keeps them.
+    best_arm_frequency: Floats | None = None
+    restarts: Floats | None = None
+    seconds: Floats | None = None
+    detection_counts: Floats | None = None
     curves: Floats | None = None
+    choices: Integers | None = None
+    rewards: Floats | None = None
 
     @property
     def horizon(self) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from ..utils.files import Location, write_atomically
 
 FORMAT = "smpy_nonstationary.results"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 #: A dataclass as a dict. Its "environments" are a list of such dicts.
 Fields = dict[str, Any]

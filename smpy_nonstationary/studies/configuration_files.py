@@ -2,9 +2,7 @@
 
 import importlib.resources
 import os
-import site
 import sys
-import sysconfig
 import traceback
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass
@@ -15,22 +13,15 @@ from typing import Any
 from ..engine.provenance import digest_of_files
 from ..host.modules import host_module
 from ..host.patches.rebinding import rebound
+from ..host.reach import is_library_file
 from ..host.repetition import quiet
 from ..kernels.streams import key_of_seed, seeded_globals
 from ..utils import package
-from ..utils.arguments import integer
+from ..utils.arguments import game_length, integer
 from ..utils.files import Location
 
 _PREFIX = "configuration_"
 _MODULE_NAME = "smpy_configuration"
-_LIBRARIES = {
-    Path(folder).resolve()
-    for folder in (
-        sysconfig.get_path("stdlib"),
-        *site.getsitepackages(),
-        site.getusersitepackages(),
-    )
-} | {package.FOLDER}
 #: The user's files that each configuration imports. A second load would not import them again.
 _sources: dict[Path, set[Path]] = {}
 
@@ -158,7 +149,7 @@ def load(
             # The next load must run it again, as it may read the variables too. Once it is
             # gone from here, workers get its classes by value, on any machine.
             del sys.modules[new]
-        if isinstance(file, str) and _LIBRARIES.isdisjoint(Path(file).resolve().parents):
+        if isinstance(file, str) and not is_library_file(file):
             sources.add(Path(file))
     if not isinstance(configuration := getattr(module, "configuration", None), dict):
         raise ValueError(f"{path} must define a dict named configuration, not {configuration!r}")
@@ -178,6 +169,7 @@ class Overrides:
         sizes = {"horizon": ("T", self.horizon), "repetitions": ("N", self.repetitions)}
         sizes = {key: size for key, size in sizes.items() if size[1] is not None}
         given = {variable: str(integer(key, value)) for key, (variable, value) in sizes.items()}
+        game_length(self.horizon or 1)
         if self.jobs is not None:
             given["N_JOBS"] = str(self.jobs)
         seed = 0 if self.seed is None else integer("seed", self.seed, 0)

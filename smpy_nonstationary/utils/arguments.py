@@ -9,6 +9,8 @@ import numpy as np
 
 from .arrays import Floats
 
+MOST_STEPS = 10**10
+
 
 def refusal(name: str, value: object, allowed: str) -> ValueError:
     shown = value.item() if isinstance(value, np.generic) else value
@@ -16,7 +18,9 @@ def refusal(name: str, value: object, allowed: str) -> ValueError:
 
 
 def _is_finite_number(value: object) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+    # The first test is for speed: a random problem checks each parameter for each instance.
+    is_real = type(value) in (int, float) or isinstance(value, numbers.Real)
+    return is_real and not isinstance(value, bool) and math.isfinite(value)  # type: ignore[arg-type]
 
 
 def integer(name: str, value: Any, at_least: int | None = 1) -> int:
@@ -25,6 +29,13 @@ def integer(name: str, value: Any, at_least: int | None = 1) -> int:
     if not whole or (at_least is not None and value < at_least):
         raise refusal(name, value, "an integer" + ("" if at_least is None else f" >= {at_least}"))
     return int(value)
+
+
+def game_length(horizon: object) -> int:
+    """A horizon that can be played: at the engine's speed, the limit is minutes for each game."""
+    if integer("horizon", horizon) > MOST_STEPS:
+        raise refusal("horizon", horizon, f"at most {MOST_STEPS:,} steps")
+    return integer("horizon", horizon)
 
 
 def number(
@@ -50,10 +61,20 @@ def number(
     return float(value)
 
 
+def _has_masked(values: object) -> bool:
+    """NumPy would drop the mask, of an array or of each row in a list."""
+    rows = values if isinstance(values, list | tuple) else [values]
+    return any(np.ma.is_masked(row) for row in rows if isinstance(row, np.ma.MaskedArray))
+
+
 def finite_array(name: str, values: object, dimensions: int, layout: str) -> Floats:
     """A private float copy of `values`, not empty and with no NaN or infinity."""
+    if _has_masked(values):
+        raise ValueError(f"{name} has masked entries, which are no numbers. Fill them in first")
     try:
-        array = np.array(values, dtype=np.float64, order="C")
+        if np.iscomplexobj(given := np.asarray(values)):  # NumPy would drop the imaginary parts
+            raise TypeError
+        array = np.array(given, dtype=np.float64, order="C")
     except (TypeError, ValueError):
         raise refusal(name, values, f"numbers in an array of shape {layout}") from None
     if array.ndim != dimensions or array.size == 0:

@@ -37,9 +37,9 @@ def played(monkeypatch):
     """The repetitions of each chunk that this process plays."""
     counts, original = [], dispatch.play_chunk
 
-    def counting(job, repetitions, cancellation):
-        counts.append(len(repetitions))
-        return original(job, repetitions, cancellation)
+    def counting(jobs, repetitions, cancellation):
+        counts.append(len(jobs) * len(repetitions))
+        return original(jobs, repetitions, cancellation)
 
     monkeypatch.setattr(dispatch, "play_chunk", counting)
     return counts

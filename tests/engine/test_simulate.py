@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.engine import chunks, dispatch
+from smpy_nonstationary.engine import blocks, dispatch
 from tests.helpers import configuration, entry, sinusoid
 
 from SMPyBandits import Policies
@@ -43,7 +43,7 @@ def test_results_do_not_depend_on_workers_chunks_or_blocks(monkeypatch):
     reference = sn.simulate(config)
     same_numbers(sn.simulate(config | {"n_jobs": 2}), reference)
     monkeypatch.setattr(dispatch, "chunk_size", lambda *_: 3)
-    monkeypatch.setattr(chunks, "_BLOCK_STEPS", 7 * 16)
+    monkeypatch.setattr(blocks, "_BLOCK_STEPS", 7 * 16)
     same_numbers(sn.simulate(config), reference)
     fewer = sn.simulate(config | {"repetitions": 5}).final_regret
     np.testing.assert_array_equal(fewer, reference.final_regret[..., :5])
@@ -97,9 +97,9 @@ def test_an_environments_own_draw_is_used():
             return 1.0 - super().draw(armId, t)
 
     liar = Lying(sn.sinusoidal_means(3, 300), sn.BernoulliNoise())
-    honest, misled = sn.simulate(
-        configuration([SLIDING], environment=[sinusoid(), liar])
-    ).final_regret
+    config = configuration([SLIDING], environment=[sinusoid(), liar])
+    with pytest.warns(sn.RewardMismatchWarning, match=r"environment\[1\]"):
+        honest, misled = sn.simulate(config).final_regret
     assert misled.min() > honest.max()
 
 
@@ -307,4 +307,4 @@ def test_a_users_kernel_that_leaves_the_arms_is_caught():
 )
 def test_bad_configurations(change, message):
     with pytest.raises(ValueError, match=message):
-        sn.simulate(configuration([SLIDING], unknown_keys="are normal") | change)
+        sn.simulate(configuration([SLIDING]) | change)

@@ -131,19 +131,19 @@ def test_the_state_never_grows():
 
 @pytest.mark.parametrize("name", ["sinusoid", "abrupt", "heavy tails", "rare rewards"])
 def test_it_beats_tuned_sw_moss(name):
-    env = PROBLEMS[name].environment(0)
+    env = PROBLEMS[name].instance(0)
     ours, reference = regrets(env, tuned(sn.SlidingWindowMOSS, env))
     assert mean_interval(ours - reference).high < 0
 
 
 def test_an_unseen_rise_costs_at_most_a_quarter_more_than_with_tuned_sw_moss():
-    env = PROBLEMS["unseen rise"].environment(0)
+    env = PROBLEMS["unseen rise"].instance(0)
     ours, reference = regrets(env, tuned(sn.SlidingWindowMOSS, env), repetitions=400)
     assert mean_interval(ours - 1.25 * reference).high < 0
 
 
 def test_it_beats_the_best_published_regret_on_the_random_problems():
-    environments = [PROBLEMS["random"].environment(seed) for seed in range(100)]
+    environments = [PROBLEMS["random"].instance(seed) for seed in range(100)]
     config = configuration([entry(sn.SelfTuningUCB)], None, 20_000, 1, environment=environments)
     assert mean_interval(sn.simulate(config).final_regret.ravel()).high < 252
 

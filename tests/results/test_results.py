@@ -64,13 +64,13 @@ def test_files_that_cannot_be_read(results):
     with h5py.File("foreign.h5", "w") as file:
         file["times"] = [1]
     with h5py.File("run.h5", "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     for name, message in [
         ("short", "truncated or damaged"),
         ("flipped", "truncated or damaged"),
         ("pickle", "not HDF5"),
         ("foreign", "not a results file of smpy_nonstationary"),
-        ("run", "format version 2, newer"),
+        ("run", "format version 3, newer"),
     ]:
         with pytest.raises(ValueError, match=message):
             sn.Results.load(f"{name}.h5")

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.studies.leaderboard.suite import SUITE, breakpoints_of, tuning_of
+from smpy_nonstationary.studies.leaderboard.suite import SUITE
 
 PROBLEMS = {problem.name: problem for problem in SUITE}
 
 
 def means_of(problem, seed):
-    return np.asarray(problem.environment(seed).path)
+    return np.asarray(problem.instance(seed).path)
 
 
 def test_the_names_are_distinct():
@@ -17,26 +17,19 @@ def test_the_names_are_distinct():
 
 @pytest.mark.parametrize("problem", SUITE, ids=lambda problem: problem.name)
 def test_a_problem_is_what_it_declares(problem):
-    means, tuning = means_of(problem, 1), tuning_of(problem.environment(1))
+    means = means_of(problem, 1)
     assert np.array_equal(means, means_of(problem, 1))
     assert np.array_equal(means, means_of(problem, 2)) != problem.is_random
-    assert tuning["horizon"] == means.shape[1] == problem.horizon
-    assert tuning["variation_budget"] == pytest.approx(np.abs(np.diff(means)).max(axis=0).sum())
-    assert (tuning["breakpoints"] == 0) == problem.is_stationary
+    assert isinstance(problem.environment(), sn.RandomMAB) == problem.is_random
+    assert means.shape[1] == problem.horizon
+    assert np.diff(means).any() != problem.is_stationary
     assert problem.is_bounded == isinstance(problem.noise, sn.BernoulliNoise)
-
-
-def test_breakpoints_are_the_jumps_or_else_the_switches_of_the_best_arm():
-    levels = [[0.9, 0.1], [0.9, 0.1], [0.8, 0.1], [0.1, 0.8]]
-    path = sn.piecewise_means(levels, [0, 10, 20, 30], 40)
-    assert breakpoints_of(path) == 2
-    assert breakpoints_of(sn.RestlessMAB(np.asarray(path), sn.NoNoise()).path) == 1
 
 
 def test_the_random_problems_follow_their_published_recipe():
     moves = []
     for seed in range(200):
-        path = PROBLEMS["random"].environment(seed).path
+        path = PROBLEMS["random"].instance(seed).path
         assert path.shape == (5, 20_000)
         assert len(path.change_points) == 7
         assert np.diff([*path.change_points, 20_000]).min() >= 1000

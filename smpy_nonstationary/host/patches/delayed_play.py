@@ -1,15 +1,17 @@
 """Lets an evaluator store repetitions that were played elsewhere, with our seeds."""
 
 import contextlib
+import dataclasses
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ...kernels.streams import Streams, fresh_key
 from ...utils.arguments import integer
+from ..games import Game
 from ..modules import host_module
 from ..protocols import GameResult
-from ..repetition import Game, host_loop
+from ..repetition import host_loop
 from .rebinding import rebound
 
 
@@ -20,22 +22,26 @@ def streams_of(evaluator: Any, envId: int) -> Streams:
 
 
 class DelayedPlay:
-    """Stands for `delayed_play`. At each repetition 0 it starts all the repetitions of a game."""
+    """Stands for `delayed_play`. At each repetition 0 it starts all those of the next game."""
 
     def __init__(
-        self, evaluator: str, streams: Streams, results_of: Callable[[Game], Iterator[GameResult]]
+        self,
+        evaluator: str,
+        games: Sequence[Game],
+        results_of: Callable[[Game], Iterator[GameResult]],
     ) -> None:
         self.stands_for = host_loop(evaluator)
-        self._evaluator, self._streams, self._results_of = evaluator, streams, results_of
+        self._evaluator, self._games, self._results_of = evaluator, iter(games), results_of
         self._results: Iterator[GameResult] = iter(())
 
     def __call__(self, *args: Any, repeatId: int, **kwargs: Any) -> GameResult:
         if repeatId == 0:
             self.finish()
             given = inspect.signature(self.stands_for).bind(*args, **kwargs).arguments
-            environment, policy, horizon = (given.pop(name) for name in list(given)[:3])
-            game = Game(self._evaluator, environment, policy, horizon, self._streams, dict(given))
-            self._results = self._results_of(game)
+            options = dict(list(given.items())[3:])  # after the environment, policy and horizon
+            self._results = self._results_of(
+                dataclasses.replace(next(self._games), options=options)
+            )
         return next(self._results)
 
     def finish(self) -> None:

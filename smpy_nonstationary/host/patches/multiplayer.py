@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..entries import includes_ours
+from ..configuration import Entry
+from ..games import Game, make_game, play_in_host_loop
 from ..modules import host_module
-from ..protocols import ChangingEnvironment, GameResult
-from ..repetition import Game, play_in_host_loop
-from ..teams import check_game, oracle_and_collected
+from ..protocols import AnyMAB, GameResult, OurEnvironment, RandomEnvironment
+from ..teams import check_game
 from .delayed_play import DelayedPlay, streams_of
-from .rebinding import Original, wrap
+from .preparing import is_played_by_us, prepare
+from .rebinding import Original, rebound, wrap
 from .scoring import Scores
-from .single_player import check_environments
 
 
 def correct() -> None:
@@ -31,41 +31,41 @@ def _init_environments(original: Original, self: Any) -> None:
     self._scores = {}
     sparse = host_module("Environment.EvaluatorSparseMultiPlayers").EvaluatorSparseMultiPlayers
     for environment in self.envs:
-        if isinstance(environment, ChangingEnvironment):
+        if isinstance(environment, RandomEnvironment):
+            raise ValueError(
+                "the multi-player evaluators score every repetition by the same means, so they "
+                f"cannot run {environment!r}; use simulate"
+            )
+        if isinstance(environment, OurEnvironment):
             if isinstance(self, sparse):
                 raise ValueError(
                     "EvaluatorSparseMultiPlayers scores static means only, so it cannot run "
                     f"{environment!r}; use EvaluatorMultiPlayers"
                 )
             check_game(environment, self.nbPlayers, self.collisionModel)
-    check_environments(self, self.cfg["players"])
+    prepare(self, self.cfg["players"], self.cfg["players"])
 
 
-def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
-    ours = isinstance(env, ChangingEnvironment)
-    if not ours and not includes_ours(self.cfg["players"]):
+def _start_one_env(original: Original, self: Any, envId: int, env: AnyMAB) -> None:
+    if not is_played_by_us(self, env, self.cfg["players"]):
         original(self, envId, env)
         return
+    scores = Scores(self.horizon)
 
-    def play(game: Game) -> Iterator[GameResult]:
-        results = play_in_host_loop(self, game)
-        return _scored(self, envId, results) if ours else results
+    def results_of(game: Game) -> Iterator[GameResult]:
+        for played in play_in_host_loop(self, game):
+            scores.add(played)
+            yield played.result
 
-    with DelayedPlay("EvaluatorMultiPlayers", streams_of(self, envId), play).into(self):
+    game = make_game(
+        Entry(list(self.cfg["players"]), 0), env, self.horizon, streams_of(self, envId)
+    )
+    stand_in = DelayedPlay("EvaluatorMultiPlayers", [game], results_of)
+    with stand_in.into(self), rebound(self, cfg={**self.cfg, "players": game.policy}):
         original(self, envId, env)
-    if ours:
-        self.bestArmPulls[envId] = np.cumsum(self._scores[envId].best_pulls, axis=1)
-
-
-def _scored(self: Any, envId: int, results: Iterator[GameResult]) -> Iterator[GameResult]:
-    environment = self.envs[envId]
-    means = environment.get_allMeans(self.horizon)
-    scores = self._scores[envId] = Scores(_oracle(self, envId))
-    for result in results:
-        _, collected = oracle_and_collected(means, result.choices, self.collisionModel)
-        is_best = np.array([environment.is_best(choices) for choices in result.choices])
-        scores.add(collected, is_best, result.rewards.sum(axis=0))
-        yield result
+    if isinstance(env, OurEnvironment):
+        self._scores[envId] = scores
+        self.bestArmPulls[envId] = np.cumsum(scores.best_pulls, axis=1)
 
 
 def _oracle(self: Any, envId: int) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...utils.arrays import Floats
 from ..modules import host_module
-from ..protocols import ChangingEnvironment
+from ..protocols import OurEnvironment
 from .rebinding import Original, rebound, wrap
 from .settings import in_hosts_look
 
@@ -28,7 +28,7 @@ def correct() -> None:
 def _arguments(original: Original, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], bool]:
     """The arguments given to an evaluator's method, and whether they name one of ours."""
     given = inspect.signature(original).bind(*args, **kwargs).arguments
-    return given, isinstance(given["self"].envs[given.get("envId", 0)], ChangingEnvironment)
+    return given, isinstance(given["self"].envs[given.get("envId", 0)], OurEnvironment)
 
 
 def _default_to_pseudo_regret(original: Original, *args: Any, **kwargs: Any) -> Any:

@@ -5,29 +5,34 @@ from typing import Any
 import numpy as np
 
 from ...kernels.accumulators import Moments, Regret
-from ...utils.arrays import Booleans, Floats, Integers
+from ...utils.arrays import Floats, Integers
+from ..games import Played
 
 
 class Scores:
     """One policy, or one team of players, on one of our environments."""
 
-    def __init__(self, oracle: Floats) -> None:
-        horizon = len(oracle)
-        self._oracle = oracle
+    def __init__(self, horizon: int) -> None:
         self.collected = np.zeros(horizon)  # summed over the repetitions
+        #: For each repetition: the means collected, those of its oracle, and the difference.
         self.totals: list[float] = []
+        self.oracle_totals: list[float] = []
+        self.final_regrets: list[float] = []
         self.best_pulls: Integers | int = 0
         self.regret, self.reward = Moments(horizon), Moments(horizon)
         self.lowest_reward = np.full(horizon, np.inf)
         self.highest_reward = np.full(horizon, -np.inf)
 
-    def add(self, collected: Floats, is_best: Booleans, rewards: Floats) -> None:
+    def add(self, played: Played) -> None:
+        oracle, collected, is_best = played.score
+        regret = Regret(1, np.arange(1, len(oracle) + 1)).add(oracle[None], collected[:, None])
+        self.regret.add(regret.T)
         self.collected += collected
         self.totals.append(float(collected.sum()))
+        self.oracle_totals.append(float(oracle.sum()))
+        self.final_regrets.append(regret.item(-1))
         self.best_pulls += is_best.astype(np.int64)
-        every_step = np.arange(1, len(collected) + 1)
-        self.regret.add(Regret(1, every_step).add(self._oracle, collected[:, None]).T)
-        cumulated = np.cumsum(rewards)
+        cumulated = np.cumsum(np.atleast_2d(played.result.rewards).sum(axis=0))
         self.reward.add(cumulated)
         np.minimum(self.lowest_reward, cumulated, out=self.lowest_reward)
         np.maximum(self.highest_reward, cumulated, out=self.highest_reward)

@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ...utils.arguments import integer
-from ..entries import check_entries, includes_ours, refuse_unsound_options
+from ...kernels.streams import Streams
+from ..configuration import Entry, entries_of
+from ..games import Game, OwnEngine, make_game, play_in_host_loop
+from ..labels import labels_of
 from ..modules import host_module
-from ..protocols import ChangingEnvironment, GameResult
-from ..repetition import Game, OwnEngine, build_policy, play_in_host_loop
+from ..parameters import FromEnvironment, found_in
+from ..protocols import AnyMAB, GameResult, OurEnvironment, RandomEnvironment
 from .delayed_play import DelayedPlay, streams_of
+from .preparing import is_played_by_us, prepare
 from .rebinding import Original, rebound, wrap
 from .scoring import RewardSpread, Scores
 
@@ -25,68 +28,63 @@ def correct() -> None:
     wrap(evaluator, "startOneEnv", _start_one_env)
     wrap(evaluator, "getAverageWeightedSelections", _average_selections)
     wrap(evaluator, "getAllLastWeightedSelections", _last_selections)
+    wrap(evaluator, "getLastRegrets_MoreAccurate", _last_regrets)
+    wrap(evaluator, "getLastRegrets_LessAccurate", _last_regrets_from_rewards)
     wrap(evaluator, "getSTDRegret", _std_regret)
 
 
-def check_environments(evaluator: Any, policies: object) -> None:
-    """Refuse what would give wrong numbers, before anything runs."""
-    ours = [env for env in evaluator.envs if isinstance(env, ChangingEnvironment)]
-    if ours:
-        refuse_unsound_options(evaluator.cfg)
-        evaluator.horizon = integer("horizon", evaluator.horizon)
-        evaluator.repetitions = integer("repetitions", evaluator.repetitions)
-    for environment in ours:
-        environment.prepare(evaluator.horizon)
-    if ours or includes_ours(policies) or isinstance(evaluator, OwnEngine):
-        check_entries(policies)
+def _entries(self: Any) -> list[Entry]:
+    labels = {"change_labels": self.change_labels, "append_labels": self.append_labels}
+    return entries_of(list(self.cfg["policies"]), labels)
 
 
 def _init_environments(original: Original, self: Any) -> None:
     original(self)
     self._scores, self._reward_spread = {}, RewardSpread()
-    if "policies" in self.cfg:
-        check_environments(self, self.cfg["policies"])
+    if "policies" not in self.cfg:
+        return
+    policies = self.cfg["policies"]
+    is_ours = any(is_played_by_us(self, env, policies) for env in self.envs)
+    entries = _entries(self) if is_ours else []
+    self.nbPolicies = len(entries or policies)
+    prepare(self, policies, [entry.recipe for entry in entries])
+    for entry in (entry for entry in entries if any(found_in(entry.recipe, FromEnvironment))):
+        for envId, env in enumerate(self.envs):  # so that a missing fact is refused at once
+            make_game(entry, env, self.horizon, Streams(0, envId))
 
 
-def _start_one_env(original: Original, self: Any, envId: int, env: Any) -> None:
-    ours = isinstance(env, ChangingEnvironment)
-    results_of = self._results_of if isinstance(self, OwnEngine) else None
+def _start_one_env(original: Original, self: Any, envId: int, env: AnyMAB) -> None:
+    env = self.envs[envId] if isinstance(env, RandomEnvironment) else env
+    is_ours = isinstance(env, OurEnvironment)
+    all_scores: list[Scores] = []
+
+    def results_of(game: Game) -> Iterator[GameResult]:
+        games = (
+            self._results_of(game) if isinstance(self, OwnEngine) else play_in_host_loop(self, game)
+        )
+        all_scores.append(scores := Scores(self.horizon))
+        for played in games:
+            if is_ours:
+                scores.add(played)
+                vars(played.result)["indexes_bestarm"] = []  # `Scores` counts the best pulls
+            yield played.result
+
     with contextlib.ExitStack() as stack:
-        if not ours and not hasattr(self, "allRewards"):
+        if not is_ours and not hasattr(self, "allRewards"):
             stack.enter_context(rebound(self, allRewards=self._reward_spread))
-        if ours or results_of or includes_ours(self.cfg["policies"]):
-            streams = streams_of(self, envId)
-            policies = [build_policy(entry, env.nbArms, streams) for entry in self.cfg["policies"]]
-            all_scores: list[Scores] = []
-
-            def play(game: Game) -> Iterator[GameResult]:
-                results = results_of(game) if results_of else play_in_host_loop(self, game)
-                return _scored(results, game, all_scores) if ours else results
-
-            stack.enter_context(rebound(self, cfg={**self.cfg, "policies": policies}))
-            stack.enter_context(DelayedPlay("Evaluator", streams, play).into(self))
+        if is_played_by_us(self, env, self.cfg["policies"]):
+            streams, entries = self._streams.get(envId) or streams_of(self, envId), _entries(self)
+            games = [make_game(entry, env, self.horizon, streams) for entry in entries]
+            labels = dict(enumerate(labels_of(entries, [[game.label] for game in games])))
+            cfg = {**self.cfg, "policies": [game.policy for game in games]}
+            stack.enter_context(rebound(self, cfg=cfg, change_labels=labels, append_labels={}))
+            stack.enter_context(DelayedPlay("Evaluator", games, results_of).into(self))
         original(self, envId, env)
-    if ours:
+    if is_ours:
         self._scores[envId] = all_scores
         self.bestArmPulls[envId] = np.cumsum([scores.best_pulls for scores in all_scores], axis=1)
         self.minCumRewards[:, envId] = [scores.lowest_reward for scores in all_scores]
         self.maxCumRewards[:, envId] = [scores.highest_reward for scores in all_scores]
-
-
-def _scored(
-    results: Iterator[GameResult], game: Game, all_scores: list[Scores]
-) -> Iterator[GameResult]:
-    environment = game.environment
-    all_scores.append(scores := Scores(environment.oracle_means(game.horizon)))
-    for result in results:
-        choices = result.choices
-        if choices.min() < 0:  # the host would count these from the last arm
-            raise ValueError(f"{game.policy} chose arm {choices.min()}; arms count from 0")
-        scores.add(
-            environment.collected_means(choices), environment.is_best(choices), result.rewards
-        )
-        vars(result)["indexes_bestarm"] = []  # `Scores` counts the best pulls instead
-        yield result
 
 
 def _average_selections(original: Original, self: Any, policyId: int, envId: int = 0) -> Any:
@@ -98,6 +96,18 @@ def _average_selections(original: Original, self: Any, policyId: int, envId: int
 def _last_selections(original: Original, self: Any, policyId: int, envId: int = 0) -> Any:
     if envId in self._scores:
         return np.array(self._scores[envId][policyId].totals)
+    return original(self, policyId, envId)
+
+
+def _last_regrets(original: Original, self: Any, policyId: int, envId: int = 0) -> Any:
+    if envId in self._scores:  # the host takes one oracle for all the repetitions
+        return np.array(self._scores[envId][policyId].final_regrets)
+    return original(self, policyId, envId)
+
+
+def _last_regrets_from_rewards(original: Original, self: Any, policyId: int, envId: int = 0) -> Any:
+    if envId in self._scores:
+        return self._scores[envId][policyId].oracle_totals - self.lastCumRewards[policyId, envId]
     return original(self, policyId, envId)
 
 

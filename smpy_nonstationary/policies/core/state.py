@@ -1,5 +1,6 @@
 """A policy's state: four plain arrays that kernels read and write by field name."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -24,18 +25,23 @@ class State(NamedTuple):
 
 def records(shape: int | tuple[int, ...], **fields: object) -> Records:
     """An array of records. Each field has the type and the starting value given for it."""
-    for name in fields:
-        if hasattr(np.void, name):
-            raise ValueError(f"a field cannot be named {name!r}, which NumPy uses for itself")
-    layout = np.dtype(
-        [(name, np.asarray(value).dtype) for name, value in fields.items()], align=True
-    )
-    size = math.prod(np.atleast_1d(shape).tolist()) * layout.itemsize
+    values = {name: np.asarray(value) for name, value in fields.items()}
+    layout = _layout(tuple((name, value.dtype) for name, value in values.items()))
+    size = (math.prod(shape) if isinstance(shape, tuple) else int(shape)) * layout.itemsize
     check_fits(size, f"a policy's memory of shape {shape}", "Shorten its window or the horizon")
-    array = np.zeros(shape, np.dtype((np.record, layout)))
-    for name, value in fields.items():
+    array = np.zeros(shape, layout)
+    for name, value in values.items():
         array[name] = value
     return array
+
+
+@functools.cache
+def _layout(fields: tuple[tuple[str, np.dtype[Any]], ...]) -> np.dtype[Any]:
+    """Kept, since a random problem needs a new state for each instance."""
+    for name, _ in fields:
+        if hasattr(np.void, name):
+            raise ValueError(f"a field cannot be named {name!r}, which NumPy uses for itself")
+    return np.dtype((np.record, np.dtype(list(fields), align=True)))
 
 
 def renamed(array: Records, **new_names: str) -> Records:

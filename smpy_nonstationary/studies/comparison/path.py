@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...environments.paths import MeanPath
+from ...environments.mean_path import MeanPath
 from ...utils.arrays import Floats, Integers
 
 
@@ -21,5 +21,5 @@ class RowsPath(MeanPath):
         rows = steps // self._stretch
         return self._values.take(rows if self._order is None else self._order[rows], axis=1)
 
-    def _block(self, start: int, stop: int) -> Floats:
+    def compute(self, start: int, stop: int) -> Floats:
         return self.columns(np.arange(start, stop))

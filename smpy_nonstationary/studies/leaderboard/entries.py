@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...engine.checks import check_policy_entry, checked_policy
+from ...engine.checks import check_policy_entry
+from ...host.parameters import FACTS, from_environment
 from ...host.protocols import Policy
-from ...kernels.streams import Streams
 from ...policies.discounted_klucb import DiscountedKLUCB
 from ...policies.discounted_ucb import DUCB
 from ...policies.exp3 import Rexp3, TunedExp3S
@@ -39,9 +39,6 @@ RESTLESS_POLICIES: dict[str, type] = {
     "SelfTuningUCB": SelfTuningUCB,
 }
 
-#: What a policy may be told, with values on which a user's entry is tried.
-_FACTS = {"horizon": 1000, "variation_budget": 3.0, "breakpoints": 3}
-
 
 @dataclass(frozen=True)
 class Entry:
@@ -52,18 +49,19 @@ class Entry:
     def suits(self, problem: SuiteProblem) -> bool:
         return problem.is_bounded or not getattr(self.archtype, "bounded_rewards", False)
 
-    def tuned(self, tuning: Mapping[str, float]) -> dict[str, Any]:
-        """A parameter whose value is the name of a fact, such as "horizon", gets that fact."""
+    @property
+    def item(self) -> dict[str, Any]:
+        """For "policies". A parameter whose value is the name of a fact gets that fact."""
         params = {
-            name: tuning.get(value, value) if isinstance(value, str) else value
+            name: from_environment(value) if isinstance(value, str) and value in FACTS else value
             for name, value in self.params.items()
         }
-        return {"archtype": self.archtype, "params": params}
+        return {"archtype": self.archtype, "params": params, "label": self.label}
 
 
 def _asking_for_all(archtype: Callable[..., Policy]) -> dict[str, str]:
     """Each fact that the constructor names. Of the two measures of change it gets only one."""
-    named = [fact for fact in _FACTS if fact in inspect.signature(archtype).parameters]
+    named = [fact for fact in FACTS if fact in inspect.signature(archtype).parameters]
     if "variation_budget" in named and "breakpoints" in named:
         named.remove("breakpoints")
     return {fact: fact for fact in named}
@@ -80,12 +78,10 @@ def _added(entry: object, place: str) -> Entry:
     fixed = ", ".join(
         f"{name}={getattr(value, '__name__', value)}"
         for name, value in params.items()
-        if not (isinstance(value, str) and value in _FACTS)
+        if not (isinstance(value, str) and value in FACTS)
     )
     name = getattr(archtype, "__name__", type(archtype).__name__)
-    added = Entry(f"{name}({fixed})" if fixed else name, archtype, params)
-    checked_policy(added.tuned(_FACTS), place, 3, Streams(0, 0))  # so that an error names `place`
-    return added
+    return Entry(f"{name}({fixed})" if fixed else name, archtype, params)
 
 
 def entries_for(policies: Sequence[Any]) -> list[Entry]:

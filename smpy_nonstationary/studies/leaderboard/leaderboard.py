@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.plan import Plan, make_pooled_plan
+from ...engine.plan import Plan, make_plan
 from ...engine.simulation import PolicyFailedWarning, run_plan
 from ...plots.style import save_figure
 from ...utils.arguments import integer, refusal
@@ -17,7 +17,7 @@ from ..output_folder import Output
 from ..workspace import Workspace, figure_files, workspace
 from .entries import REFERENCE, Entry, entries_for
 from .standings import Leaderboard, Regrets, standings
-from .suite import SUITE, SuiteProblem, tuning_of
+from .suite import SUITE, SuiteProblem
 
 REPETITIONS = 100
 _QUICK_REPETITIONS = 4
@@ -118,26 +118,17 @@ def _chosen(names: Sequence[str] | None) -> list[SuiteProblem]:
 def _plan(
     problem: SuiteProblem, entries: list[Entry], games: int, seed: int, n_jobs: int | None
 ) -> Plan:
-    """Each environment tunes the policies anew, so each has a configuration."""
-    suited = [entry for entry in entries if entry.suits(problem)]
-    environments, repetitions = (games, 1) if problem.is_random else (1, games)
     # Keyed by the name, so that a problem's numbers do not depend on which others are played.
     keys = np.random.SeedSequence([seed, zlib.crc32(problem.name.encode())])
-    configurations = []
-    for key in keys.generate_state(environments, np.uint64).tolist():
-        environment = problem.environment(key)
-        tuning = tuning_of(environment)
-        configuration = {
-            "horizon": problem.horizon,
-            "repetitions": repetitions,
-            "n_jobs": n_jobs,
-            "seed": key,
-            "environment": [environment],
-            "policies": [entry.tuned(tuning) for entry in suited],
-            "change_labels": {number: entry.label for number, entry in enumerate(suited)},
-        }
-        configurations.append(configuration)
-    return make_pooled_plan(configurations)
+    configuration = {
+        "horizon": problem.horizon,
+        "repetitions": games,
+        "n_jobs": n_jobs,
+        "seed": int(keys.generate_state(1, np.uint64)[0]),
+        "environment": [problem.environment()],
+        "policies": [entry.item for entry in entries if entry.suits(problem)],
+    }
+    return make_plan(configuration)
 
 
 def _regrets(plan: Plan, name: str, space: Workspace | None, progress: bool) -> Regrets:
@@ -145,4 +136,4 @@ def _regrets(plan: Plan, name: str, space: Workspace | None, progress: bool) -> 
         results = space.play(plan, name) if space else run_plan(plan, progress and name)
     for failure in {failure.policy: failure for failure in results.errors[::-1]}.values():
         warnings.warn(f"on the problem {name!r}, {failure}", PolicyFailedWarning, stacklevel=2)
-    return {label: results.final_regret[:, n].ravel() for n, label in enumerate(results.labels)}
+    return dict(zip(results.labels, results.final_regret[0], strict=True))

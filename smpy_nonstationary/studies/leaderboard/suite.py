@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...environments.mean_path import MeanPath
 from ...environments.noise import BernoulliNoise, GaussianNoise, Noise, ParetoNoise
 from ...environments.paths import (
-    MeanPath,
     brownian_means,
     lower_bound_means,
     piecewise_means,
     sinusoidal_means,
 )
+from ...environments.random import RandomMAB
 from ...environments.restless import RestlessMAB
 
 #: From a horizon and a seed to the means.
@@ -34,30 +35,13 @@ class SuiteProblem:
     def is_bounded(self) -> bool:
         return self.noise.is_coin
 
-    def environment(self, seed: int) -> RestlessMAB:
+    def instance(self, seed: int) -> RestlessMAB:
         return RestlessMAB(self.means(self.horizon, seed), self.noise, name=self.name)
 
-
-def breakpoints_of(path: MeanPath) -> int:
-    """The steps at which the means jump or, for smooth drift, the switches of the best arm.
-
-    >>> breakpoints_of(sinusoidal_means(2, 1000, cycles=1.75))
-    3
-    """
-    if path.change_points:
-        levels = path.columns(np.array(path.change_points))
-        return int(np.diff(levels).any(axis=0).sum())
-    best = np.concatenate([block.argmax(axis=0) for _, block in path.blocks(path.horizon)])
-    return int(np.count_nonzero(np.diff(best)))
-
-
-def tuning_of(environment: RestlessMAB) -> dict[str, float]:
-    """What a policy may be told of an environment, under the names of its parameters."""
-    return {
-        "horizon": environment.horizon,
-        "variation_budget": environment.variation,
-        "breakpoints": breakpoints_of(environment.path),
-    }
+    def environment(self) -> RestlessMAB | RandomMAB:
+        if not self.is_random:
+            return self.instance(0)
+        return RandomMAB(lambda rng: self.instance(int(rng.integers(2**63))), self.name)
 
 
 def _source(seed: int) -> np.random.RandomState:

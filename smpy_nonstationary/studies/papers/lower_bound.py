@@ -19,7 +19,7 @@ _SWEEPS = {
 
 def lower_bound(runner: Runner) -> Section:
     """The exponents of T, V and K in the regret of Wei & Srivastava's five policies."""
-    horizon, paths = (4000, 2) if runner.quick else (32_000, 20)
+    horizon, paths = 4000 if runner.quick else 32_000, runner.repetitions(200)
     section = Section(
         "Wei & Srivastava: scaling on the lower-bound instance",
         f"One variable changes at a time, from T = {horizon:,}, V = 3 and K = 3. A point is the "
@@ -33,8 +33,7 @@ def lower_bound(runner: Runner) -> Section:
     with new_figure(1, 3, (13.0, 4.2)) as (figure, panels):
         for axes, (variable, (axis, theory, values)) in zip(panels, _SWEEPS.items(), strict=True):
             swept = values[:2] if runner.quick else values
-            fixed = {"T": horizon, "PATHS": paths}
-            table, _ = runner.sweep("lower_bound", 10, variable, swept, fixed, pooled=True)
+            table, _ = runner.sweep("lower_bound_random", paths, variable, swept, {"T": horizon})
             column = exponents[f"exponent of {variable}"] = {"theory": theory}
             for policy, rows in table.groupby("policy", sort=False):
                 column[str(policy).partition("(")[0]] = f"{slope_of(rows, variable):.3f}"

@@ -15,17 +15,7 @@ from ..configuration_files import Loaded, Overrides, shipped
 from ..workspace import Workspace
 
 # The shipped files read these. A user's shell must not change the papers' experiments.
-_UNSET = dict.fromkeys(("T", "N", "N_JOBS", "K", "V", "L", "PATHS"))
-
-
-def _pooled(results: Results) -> Results:
-    return replace(
-        results,
-        environments=results.environments[:1],
-        mean_regret=results.mean_regret.mean(axis=0, keepdims=True),
-        std_regret=results.mean_regret.std(axis=0, ddof=1, keepdims=True),
-        final_regret=results.final_regret.mean(axis=2).T[None],
-    )
+_UNSET = dict.fromkeys(("T", "N", "N_JOBS", "K", "V", "L"))
 
 
 @dataclass(frozen=True)
@@ -47,7 +37,9 @@ class Runner:
 
     def play(self, loaded: Loaded, name: str, curves_at: Integers | None = None) -> Results:
         """With `curves_at`, the results have each run's curve, at those steps among others."""
-        plan = make_plan(loaded.configuration, self.engine, loaded.origin, curves_at)
+        record = {} if curves_at is None else {"record": ["curves"]}
+        steps = [] if curves_at is None else curves_at.tolist()
+        plan = make_plan(loaded.configuration | record, self.engine, loaded.origin, steps)
         results = self.space.play(plan, name)
         if results.errors:
             raise ValueError(str(results.errors[0]))
@@ -60,14 +52,11 @@ class Runner:
         variable: str,
         values: Sequence[float],
         fixed: Mapping[str, float] | None = None,
-        pooled: bool = False,
     ) -> tuple[pd.DataFrame, list[Results]]:
-        """If `pooled`, the environments are draws of one problem, and each counts as one run."""
         points, runs = [{variable: value} for value in values], []
         for point in points:
             loaded = self.load(name, repetitions, **{**(fixed or {}), **point})
-            results = self.play(loaded, f"{name} {variable}={point[variable]:g}")
-            runs.append(_pooled(results) if pooled else results)
+            runs.append(self.play(loaded, f"{name} {variable}={point[variable]:g}"))
         table = tabulate(points, runs)
         self.space.write_table(f"{name}_by_{variable}.csv", table)
         return table, runs

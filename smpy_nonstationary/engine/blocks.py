@@ -1,0 +1,98 @@
+"""The means and the noise of some repetitions, a block of steps at a time."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..environments.base import ChangingMAB
+from ..environments.noise import NoiseStreams, rule_of
+from ..environments.rewards import RewardRule
+from ..utils.arrays import Floats, Integers, Keys
+
+_BLOCK_STEPS = 2**16  # over all the repetitions of a chunk; larger arrays cost page faults
+_BLOCK_MEANS = 2**20
+
+
+class Block(NamedTuple):
+    """What every policy meets in some steps. There is one instance, or one for each repetition."""
+
+    start: int
+    means: Floats  # (instances, arms, steps), or (instances, arms, pulls) for rested arms
+    oracle: Floats  # (instances, steps)
+    shocks: Floats  # (steps, repetitions)
+    scales: Floats | None  # (instances, arms, steps), if the noise's size varies
+
+
+class Moves(NamedTuple):
+    """What one policy did in a block. Each is (steps, repetitions)."""
+
+    choices: Integers
+    collected: Floats  # the means of the chosen arms
+
+
+def kind_of(instance: ChangingMAB) -> tuple[object, ...]:
+    """Instances of one kind can be played side by side."""
+    rule = rule_of(instance.noise)
+    return rule.is_coin, rule.scales is None, rule.draw
+
+
+class Blocks:
+    """Cuts the games on `instances`, which are all of one kind, into blocks."""
+
+    def __init__(self, instances: Sequence[ChangingMAB], noise_keys: Keys, horizon: int) -> None:
+        self.instances, self.lanes, self.horizon = instances, len(noise_keys), horizon
+        self.rested, self.nbArms = instances[0].rested, instances[0].nbArms
+        self.rules: list[RewardRule] = [rule_of(instance.noise) for instance in instances]
+        noises = [instance.noise for instance in instances]
+        if len({(noise.shock, tuple(noise.parameters)) for noise in noises}) == 1:
+            self._noise = [NoiseStreams(noises[0], noise_keys)]
+        else:
+            self._noise = [
+                NoiseStreams(noise, [key]) for noise, key in zip(noises, noise_keys, strict=True)
+            ]
+        # Each instance costs a few Python calls a block, so several get longer ones.
+        steps = _BLOCK_STEPS // max(self.lanes, 16) * (1 if len(instances) == 1 else 2)
+        self.length = max(1, min(steps, _BLOCK_MEANS // (self.nbArms * len(instances))))
+        if len(instances) > 1:
+            self._stacked = np.empty(
+                (self.lanes, self.nbArms, horizon if self.rested else self.length)
+            )
+
+    def next(self, start: int) -> Block:
+        stop = min(start + self.length, self.horizon)
+        means, oracle = self._means(start, stop)
+        shocks = [streams.next(stop - start) for streams in self._noise]
+        scales = None
+        if self.rules[0].scales is not None:
+            scales = np.array([rule.scales_of(start, stop) for rule in self.rules])
+        drawn = shocks[0] if len(shocks) == 1 else np.hstack(shocks)
+        return Block(start, means, oracle, drawn, scales)
+
+    def _means(self, start: int, stop: int) -> tuple[Floats, Floats]:
+        if len(self.instances) == 1:
+            means, oracle = self.instances[0].block(start, stop)
+            return means[None], oracle[None]
+        oracle = np.empty((self.lanes, stop - start))
+        for lane, instance in enumerate(self.instances):
+            own, oracle[lane] = instance.block(start, stop)
+            if not self.rested:
+                self._stacked[lane, :, : stop - start] = own
+            elif start == 0:
+                self._stacked[lane] = instance.block(0, self.horizon)[0][:, : self.horizon]
+        return self._stacked, oracle
+
+    def rewards(self, block: Block, moves: Moves) -> Floats:
+        """Those that the policy got, (steps, repetitions). The loop has no time to store them."""
+        steps = np.arange(block.start, block.start + len(block.shocks))[:, None]
+        own = (
+            [np.s_[:, :]]
+            if len(self.rules) == 1
+            else [np.s_[:, i : i + 1] for i in range(self.lanes)]
+        )
+        return np.hstack(
+            [
+                rule.rewards(moves.collected[part], block.shocks[part], moves.choices[part], steps)
+                for rule, part in zip(self.rules, own, strict=True)
+            ]
+        )

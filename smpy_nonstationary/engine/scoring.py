@@ -1,0 +1,110 @@
+"""Turns a policy's moves into a chunk: its regret, and all else that is measured of a game."""
+
+import bisect
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..environments.base import ChangingMAB
+from ..host.classes import MAB
+from ..host.regret import is_tied_with
+from ..kernels.accumulators import Regret
+from ..kernels.clock import running_seconds
+from ..kernels.compiler import entry_point
+from ..utils.arrays import Floats, Integers
+from .blocks import Block, Blocks
+from .job import Chunk, Job
+from .steppers import CompiledStepper, PythonStepper
+
+
+def change_points_of(instance: MAB, horizon: int) -> Sequence[int] | None:
+    """The steps at which its means jump. None if they change in some other way."""
+    if isinstance(instance, ChangingMAB):
+        return instance._jumps(horizon)
+    return [int(step) for step in getattr(instance, "changePoints", ()) if 0 < step < horizon]
+
+
+def count_detections(restart_steps: Sequence[int], change_points: Sequence[int]) -> list[int]:
+    """The changes detected, those missed, the false alarms and the sum of the delays, in one game.
+
+    A change is detected by the first restart from then until the next change. Its delay is the
+    number of steps played in between.
+
+    >>> count_detections([40, 130, 150], [100, 200])
+    [1, 1, 2, 30]
+    """
+    delays: dict[int, int] = {}
+    for step in restart_steps:
+        if change := bisect.bisect_right(change_points, step):
+            delays.setdefault(change, step - change_points[change - 1])
+    found = len(delays)
+    return [found, len(change_points) - found, len(restart_steps) - found, sum(delays.values())]
+
+
+def add_restarts(
+    chunk: Chunk, restart_steps: Sequence[Sequence[int]], instances: Sequence[MAB], horizon: int
+) -> None:
+    """`instances` has one for all the repetitions, or one for each."""
+    points = [change_points_of(instance, horizon) or () for instance in instances]
+    games = zip(restart_steps, points * (len(restart_steps) // len(points)), strict=True)
+    chunk.each["restarts"] = np.array(list(map(len, restart_steps)))
+    chunk.sums["detections"] = np.sum([count_detections(*game) for game in games], axis=0)
+
+
+def _best_on_offer(means: Any, choices: Any, pulls: Any, rows: Any, best: Any) -> None:
+    """For rested arms: the largest next mean at those `rows` of a block. It advances `pulls`."""
+    row = 0
+    for step in range(len(choices)):
+        if row < len(rows) and rows[row] == step:
+            for lane in range(len(pulls)):
+                own = means[lane if len(means) > 1 else 0]
+                best[row, lane] = -np.inf
+                for arm in range(len(own)):
+                    best[row, lane] = max(best[row, lane], own[arm, pulls[lane, arm]])
+            row += 1
+        for lane in range(len(pulls)):
+            pulls[lane, choices[step, lane]] += 1
+
+
+class Scorer:
+    """Has one stepper play block after block, and keeps the score."""
+
+    def __init__(self, job: Job, blocks: Blocks, stepper: CompiledStepper | PythonStepper) -> None:
+        self._job, self._blocks, self._stepper = job, blocks, stepper
+        self._regret = Regret(blocks.lanes, job.times)
+        self._best, self._seconds = np.zeros(len(job.times)), 0.0
+        self._pulls = np.zeros_like(stepper.pulls)
+        kinds = {"choices": np.int32, "rewards": np.float64}
+        shape = blocks.lanes, job.horizon
+        self._kept = {name: np.empty(shape, kinds[name]) for name in job.record if name in kinds}
+
+    def play(self, block: Block) -> None:
+        started = running_seconds()
+        moves = self._stepper.play(block)
+        self._seconds += running_seconds() - started
+        self._regret.add(block.oracle, moves.collected)
+        stop = block.start + len(block.shocks)
+        recorded = slice(*self._job.times.searchsorted((block.start, stop), side="right"))
+        rows = self._job.times[recorded] - block.start - 1
+        best = self._best_means(block, moves.choices, rows)
+        self._best[recorded] = is_tied_with(best, moves.collected[rows]).sum(axis=1)
+        if "choices" in self._kept:
+            self._kept["choices"][:, block.start : stop] = moves.choices.T
+        if "rewards" in self._kept:
+            self._kept["rewards"][:, block.start : stop] = self._blocks.rewards(block, moves).T
+
+    def _best_means(self, block: Block, choices: Integers, rows: Integers) -> Floats:
+        if not self._blocks.rested:
+            return block.oracle[:, rows].T
+        best = np.empty((len(rows), self._blocks.lanes))
+        entry_point(_best_on_offer)(block.means, choices, self._pulls, rows, best)
+        return best
+
+    def chunk(self) -> Chunk:
+        stepper = self._stepper
+        chunk = Chunk(self._regret.curves.T, dict(self._kept))
+        chunk.sums = {"pulls": stepper.pulls.sum(axis=0), "best": self._best}
+        chunk.sums |= {"seconds": self._seconds, "clipped": stepper.clipped}
+        add_restarts(chunk, stepper.restart_steps, self._blocks.instances, self._job.horizon)
+        return chunk

@@ -1,0 +1,83 @@
+"""Checks that rewards from code that is not ours follow the means that they are scored by."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..utils.arrays import Floats, Integers
+
+_PERIODS = (1, 4, 16)  # each arm is tested over the whole game, and over these parts of it
+_RISK = 1e-4  # of a false alarm, over all the tests
+
+
+class RewardMismatchWarning(UserWarning):
+    """An environment's rewards do not average to the means that regret is measured with."""
+
+
+class Trial(NamedTuple):
+    """Some pulls, made to test an environment."""
+
+    arms: Integers
+    steps: Integers
+    means: Floats
+    rewards: Floats
+
+
+class _Mismatch(NamedTuple):
+    excess: float
+    arm: int
+    first: int
+    last: int
+    mean: float
+    average: float
+
+
+def check_trials(trials: list[Trial], horizon: int, what: str) -> None:
+    """Warn of the clearest mismatch, if there is one."""
+    for trial in trials:
+        for i in np.flatnonzero(~np.isfinite(trial.rewards))[:1]:
+            where = f"for arm {trial.arms[i]} at step {trial.steps[i]}"
+            raise ValueError(
+                f"{what} gave the reward {trial.rewards[i]} {where}, or raised an error"
+            )
+    spread = _spread(Trial(*map(np.concatenate, zip(*trials, strict=True))))
+    worst = max(found for trial in trials for found in _tests(trial, horizon, spread))
+    if worst.excess > 1:
+        warnings.warn(
+            f"the rewards of {what} do not follow the means that they are scored by, so its "
+            f"regrets are wrong. In a trial, arm {worst.arm} gave {worst.average:.4g} on average "
+            f"at steps {worst.first} to {worst.last}, where its mean is {worst.mean:.4g}",
+            RewardMismatchWarning,
+            stacklevel=2,
+        )
+
+
+def _spread(trial: Trial) -> float:
+    """The range of a reward around its mean, as far as it was seen."""
+    errors = trial.rewards - trial.means
+    spread = float(max(np.ptp(errors), np.abs(errors).max(), np.ptp(trial.rewards)))
+    is_coin = np.isin(trial.rewards, (0, 1)).all()  # which may not have shown both its faces
+    return max(spread, 1.0) if is_coin else spread
+
+
+def _tests(trial: Trial, horizon: int, spread: float) -> Iterator[_Mismatch]:
+    """The empirical Bernstein bound, which also holds for skewed rewards such as rare prizes."""
+    errors = trial.rewards - trial.means
+    rounding = 1e-6 * float(np.abs(trial.means).max()) + 1e-300
+    for periods in _PERIODS:
+        cells = trial.arms * periods + trial.steps * periods // horizon
+        counts = np.maximum(np.bincount(cells), 1)
+        bias, squares, means = (
+            np.bincount(cells, x) / counts for x in (errors, errors**2, trial.means)
+        )
+        level = math.log(4 * len(_PERIODS) * len(counts) / _RISK)
+        variance = np.maximum(squares - bias**2, 0)
+        bound = np.sqrt(2 * variance * level / counts) + 7 / 3 * spread * level / counts + rounding
+        cell = int(np.argmax(np.abs(bias) / bound))
+        arm, period = divmod(cell, periods)
+        first, stop = (-(-horizon * edge // periods) for edge in (period, period + 1))
+        excess = abs(bias[cell]) / bound[cell]
+        yield _Mismatch(excess, arm, first, stop - 1, means[cell], means[cell] + bias[cell])

@@ -1,0 +1,165 @@
+"""Finds all that a user's policy, environment or function can reach: its data, and its code.
+
+Nobody declares the generators and the data that their code uses, and both decide the numbers.
+"""
+
+import contextlib
+import dataclasses
+import functools
+import hashlib
+import inspect
+import pickle
+import random
+import re
+import sys
+import sysconfig
+import types
+from collections.abc import Iterable
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from ..kernels.compiler import names_in
+from ..utils import package
+from .modules import HOST
+
+Generator = np.random.BitGenerator | np.random.RandomState | random.Random
+
+_LIBRARY_FOLDERS = {Path(sysconfig.get_path("stdlib")).resolve(), package.FOLDER}
+_NOTES = ("__dict__", "__weakref__", "__slotnames__", "__module__", "__firstlineno__", "_abc_impl")
+#: What our classes note for later, in a user's subclass too.
+_CACHES = ("_recent", "_whole", "profile", "_known_jumps", "__cachedstr__", "_key")
+
+
+@functools.cache
+def is_library_file(file: str) -> bool:
+    """Whether it belongs to Python, to this package or to another that is installed."""
+    folders = Path(file).resolve().parents
+    return any(f in _LIBRARY_FOLDERS or f.name.endswith("-packages") for f in folders)
+
+
+def _is_library(module: str | None) -> bool:
+    name = str(module).partition(".")[0]
+    if name in sys.stdlib_module_names or name in (HOST, package.NAME):
+        return True
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return name != "__main__" and isinstance(file, str) and is_library_file(file)
+
+
+class Reach:
+    """A walk from some objects, in an order that is the same in every process."""
+
+    def __init__(self, roots: Iterable[object], classes: Iterable[type] = ()) -> None:
+        """The modules of `classes` count as the user's, even if they are installed."""
+        self._modules = {cls.__module__ for cls in classes}
+        #: Everything met, repeats included. A container stands before what it holds.
+        self.found: list[object] = []
+        seen: set[int] = set()
+        pending = list(roots)[::-1]
+        while pending:
+            self.found.append(value := pending.pop())
+            if id(value) not in seen:
+                seen.add(id(value))
+                pending += reversed(self.parts_of(value) or ())
+
+    def is_users(self, value: object) -> bool:
+        is_module = isinstance(value, types.ModuleType)
+        module = getattr(value, "__name__" if is_module else "__module__", None)
+        return module in self._modules or not _is_library(module)
+
+    def parts_of(self, value: object) -> list[object] | None:
+        """None for a value that the walk does not enter."""
+        match value:
+            case str() | float() | int() | None:
+                return None
+            case dict():
+                return [part for pair in value.items() for part in pair]
+            case list() | tuple():
+                return list(value)
+            case np.ndarray() if value.dtype == object:
+                return list(value.flat)
+            case functools.partial():
+                return [value.func, value.args, value.keywords]
+            case types.MethodType():
+                return [value.__func__, value.__self__]
+            case types.BuiltinMethodType():
+                return [value.__self__, value.__name__]
+            case staticmethod() | classmethod():
+                return [value.__func__]
+            case property():
+                return [value.fget]
+            case np.random.Generator():
+                return [value.bit_generator]
+            case types.FunctionType():
+                return self._used_by(value) if self.is_users(value) else None
+            case type() if self.is_users(value):
+                own = (v for name, v in sorted(vars(value).items()) if not _is_bookkeeping(name))
+                return [*own, *value.__bases__]
+            case type() | types.ModuleType():
+                return None
+        if hasattr(type(value), "rvs") and hasattr(value, "kwds"):  # a frozen law of SciPy's
+            return [getattr(value, name) for name in ("args", "kwds", "random_state")] + [
+                value.dist.name  # type: ignore[attr-defined]
+            ]
+        kind = type(value)
+        is_record = dataclasses.is_dataclass(kind) or kind is types.SimpleNamespace
+        is_entered = is_record or self.is_users(kind) or kind.__module__.startswith(HOST)
+        return [kind, *_state_of(value)] if is_entered else None
+
+    def _used_by(self, function: types.FunctionType) -> list[object]:
+        names = list(names_in(function.__code__))
+        used = [function.__globals__[name] for name in names if name in function.__globals__]
+        used += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        with contextlib.suppress(ValueError):  # a cell that is not filled yet
+            used += [cell.cell_contents for cell in function.__closure__ or ()]
+        for module in [value for value in used if inspect.ismodule(value)]:
+            if self.is_users(module):
+                used += [vars(module)[name] for name in names if name in vars(module)]
+        return [*used, function.__code__]
+
+
+def _state_of(value: object) -> list[object]:
+    """What a copy would be made from. Unlike `vars`, that covers slots and built-in bases."""
+    try:
+        state = list(value.__reduce_ex__(4)[1:3])
+    except (TypeError, pickle.PicklingError):
+        state = [getattr(value, "__dict__", None)]
+    return [
+        {k: v for k, v in part.items() if k not in _CACHES} if isinstance(part, dict) else part
+        for part in state
+    ]
+
+
+def _is_bookkeeping(name: str) -> bool:
+    """Python's own notes on a class, some of which appear only once it has been copied."""
+    return name in _NOTES or name.startswith(("__dataclass", "__annotat"))
+
+
+def digest_of(roots: list[object], classes: Iterable[type] = ()) -> str:
+    """A digest of the data and the code that users' objects reach, the same in every process."""
+    reach, digest = Reach(roots, classes), hashlib.sha256()
+    for value in reach.found:
+        parts = reach.parts_of(value)
+        content = _leaf(value) if parts is None else len(parts)
+        digest.update(f"{type(value).__name__} {content};".encode(errors="replace"))
+    return digest.hexdigest()
+
+
+def _leaf(value: object) -> object:
+    if isinstance(value, types.CodeType):
+        return value.co_code, value.co_names, list(map(_leaf, value.co_consts))
+    if isinstance(value, set | frozenset):
+        return sorted(str(_leaf(item)) for item in value)
+    if isinstance(value, str | int | float | None):
+        return repr(value)
+    if isinstance(value, Generator):  # it is seeded anew
+        return ""
+    if hasattr(value, "__name__"):  # a library's module, class or function
+        return getattr(value, "__module__", ""), value.__name__
+    if type(value).__module__.startswith(package.NAME):
+        return re.sub(r" at 0x\w+", "", repr(value))
+    try:
+        return joblib.hash(value)
+    except (pickle.PicklingError, TypeError, AttributeError, RuntimeError):  # a lock, or a file
+        return ""

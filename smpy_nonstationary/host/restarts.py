@@ -1,0 +1,64 @@
+"""Notes when a policy that is stepped in Python restarts."""
+
+import numbers
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from .protocols import Policy
+
+
+class WatchedPolicy:
+    """Stands for a policy in one game, in the host's loop or in ours.
+
+    A policy reports a restart by adding 1 to its attribute `restarts`. If that never moves, each
+    call of its `detect_change` that finds a change counts instead, as it does in the host.
+    """
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self.choice = policy, policy.choice
+        self._steps = 0
+        self._count: Any = None
+        self._counted: list[int] = []
+        self._detected: list[int] = []
+
+    @property
+    def restart_steps(self) -> list[int]:
+        """For each restart, the steps that had been played, its own included."""
+        return self._counted or self._detected
+
+    def startGame(self) -> None:
+        self._policy.startGame()
+        self._count = getattr(self._policy, "restarts", None)
+        if hasattr(self._policy, "detect_change"):
+            self._policy.detect_change = self._noting(self._policy.detect_change)
+
+    def getReward(self, arm: int, reward: float) -> None:
+        self._policy.getReward(arm, reward)
+        self._steps += 1
+        count = getattr(self._policy, "restarts", None)
+        if count is not self._count and isinstance(count, numbers.Integral):
+            self._counted += [self._steps] * (int(count) - int(self._count or 0))
+            self._count = count
+
+    def _noting(self, detect_change: Callable[..., Any]) -> Callable[..., Any]:
+        def noted(*args: Any, **kwargs: Any) -> Any:
+            answer = detect_change(*args, **kwargs)
+            found = answer[0] if isinstance(answer, tuple) else answer  # or (found, position)
+            if isinstance(found, bool | np.bool_) and found:
+                self._detected.append(self._steps + 1)
+            return answer
+
+        return noted
+
+    @property
+    def estimatedOrder(self) -> Callable[[], object]:
+        """The host prints it after the first game, if there is one."""
+        return self._policy.estimatedOrder  # type: ignore[attr-defined]
+
+    def __str__(self) -> str:
+        return str(self._policy)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        return self  # it is a copy already, and must outlive the host's loop

@@ -1,0 +1,82 @@
+"""Tries an environment that draws its own rewards before any policy is scored on it."""
+
+import dataclasses
+
+import numpy as np
+
+from ..kernels.streams import Streams
+from ..utils.arrays import Integers
+from .games import Game, MovingMeanError
+from .mismatch import Trial, check_trials
+from .modules import host_module
+from .protocols import AnyMAB, OurEnvironment
+
+_PULLS = 60_000
+_MOST_ROUNDS = 30
+
+
+class _Scripted:
+    """A policy whose choices are fixed beforehand."""
+
+    def __init__(self, choices: Integers) -> None:
+        self._choices = choices
+
+    def startGame(self) -> None:
+        self._remaining = iter(self._choices.tolist())
+
+    def choice(self) -> int:
+        return next(self._remaining)
+
+    def getReward(self, arm: int, reward: float) -> None:
+        pass
+
+
+def is_plain_bernoulli(environment: AnyMAB) -> bool:
+    is_plain = type(environment) is host_module("Environment").MAB and "draw" not in vars(
+        environment
+    )
+    return is_plain and all(
+        type(arm) is host_module("Arms").Bernoulli
+        and "draw" not in vars(arm)
+        and arm.mean == arm.probability
+        for arm in environment.arms
+    )
+
+
+def draws_its_own_rewards(environment: AnyMAB) -> bool:
+    """Whether only its `draw` knows the rewards, so that it must be played in the host's loop."""
+    return not isinstance(environment, OurEnvironment) or environment._has_own_draw
+
+
+def try_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
+    """Refuse or warn unless the rewards follow the means.
+
+    Each arm is played for whole games, and then all are played at random: a rested arm passes
+    for a restless one in the first, but not in the second.
+    """
+    if not draws_its_own_rewards(environment) or is_plain_bernoulli(environment):
+        return
+    if environment.isMarkovian:  # its regret is against the chains' long-run means
+        return
+    arms, what = environment.nbArms, f"environment[{streams.environment}]"
+    rounds = int(np.clip(_PULLS // (2 * arms * horizon), 1, _MOST_ROUNDS))
+    fixed = [np.full(horizon, arm) for arm in range(arms)] * rounds
+    mixed = np.random.default_rng(0).integers(arms, size=(max(_PULLS // 2 // horizon, 1), horizon))
+    game = Game(environment=environment, policy=[], horizon=horizon, streams=streams, is_quiet=True)
+    trials = []
+    for scripts in (fixed, list(mixed[: arms * rounds])):
+        pulls = []
+        for repetition, script in enumerate(scripts):
+            try:
+                played = dataclasses.replace(game, policy=_Scripted(script)).play(repetition)
+            except MovingMeanError as error:
+                raise ValueError(f"{what}: {error}") from None
+            except Exception as error:
+                raise ValueError(
+                    f"{what} cannot be played: {type(error).__name__}: {error}"
+                ) from error
+            pulls.append(
+                (script, np.arange(horizon), played.score.collected, played.result.rewards)
+            )
+        trials.append(Trial(*map(np.concatenate, zip(*pulls, strict=True))))
+    check_trials(trials, horizon, what)
