@@ -108,8 +108,9 @@ def as_of_now(function: Any) -> Any:
 def entry_point(template: Callable[..., Any], *state: Any, **kernels: Any) -> Callable[..., Any]:
     """Compile `template`, with the given kernels standing for its globals of the same names.
 
-    The result releases the GIL. It is cached on disk unless a kernel comes from outside the
-    package, whose source we do not watch. Each layout of `state` gets cache files of its own.
+    The result releases the GIL, unless the template has the attribute `holds_gil`. It is cached
+    on disk unless a kernel comes from outside the package, whose source we do not watch. Each
+    layout of `state` gets cache files of its own.
     """
     given = {name: as_of_now(used) for name, used in kernels.items() if used is not None}
     return _compiled(template, tuple(part.dtype for part in state), **given)
@@ -124,7 +125,7 @@ def _compiled(template: Callable[..., Any], layout: Any, **kernels: Any) -> Call
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
     function.__qualname__ = cache_name(template.__name__, " ".join([str(layout), *names]))
     options: dict[str, Any] = _OPTIONS | {"no_cfunc_wrapper": True}
-    entry = numba.njit(function, nogil=True, **options)
+    entry = numba.njit(function, nogil=not hasattr(template, "holds_gil"), **options)
     if all(map(is_ours, (template, *kernels.values()))):
         keep_on_disk(entry)
     return entry

@@ -11,6 +11,7 @@ from ..kernels.generator import uniform
 from ..theory import breakpoint_exp3s_rate, exp3s_rate, rexp3_batch, rexp3_rate
 from ..utils.arguments import number
 from ..utils.arrays import Floats, Integers
+from .core.guards import unguarded
 from .core.state import State
 from .core.stepping import clip_to_unit, is_allowed
 from .core.tuning import ResettingPolicy, TunedPolicy
@@ -66,9 +67,13 @@ class Exp3Family(TunedPolicy):
 
     @property
     def last_probability(self) -> float | None:
-        """The probability that the latest choice had of being made. None before any choice."""
-        return float(self.state.head["last_probability"][0]) or None
+        """The probability that the latest choice had of being made. None before any choice.
 
+        A thread that has chosen reads that of its own latest choice.
+        """
+        return float(self._head_of_own_choice()["last_probability"][0]) or None
+
+    @unguarded
     def getReward(self, arm: int, reward: float, probability: float | None = None) -> None:
         """Learn from one reward, weighed by the probability with which its arm was chosen.
 
@@ -98,14 +103,15 @@ class Exp3Family(TunedPolicy):
         if probability is None:
             super().getReward(arm, reward)
             return
-        offered = self._checked_arm(arm), number("probability", probability, above=0, at_most=1)
-        head, before = self.state.head, self.state.head.copy()
-        head["offered_arm"], head["offered_probability"] = offered
-        try:
-            super().getReward(arm, reward)
-        except ValueError:
-            head[:] = before
-            raise
+        with self._lock:
+            offered = self._checked_arm(arm), number("probability", probability, above=0, at_most=1)
+            head, before = self.state.head, self.state.head.copy()
+            head["offered_arm"], head["offered_probability"] = offered
+            try:
+                super().getReward(arm, reward)
+            except ValueError:
+                head[:] = before
+                raise
 
     def estimatedOrder(self) -> Integers:
         """Rank the arms by weight.

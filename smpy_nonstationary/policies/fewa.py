@@ -113,6 +113,7 @@ class FEWAFamily(KernelPolicy):
         self.subgaussian = number("subgaussian", subgaussian, at_least=0)
         self.alpha = number("alpha", alpha, above=0)
         self.delta0 = float(self.nbArms) if delta0 is None else number("delta0", delta0, above=0)
+        self._delta0 = delta0  # as given, so that the default follows an assignment to nbArms
 
     def _allocate(self, arms: dict[str, float], tape: Floats) -> State:
         head = {

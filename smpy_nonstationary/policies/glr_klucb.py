@@ -5,6 +5,7 @@ from typing import Any
 
 from ..kernels.compiler import kernel
 from ..utils.arguments import integer, number
+from .core.guards import unguarded
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
 from .core.stepping import clip_to_unit, is_allowed
@@ -102,11 +103,7 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     def __str__(self) -> str:
         return f"GLR-klUCB(α₀={self.alpha0:g})"
 
-    @property
-    def restarts(self) -> int:
-        """How many times a change was found in this game."""
-        return int(self.state.head["restarts"][0])
-
+    @unguarded
     def getReward(self, arm: int, reward: float) -> None:
         """Learn from one reward, and restart if it reveals a change.
 
@@ -125,6 +122,7 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         super().getReward(arm, reward)
         self.detect_change()
 
+    @unguarded
     def detect_change(self) -> bool:
         """Report a restart. The host's Evaluator counts the calls that return True.
 

@@ -1,7 +1,9 @@
 """The stored format of a policy. tests/released/ holds the pickles of each release."""
 
+import copy
 import pickle
 import pickletools
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +76,26 @@ def test_a_users_fields_keep_names_that_we_have_changed_in_ours():
     after = loaded(Doubtful, without_version(policy)).state
     assert [part.dtype for part in after] == [part.dtype for part in before]
     assert all(map(np.array_equal, before, after))
+
+
+class WithItsOwnPickling(sn.UCB1):
+    def __setstate__(self, attributes):
+        self.__dict__.update(attributes)
+
+
+class CopyingItsDict(sn.UCB1):
+    def __getstate__(self):
+        return self.__dict__.copy()
+
+
+@pytest.mark.parametrize("cls", [WithItsOwnPickling, CopyingItsDict])
+def test_a_subclass_may_pickle_itself_in_the_usual_ways(cls):
+    policy = cls(3, seed=0)
+    assert policy.state.arms.shape == (3,)
+    twin = pickle.loads(pickle.dumps(policy))
+    assert play(twin) == play(policy)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(play, copy.deepcopy(policy)).result() == play(policy)
 
 
 class Migrating(sn.UCB1):

@@ -1,28 +1,31 @@
 """The classes that step a policy's kernels from Python, behind the host's interface."""
 
 import functools
+import math
 import operator
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
+from threading import get_ident
 from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 
-from ...host.classes import BasePolicy
 from ...kernels.compiler import bind, entry_point, is_ours
 from ...kernels.streams import fresh_key, key_of_seed
 from ...utils import package
-from ...utils.arguments import integer, number, refusal
+from ...utils.arguments import integer, refusal
 from ...utils.arrays import Booleans, Floats, Integers, Records
 from ...utils.text import for_printing
 from . import stepping
+from .assignment import STEPPING_METHODS, AssignablePolicy
+from .guards import STEPS_ARE_ATOMIC, LockOfEachInstance, constructor, guard_members, guarded
+from .parameters import is_our_class
 from .state import State, records
+from .stepping import OUT_OF_TURN
 
 #: Of pickles. Those of release 0.1.0 carry none, and count as version 0.
 FORMAT_VERSION = 1
 Kernel = Callable[..., Any]
-
-_STEPPING_METHODS = ("startGame", "choice", "getReward", "computeIndex", "computeAllIndex")
 
 
 class ClippedRewardWarning(UserWarning):
@@ -46,13 +49,33 @@ def _read_only(view: Records) -> Records:
     return view
 
 
+def _as_float(reward: float) -> float:
+    try:
+        if reward - reward == 0:  # unlike `float`, this refuses text and masked values
+            return float(reward)
+    except TypeError:
+        if isinstance(reward, np.bool_):
+            return float(reward)
+    raise refusal("reward", reward, "a finite number")
+
+
+def _out_of_turn(*arguments: object) -> int:
+    return OUT_OF_TURN
+
+
+def _snapshot(part: Records) -> Records:
+    copy = np.zeros(part.shape, part.dtype)  # part.copy() may leave stray bytes in the padding
+    copy[...] = part
+    return copy
+
+
 def _label_of_a_subclass(self: "KernelPolicy") -> str:
     methods = (vars(cls)["__str__"] for cls in type(self).__mro__ if "__str__" in vars(cls))
     inherited = next(m for m in methods if m is not _label_of_a_subclass and is_ours(m))
     return f"{type(self).__name__}: {inherited(self)}"
 
 
-class KernelPolicy(BasePolicy):
+class KernelPolicy(AssignablePolicy):
     """The base class of policies whose logic is kernels, which the engine runs compiled.
 
     A subclass defines `new_state`, and two static methods marked `@kernel`, over its state `s`:
@@ -62,6 +85,9 @@ class KernelPolicy(BasePolicy):
 
     The same kernels serve `choice` and `getReward`, so the policy also works in the host's
     evaluators and in live use.
+
+    Several threads may call one policy. Assigning a parameter retunes the policy, which then
+    forgets its rewards; a value that cannot take effect is refused.
 
     Parameters
     ----------
@@ -116,24 +142,33 @@ class KernelPolicy(BasePolicy):
     choose: ClassVar[Kernel | None] = None
     arm_index: ClassVar[Kernel | None] = None
 
+    #: Gives each call its turn. `guard_members` sees to that in our subclasses.
+    _lock = LockOfEachInstance()
+    _constructing = False
+    _capacity = 0  # the rewards, in all, that the state has room for
+    _latest_chooser: int | None = None  # a thread
+    #: The steps that need no lock, once a call under the lock has bound them.
+    _try_choose = _try_observe = staticmethod(_out_of_turn)
+
+    @constructor
     def __init__(
         self, nbArms: int, *, lower: float = 0.0, amplitude: float = 1.0, seed: int | None = None
     ) -> None:
         # Not the host's __init__, which would make t, pulls and rewards a second time.
-        self.nbArms = integer("nbArms", nbArms)
-        self.lower = number("lower", lower)
-        self.amplitude = number("amplitude", amplitude, above=0)
-        self.seed = None if seed is None else integer("seed", seed, 0)
+        self.nbArms: int = nbArms  # __setattr__ checks these four
+        self.lower: float = lower
+        self.amplitude: float = amplitude
+        self.seed: int | None = seed
         self._next_key: int | None = None
         self._warned = False
-        self._room = 0  # rewards that the state can still take
         self._restart(self._draw_key())
 
     def __init_subclass__(cls) -> None:
-        """A user's subclass must not appear in a ranking under its parent's name."""
         if "__str__" in vars(cls) and is_ours(cls.__str__):
             cls.__str__ = for_printing(cls.__str__)  # type: ignore[method-assign]
-        if not cls.__module__.startswith(package.NAME + ".") and is_ours(cls.__str__):
+        if is_our_class(cls):
+            guard_members(cls)
+        elif is_ours(cls.__str__):  # a user's class must not be ranked under its parent's name
             cls.__str__ = _label_of_a_subclass  # type: ignore[assignment, method-assign]
 
     def new_state(self) -> State:
@@ -204,12 +239,31 @@ class KernelPolicy(BasePolicy):
             np.zeros(0) if tape is None else np.ascontiguousarray(tape),
         )
 
-    @functools.cached_property
+    @property
     def state(self) -> State:
         """The arrays `head`, `arms`, `table` and `tape` that the kernels work on."""
-        state = self.new_state()
-        state.head["rng"] = self._key
-        return state
+        if type(state := self.__dict__.get("state")) is State:
+            return state
+        with self._lock:
+            if "state" not in self.__dict__:
+                if cause := self.__dict__.pop("_forgot_because", None):
+                    warnings.warn(
+                        f"{cause}. Call startGame() after it if you mean to", stacklevel=2
+                    )
+                state = self.new_state()
+                state.head["rng"] = self._key
+                self.state = state
+            state = self.__dict__["state"]
+            if type(state) is tuple:  # from a pickle, by a subclass's own __setstate__
+                state = self.__dict__["state"] = State(*state)
+            return state
+
+    @state.setter
+    def state(self, state: State) -> None:
+        if not isinstance(state, State) or len(state.arms) != self.nbArms:
+            raise refusal("state", state, f"what allocate returns for {self.nbArms} arms")
+        self._unbind()
+        self.__dict__["state"] = state
 
     @property
     def t(self) -> int:
@@ -226,11 +280,29 @@ class KernelPolicy(BasePolicy):
         """Each arm's sum of rescaled rewards over the whole game. Read-only."""
         return _read_only(self.state.arms["rewards"])
 
+    @property
+    @guarded
+    def restarts(self) -> int:
+        """How many times the policy has restarted in this game, as when it detects a change.
+
+        A kernel reports one with `s.head.restarts += 1`, given a field `restarts` that starts at 0.
+        A subclass in Python writes `self.restarts += 1`, and resets that count itself.
+        """
+        assigned = self.__dict__.get("restarts", 0)
+        since = self._kernel_restarts() - self.__dict__.get("_restarts_counted", 0)
+        return assigned + since if since else assigned
+
+    @restarts.setter
+    def restarts(self, count: int) -> None:
+        self.__dict__.update(restarts=count, _restarts_counted=self._kernel_restarts())
+
+    @guarded
     def startGame(self) -> None:
         """Forget everything. Without a `seed`, take a new one from `np.random`."""
-        key, self._next_key = self._next_key, None
+        key, self.__dict__["_next_key"] = self._next_key, None
         self._restart(self._draw_key() if key is None else key)
 
+    @guarded
     def seed_next_game(self, key: int) -> None:
         """Fix the random stream of the next `startGame` alone, whatever `seed` is.
 
@@ -239,8 +311,9 @@ class KernelPolicy(BasePolicy):
         key : int
             The stream's key, from 0 to 2**64 − 1. The engine gives one to each repetition.
         """
-        self._next_key = key
+        self.__dict__["_next_key"] = key
 
+    @guarded
     def reserve(self, steps: int) -> None:
         """Make room for more rewards now. Otherwise `getReward` does it when it must.
 
@@ -249,11 +322,11 @@ class KernelPolicy(BasePolicy):
         steps : int
             The number of rewards to come.
         """
-        if integer("steps", steps, 0) > self._room:
-            if (grown := self.grown(self.state, self.t + steps)) is not self.state:
-                self._unbind()
+        capacity = self.t + integer("steps", steps, 0)
+        if capacity > self._capacity:
+            if (grown := self.grown(self.state, capacity)) is not self.state:
                 self.state = grown
-            self._room = steps
+            self.__dict__["_capacity"] = min(capacity, 2**62)
 
     def choice(self) -> int:
         """Choose the arm to play. This learns nothing, so several choices may await rewards.
@@ -272,16 +345,21 @@ class KernelPolicy(BasePolicy):
         >>> policy.choice()
         1
         """
-        arm: int = self._choose()
-        return arm if 0 <= arm < self.nbArms else self._refuse_choice(arm)
+        thread, nbArms = get_ident(), self.nbArms
+        arm = self._try_choose(thread) if thread == self._latest_chooser else OUT_OF_TURN
+        if 0 <= arm < nbArms:
+            return arm
+        return self._choose_in_turn() if arm == OUT_OF_TURN else self._refuse_choice(arm)
 
+    @guarded
     def choiceFromSubSet(self, availableArms: Iterable[int] | str = "all") -> int:
         """Choose among some of the arms.
 
         Parameters
         ----------
-        availableArms : iterable of int, or "all"
-            The numbers of the arms that may be played. There must be at least one.
+        availableArms : iterable of int, sequence of bool, or "all"
+            The numbers of the arms that may be played, or one boolean for each of the K arms. At
+            least one must be available.
 
         Returns
         -------
@@ -299,10 +377,8 @@ class KernelPolicy(BasePolicy):
         """
         if isinstance(availableArms, str) and availableArms == "all":
             return self.choice()
-        allowed = np.zeros(self.nbArms, dtype=bool)
-        allowed[[self._checked_arm(arm) for arm in availableArms]] = True  # type: ignore[arg-type]
-        if not allowed.any():
-            raise refusal("availableArms", availableArms, "at least one arm")
+        allowed = self._checked_subset(availableArms)
+        self._change_chooser()
         arm = self._choose_among(allowed)
         return arm if 0 <= arm < self.nbArms and allowed[arm] else self._refuse_choice(arm)
 
@@ -331,20 +407,17 @@ class KernelPolicy(BasePolicy):
         """
         if type(arm) is not int or not 0 <= arm < self.nbArms:
             arm = self._checked_arm(arm)
-        try:
-            finite = reward - reward == 0
-        except TypeError:
-            finite = isinstance(reward, np.bool_)
-        if not finite:
-            raise refusal("reward", reward, "a finite number")
-        if not self._room:
-            self.reserve(max(self.t, 64))
-        outcome = self._observe(arm, float(reward))
-        if outcome < 0:
-            raise refusal("reward", reward, "finite after rescaling by lower and amplitude")
-        self._room -= 1
-        if outcome and not self._warned:
-            self._warned = True
+        if type(reward) is not float:
+            reward = _as_float(reward)
+        if not (outcome := self._try_observe(get_ident(), arm, reward)):
+            return
+        if outcome in (OUT_OF_TURN, stepping.FULL):
+            outcome = self._observe_in_turn(arm, reward)
+        if outcome == stepping.NOT_FINITE:
+            rescaled = " after rescaling by lower and amplitude" if math.isfinite(reward) else ""
+            raise refusal("reward", reward, f"a finite number{rescaled}")
+        if outcome == stepping.CLIPPED and not self._warned:
+            self.__dict__["_warned"] = True
             self.warn_of_clipping()
 
     def warn_of_clipping(self) -> None:
@@ -371,16 +444,70 @@ class KernelPolicy(BasePolicy):
         bool
             Whether any of them is replaced.
         """
-        bound = (getattr(self, name, None) for name in methods or _STEPPING_METHODS)
+        bound = (getattr(self, name, None) for name in methods or STEPPING_METHODS)
         return any(method is not None and not is_ours(method) for method in bound)
+
+    @guarded
+    def _choose_in_turn(self) -> int:
+        self._change_chooser()
+        arm = self._choose(get_ident())
+        if STEPS_ARE_ATOMIC:
+            self.__dict__["_try_choose"] = self._choose
+        return arm if 0 <= arm < self.nbArms else self._refuse_choice(arm)
+
+    @guarded
+    def _observe_in_turn(self, arm: int, reward: float) -> int:
+        arm = self._checked_arm(arm)  # again, as another thread may have assigned nbArms
+        if self.t >= self._capacity:
+            self.reserve(max(self.t, 64))
+            # A subclass's own `reserve` may have made room without noting it.
+            self.__dict__["_capacity"] = max(self._capacity, self.t + 1)
+        observe = functools.partial(self._observe, self._lock.holder, self._capacity)
+        if STEPS_ARE_ATOMIC:
+            self.__dict__["_try_observe"] = observe
+        return observe(get_ident(), arm, reward)
 
     def _checked_arm(self, arm: SupportsIndex) -> int:
         try:
-            if 0 <= operator.index(arm) < self.nbArms:
+            if not isinstance(arm, bool | np.bool_) and 0 <= operator.index(arm) < self.nbArms:
                 return operator.index(arm)
         except TypeError:
             pass
         raise refusal("arm", arm, f"an integer from 0 to {self.nbArms - 1}")
+
+    def _checked_subset(self, subset: Iterable[Any]) -> Booleans:
+        items = list(subset) if np.iterable(subset) else []
+        allowed = np.zeros(self.nbArms, dtype=bool)
+        if not any(isinstance(item, bool | np.bool_) for item in items):
+            allowed[[self._checked_arm(arm) for arm in items]] = True
+        elif (
+            len(items) == self.nbArms
+            and np.array(items).dtype == bool
+            and not isinstance(subset, Set)
+        ):
+            allowed[:] = items
+        else:
+            raise refusal(
+                "availableArms", subset, f"arms' numbers, or {self.nbArms} booleans in order"
+            )
+        if not allowed.any():
+            raise refusal("availableArms", subset, "a collection of at least one arm")
+        return allowed
+
+    def _kernel_restarts(self) -> int:
+        has_field = "state" in self.__dict__ and "restarts" in self.state.head.dtype.names
+        return int(self.state.head["restarts"][0]) if has_field else 0
+
+    def _change_chooser(self) -> None:
+        """Before this thread chooses, keep the head as the previous thread's choice left it."""
+        if self._latest_chooser not in (None, get_ident()):
+            self.__dict__.setdefault("_heads", {})[self._latest_chooser] = self.state.head.copy()
+        self.__dict__["_latest_chooser"] = get_ident()
+
+    def _head_of_own_choice(self) -> Records:
+        """The head, with what `choose` wrote in it at this thread's latest choice, if any."""
+        heads = {} if self._latest_chooser == get_ident() else self.__dict__.get("_heads", {})
+        return heads.get(get_ident(), self.state.head)
 
     def _refuse_choice(self, arm: int) -> int:
         cause = f"its kernel chose {arm}, or its indexes are NaN"
@@ -390,16 +517,22 @@ class KernelPolicy(BasePolicy):
         return fresh_key() if self.seed is None else key_of_seed(self.seed)
 
     def _restart(self, key: int) -> None:
-        self._key, self._room = key, 0
-        self.__dict__.pop("state", None)
+        for name in ("state", "_forgot_because", "_restarts_counted", *self._OF_THIS_GAME):
+            self.__dict__.pop(name, None)
+        self.__dict__["_key"] = key
         self._unbind()
+
+    def _forget(self) -> None:
+        """Start afresh, but go on along the same random stream."""
+        self._restart(int(self.state.head["rng"][0]) if "state" in self.__dict__ else self._key)
 
     def _bound(self, template: Kernel, *examples: object, **kernels: Kernel | None) -> Kernel:
         return bind(entry_point(template, *self.state, **kernels), self.state, *examples)
 
     @functools.cached_property
-    def _choose(self) -> Callable[[], int]:
-        return self._bound(stepping.step_choose, choose=self.choose, arm_index=self.arm_index)
+    def _choose(self) -> Callable[[int], int]:
+        holder, kernels = self._lock.holder, {"choose": self.choose, "arm_index": self.arm_index}
+        return functools.partial(self._bound(stepping.step_choose, holder, 0, **kernels), holder)
 
     @functools.cached_property
     def _choose_among(self) -> Callable[[Booleans], int]:
@@ -407,11 +540,23 @@ class KernelPolicy(BasePolicy):
         return self._bound(stepping.step_choose_among, np.zeros(1, dtype=bool), **kernels)
 
     @functools.cached_property
-    def _observe(self) -> Callable[[int, float], int]:
-        return self._bound(stepping.step_observe, 0, 0.0, update=self.update)
+    def _observe(self) -> Callable[[Integers, int, int, int, float], int]:
+        return self._bound(
+            stepping.step_observe, self._lock.holder, 0, 0, 0, 0.0, update=self.update
+        )
 
-    #: Compiled calls that hold this state's arrays: a copy, or a new state, needs its own.
-    _BOUND: ClassVar[tuple[str, ...]] = ("_choose", "_choose_among", "_observe")
+    #: Compiled calls that hold this state's arrays, and their room. A new state needs its own.
+    _BOUND: ClassVar[tuple[str, ...]] = (
+        "_choose",
+        "_choose_among",
+        "_observe",
+        "_try_choose",
+        "_try_observe",
+        "_capacity",
+    )
+
+    #: Neither outlasts a game nor goes into a copy.
+    _OF_THIS_GAME = ("_read_by_new_state", "_latest_chooser", "_heads")
 
     def _unbind(self) -> None:
         for name in self._BOUND:
@@ -426,26 +571,31 @@ class KernelPolicy(BasePolicy):
         """
         return state
 
+    @guarded
     def __getstate__(self) -> dict[str, Any]:
-        kept = {name: value for name, value in vars(self).items() if name not in self._BOUND}
-        arrays = {"state": tuple(self.state)} if "state" in kept else {}
+        left_out = ("_lock", "_constructing", *self._BOUND, *self._OF_THIS_GAME)
+        kept = {name: value for name, value in self.__dict__.copy().items() if name not in left_out}
+        # Copies, as another thread may play on before the arrays are written.
+        arrays = {"state": tuple(map(_snapshot, self.state))} if "state" in kept else {}
         return {**kept, **arrays, "format_version": FORMAT_VERSION}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         attributes = dict(attributes)
+        attributes.pop("_room", None)  # version 0 stored what is now worked out again
         version, arrays = attributes.pop("format_version", 0), attributes.pop("state", None)
         if version > FORMAT_VERSION:
             raise ValueError(
                 f"this {type(self).__name__} was pickled in format {version}, and this release "
                 f"reads formats up to {FORMAT_VERSION}. Upgrade {package.NAME} to load it"
             )
-        self.__dict__.update(attributes)
+        self.__dict__.update(attributes, _constructing=True)  # `_migrate` assigns as it likes
         # joblib hands large arrays to its workers as read-only maps.
         state = arrays and State(*(np.require(a, requirements=["C", "W", "E"]) for a in arrays))
         if version < FORMAT_VERSION:
             state = self._migrate(state, version)
+        del self._constructing
         if state:
-            self.state = state
+            self.__dict__["state"] = state
 
     def __repr__(self) -> str:
         return str(self)

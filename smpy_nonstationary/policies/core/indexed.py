@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...host.classes import IndexPolicy
-from ...utils.arguments import refusal
+from ...utils.arguments import integer, refusal
 from ...utils.arrays import Booleans, Floats, Integers
 from . import stepping
 from .base import KernelPolicy
@@ -118,7 +118,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
         >>> policy.choiceWithRank(2)
         2
         """
-        if rank == 1:
+        if (rank := integer("rank", rank)) == 1:
             return self.choice()
         return int(self._ranked("rank", rank)[rank - 1])
 
@@ -144,6 +144,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
         >>> policy.choiceMultiple(2)
         array([1, 2])
         """
+        nb = integer("nb", nb)
         return self._ranked("nb", nb)[:nb]
 
     def estimatedOrder(self) -> Integers:
@@ -167,7 +168,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
 
     def _ranked(self, name: str, needed: int) -> Integers:
         """The arms by decreasing index, with ties broken by the policy's own generator."""
-        if not 1 <= needed <= self.nbArms:
+        if needed > self.nbArms:
             raise refusal(name, needed, f"from 1 to {self.nbArms}")
         self.computeAllIndex()
         tie_breakers = np.empty(self.nbArms)
@@ -182,11 +183,10 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
     def _indexes(self) -> Callable[[int, int], None]:
         return self._bound(stepping.step_indexes, 0, 0, arm_index=self.arm_index)
 
-    @functools.cached_property
-    def _choose(self) -> Callable[[], int]:
+    def _choose_in_turn(self) -> int:
         if self.overrides("computeIndex", "computeAllIndex"):
-            return functools.partial(self._choose_among, np.ones(self.nbArms, dtype=bool))
-        return super()._choose
+            return KernelPolicy.choiceFromSubSet(self, range(self.nbArms))
+        return super()._choose_in_turn()
 
     @functools.cached_property
     def _choose_among(self) -> Callable[[Booleans], int]:

@@ -12,6 +12,11 @@ choose: Any = None
 update: Any = None
 arm_index: Any = None
 
+#: What a step returns, having done nothing, to a thread that must first take the policy's lock.
+OUT_OF_TURN = -(2**62)
+#: Of `step_observe`. The first two change nothing, and the last holds from the first clipping on.
+FULL, NOT_FINITE, CLIPPED = 1, 2, 3
+
 
 @kernel
 def is_allowed(allowed: Any, arm: int) -> bool:
@@ -100,7 +105,9 @@ def clip_to_unit(head: Any, reward: float) -> float:
     return reward
 
 
-def step_choose(head: Any, arms: Any, table: Any, tape: Any) -> int:
+def step_choose(head: Any, arms: Any, table: Any, tape: Any, holder: Any, thread: int) -> int:
+    if holder[0] != thread:
+        return OUT_OF_TURN
     return decide(State(head[0], arms, table, tape), choose, arm_index, None)
 
 
@@ -108,11 +115,29 @@ def step_choose_among(head: Any, arms: Any, table: Any, tape: Any, allowed: Any)
     return decide(State(head[0], arms, table, tape), choose, arm_index, allowed)
 
 
-def step_observe(head: Any, arms: Any, table: Any, tape: Any, arm: int, reward: float) -> int:
-    """-1 if the reward was refused, 1 once any reward has been clipped, and otherwise 0."""
+def step_observe(
+    head: Any,
+    arms: Any,
+    table: Any,
+    tape: Any,
+    holder: Any,
+    capacity: int,
+    thread: int,
+    arm: int,
+    reward: float,
+) -> int:
+    """0, or one of the outcomes above."""
+    if holder[0] != thread:
+        return OUT_OF_TURN
+    if head[0].t >= capacity:
+        return FULL
     if not observe(State(head[0], arms, table, tape), update, arm, reward):
-        return -1
-    return 1 if head[0].clipped else 0
+        return NOT_FINITE
+    return CLIPPED if head[0].clipped else 0
+
+
+# These two are called without the lock: see `guards.Lock`.
+step_choose.holds_gil = step_observe.holds_gil = True  # type: ignore[attr-defined]
 
 
 def step_indexes(head: Any, arms: Any, table: Any, tape: Any, first: int, stop: int) -> None:

@@ -52,8 +52,9 @@ class TunedPolicy(KernelPolicy):
 
     @horizon.setter
     def horizon(self, steps: int) -> None:
-        self._horizon = integer("horizon", steps)
-        self._restart(int(self.state.head["rng"][0]) if "state" in vars(self) else self._key)
+        steps = integer("horizon", steps)
+        self._forget()
+        self._horizon = steps
 
     def _tune(self, horizon: int | None, direct: str, **ways: float | None) -> None:
         """Check that exactly one of `ways` is given, with a horizon unless it is `direct`."""
@@ -79,6 +80,13 @@ class SpannedPolicy(TunedPolicy):
     """A policy that remembers τ steps: the length of its epochs, or of its window."""
 
     _given_span: int | None = None
+
+    @property
+    def _window(self) -> int | None:
+        """The constructor's argument, where `attributes_if_made_with` looks for it."""
+        return self._given_span
+
+    _period = _window
 
     def _tune_span(self, horizon: int | None, direct: str, **ways: float | None) -> None:
         self._tune(horizon, direct, **ways)
