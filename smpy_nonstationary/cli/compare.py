@@ -21,7 +21,8 @@ def run_compare(options: Namespace) -> int:
         reading["separator"] = "\t"
     table = read_table(options.table, **reading)
     print(wrapped(repr(table).splitlines()), end="\n\n", flush=True)
-    out = Path(given.get("out", Path("output", Path(options.table).stem)))
+    name = Path(Path(options.table).name.removesuffix(".gz")).stem
+    out = Path(given.get("out", Path("output", name)))
     if (out / "summary.csv").resolve() == Path(options.table).resolve():
         raise ValueError(f"the results would overwrite {options.table}. Give another --out")
     settings = {name: given[name] for name in _SETTINGS if name in given}

@@ -4,7 +4,7 @@ import argparse
 
 
 def add_compare_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help="a CSV, TSV or xlsx file")
+    parser.add_argument("table", metavar="TABLE", help="a CSV, TSV or xlsx file, or a .csv.gz")
 
     add = parser.add_argument_group("what the values mean").add_argument
     add(
@@ -31,6 +31,11 @@ def add_compare_flags(parser: argparse.ArgumentParser) -> None:
         "--missing",
         choices=("drop", "previous", "zero"),
         help="drop the step, repeat the arm's previous value, or count 0",
+    )
+    add(
+        "--transpose",
+        action=argparse.BooleanOptionalAction,
+        help="each row is an arm, and each column a step; or not, though it seems so",
     )
     add("--order", choices=("time", "file"), help="sort the rows by time, or keep their order")
     add("--header", type=int, metavar="ROW", help="the header's row, from 1; 0 for none")

@@ -1,16 +1,19 @@
-"""From a CSV, TSV or xlsx file to its cells as text, some rows at a time."""
+"""From a CSV, TSV or xlsx file, gzipped or not, to its cells as text, some rows at a time."""
 
 import csv
+import gzip
 import io
 import itertools
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 from openpyxl.worksheet.worksheet import Worksheet
 
@@ -27,7 +30,7 @@ _SAMPLE_LINES = 300
 # Commas come late: they also stand inside numbers that something else separates.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_SHORTEN = "Keep fewer columns, or average several rows into one"
+SHORTEN = "Keep fewer columns, or average several rows into one"
 
 
 class Cells(NamedTuple):
@@ -39,8 +42,10 @@ class Cells(NamedTuple):
 
 def open_cells(path: Path, options: Options, notes: list[str]) -> Cells:
     _check_limit(path.stat().st_size, MOST_BYTES, "bytes")
-    check_fits(3 * path.stat().st_size, f"reading {path.name}", _SHORTEN)
+    check_fits(3 * path.stat().st_size, f"reading {path.name}", SHORTEN)
     content = path.read_bytes()
+    if content.startswith(b"\x1f\x8b"):
+        content = _unpack(content, path.name)
     if content.startswith(b"PK\x03\x04"):
         options.refuse("the file is a workbook", "separator", "encoding")
         return Cells(iter([_sheet(content, options, notes)]), None)
@@ -56,16 +61,32 @@ def open_cells(path: Path, options: Options, notes: list[str]) -> Cells:
     if options.separator is None:
         notes.append(f"Cells are separated by {_SEPARATORS[separator]}.")
     width = max(map(len, _split(sample, separator)))
-    _check_limit(width, MOST_COLUMNS, "columns")
-    cells = width * max(content.count(b"\n"), content.count(b"\r"))
-    _check_limit(cells, MOST_CELLS, "cells")
-    check_fits(len(content) + 32 * cells, f"reading {path.name}", _SHORTEN)
+    height = max(content.count(b"\n"), content.count(b"\r"))
+    check_shape(height, width)
+    check_fits(len(content) + 32 * width * height, f"reading {path.name}", SHORTEN)
     return Cells(_text_chunks(content, separator, width), separator)
+
+
+def check_shape(height: int, width: int) -> None:
+    _check_limit(width, MOST_COLUMNS, "columns")
+    _check_limit(height * width, MOST_CELLS, "cells")
+
+
+def _unpack(packed: bytes, name: str) -> bytes:
+    """The size that a gzip file declares wraps at 4 GB, so it is counted before any is kept."""
+    try:
+        with gzip.open(io.BytesIO(packed)) as file:
+            size = file.seek(MOST_BYTES + 1)  # which stops at the end
+            _check_limit(size, MOST_BYTES, "bytes or more once unpacked")
+            check_fits(3 * size, f"reading {name}", SHORTEN)
+        return gzip.decompress(packed)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"the gzip file is damaged: {error}") from None
 
 
 def _check_limit(size: int, limit: int, unit: str) -> None:
     if size > limit:
-        raise TooLargeError(f"the table has {size:,} {unit}; the limit is {limit:,}. {_SHORTEN}")
+        raise TooLargeError(f"the table has {size:,} {unit}; the limit is {limit:,}. {SHORTEN}")
 
 
 def _as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
@@ -152,12 +173,14 @@ def _sheet(content: bytes, options: Options, notes: list[str]) -> Texts:
     except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
         raise ValueError(f"the file is not an xlsx workbook, or is damaged: {error}") from None
 
-    def as_text(cell: object) -> str:
-        if isinstance(cell, float):  # pandas turns an error such as #DIV/0! into NaN
-            return "#N/A" if cell != cell else repr(cell).replace(".", options.decimal or ".")
-        return str(cell).removesuffix(" 00:00:00")
+    return frame.astype(object).map(as_text, decimal=options.decimal).to_numpy(dtype=object)
 
-    return frame.astype(object).map(as_text).to_numpy(dtype=object)
+
+def as_text(cell: object, decimal: str | None = None) -> str:
+    """A typed cell, written so that it reads back exactly."""
+    if isinstance(cell, float | np.floating):  # pandas turns an error such as #DIV/0! into NaN
+        return "#N/A" if cell != cell else repr(float(cell)).replace(".", decimal or ".")
+    return str(cell).removesuffix(" 00:00:00")
 
 
 def _choose_sheet(workbook: pd.ExcelFile, wanted: str | None, notes: list[str]) -> str:

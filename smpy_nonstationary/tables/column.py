@@ -3,19 +3,34 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..utils.arrays import Integers, Texts
+from ..utils.arrays import Booleans, Integers, Texts
 from .options import option, quoted
+
+_MOST_ROWS_LISTED = 60
+
+
+def tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def leaving_out(rows: Integers) -> str:
+    """Advice that names all the rows, since leaving out some would let the others pass."""
+    if len(rows) > _MOST_ROWS_LISTED:
+        return f"remove all {len(rows):,} such rows"
+    which = "the row" if len(rows) == 1 else "such rows"
+    return f"leave out {which} with {option('skip_rows', rows.tolist())}"
 
 
 @dataclass(eq=False)
 class Column:
-    #: From 1, as the file's rows are.
+    #: From 1, as the file's rows are. Below that it is part of a DataFrame's index.
     position: int
     #: Empty if the header gives none, and None if there is no header.
     title: str | None
@@ -34,6 +49,8 @@ class Column:
         return self.title or self.position
 
     def __str__(self) -> str:
+        if self.position < 1:
+            return f"the index {quoted(self.title)}" if self.title else "the index"
         return f"column {quoted(self.title) if self.title else self.position}"
 
     @functools.cached_property
@@ -74,9 +91,26 @@ class Column:
         codes = [merged[start + own] for start, (own, _) in zip(starts, parts, strict=False)]
         return np.concatenate(codes), distinct
 
-    def skipping(self, index: int) -> str:
-        """The option that leaves out a cell's row."""
-        return option("skip_rows", [int(self.rows[index])])
+    def leave_out(self, indexes: Sequence[int] | Integers) -> str:
+        """How to be rid of some cells."""
+        return leaving_out(self.rows[indexes])
+
+    def blank(self, are_blank: Booleans, complaint: str) -> ValueError:
+        """A few rows with no label may go. Many are a pivot's, which writes a label only once."""
+        found = np.flatnonzero(are_blank)
+        if len(found) > max(1, 0.4 * len(self.rows)):
+            return self.fault(int(found[0]), f"{complaint}. Repeat the label in every row")
+        return self.fault(int(found[0]), f"{complaint}. Mend it, or {self.leave_out(found)}")
+
+    def cells(self) -> list[str]:
+        return "\n".join(self.blocks).split("\n")
+
+    def only(self, kept: Booleans) -> "Column":
+        parts = (
+            itertools.compress(block.split("\n"), kept[start:]) for start, block in self.parts()
+        )
+        blocks = ["\n".join(cells) for cells in map(list, parts) if cells]
+        return Column(self.position, self.title, blocks, self.rows[kept])
 
     def first_with(self, label: int) -> int:
         return int(np.argmax(self.labels[0] == label))

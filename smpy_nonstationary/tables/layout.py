@@ -2,17 +2,17 @@
 
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..utils.arrays import Integers, Texts
 from .cells import Cells
-from .column import Column
-from .numbers import is_missing, is_number
+from .column import Column, tidy
+from .numbers import is_missing, is_number, plain_numbers
 from .options import Options, counted, listed, option, quoted
-from .times import is_date, is_index_name, is_time_name
+from .times import is_date, is_index_name, is_time_name, is_year
+from .totals import SUMMARY_NAME
 
 #: The number of each row, from 1 as in a spreadsheet, and its cells.
 NumberedRows = tuple[Integers, Texts]
@@ -20,9 +20,6 @@ Row = tuple[int, list[str]]
 #: None if the table has no header.
 Titles = list[str] | None
 
-SUMMARY_NAME = re.compile(
-    r"(grand |sub)?(totals?|sum|average|avg|mean|median|overall|summe|gesamt|moyenne):?", re.I
-)
 _TOTAL_LABEL = re.compile(rf"{SUMMARY_NAME.pattern}|totals?\b.*", re.IGNORECASE)
 _HEAD_ROWS = 200
 _FOOT_ROWS = 20
@@ -80,13 +77,9 @@ def _filled_rows(cells: Cells, options: Options, notes: list[str]) -> Iterator[N
         notes.append(f"Skipped {counted(len(inner), 'empty row')}: {listed(inner, 5)}.")
 
 
-def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
-
-
 def _tidy_rows(numbers: Integers, cells: Texts, part: slice) -> list[Row]:
     rows = zip(numbers[part].tolist(), cells[part].tolist(), strict=True)
-    return [(number, list(map(_tidy, row))) for number, row in rows]
+    return [(number, list(map(tidy, row))) for number, row in rows]
 
 
 def _as_block(cells: list[str], numbers: Integers, separator: str | None) -> str:
@@ -98,10 +91,10 @@ def _as_block(cells: list[str], numbers: Integers, separator: str | None) -> str
             if any(len(row) > 1 and any(map(is_number, row)) for row in later):
                 raise ValueError(
                     f"row {number}: a quote opens in {quoted(cell)} and takes in the next rows. "
-                    f"Remove it, or leave all of it out with {option('skip_rows', [int(number)])}"
+                    "Remove it"
                 )
     is_tidy = block.isascii() and not any(odd in f"\n{block}\n" for odd in _ODD_SPACES)
-    return block if is_tidy and not has_breaks else "\n".join(map(_tidy, cells))
+    return block if is_tidy and not has_breaks else "\n".join(map(tidy, cells))
 
 
 def _kind(cell: str) -> str:
@@ -157,7 +150,9 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[T
     if not candidates:
         start = next(i for i, count in enumerate(fits) if count or _is_gap(head[i][1]))
         _note_titles(head[:start], notes)
-        if _numbers_are_names(head[start:], list(usual)):
+        if _counts_steps(head[start][1], list(usual)) or _numbers_are_names(
+            head[start:], list(usual)
+        ):
             notes.append(f"The header is {_show(head[start])}.")
             return head[start][1], head[start][0] + 1
         notes.append(f"There is no header: the data start with {_show(head[start])}.")
@@ -203,6 +198,21 @@ def _best_header(head: list[Row], candidates: list[int]) -> int:
             f"{option('header', lower[0])}, or {option('skip_rows', [lower[0]])}"
         )
     return best[0]
+
+
+def _counts_steps(cells: list[str], used: list[int]) -> bool:
+    """Years, or a count beside a column of names, head the columns of a transposed table."""
+    numbers = [cells[k].removesuffix(".0") for k in used if is_number(cells[k])]
+    if len(numbers) < 3 or (values := plain_numbers("\n".join(numbers).replace(",", "."))) is None:
+        return False
+    moves = np.diff(values)
+    is_even = moves[0] != 0 and (moves == moves[0]).all()
+    is_steady = (moves > 0).all() or (moves < 0).all()
+    if all(map(is_year, numbers)):
+        return bool((is_even and abs(moves[0]) <= 10) or (is_steady and len(numbers) >= 8))
+    is_count = is_even and len(numbers) >= 8 and all(map(str.isdecimal, numbers))
+    is_named = is_steady and is_time_name(cells[0])
+    return bool(used[0] > 0 and _kind(cells[0]) in ("text", "") and (is_count or is_named))
 
 
 def _numbers_are_names(rows: list[Row], used: list[int]) -> bool:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..utils.arrays import Integers, Texts
+from ..utils.arrays import Integers
 from ..utils.ram import check_fits
 from .column import Column
+from .gaps import LOG
 from .options import Options, listed, option, quoted
-from .times import describe, direction, times_to_sort_by
 
 
 def arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:
@@ -14,29 +14,23 @@ def arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:
     codes, labels = arm.labels
     names = labels.tolist()
     if "" in names:
-        index = arm.first_with(names.index(""))
-        raise arm.fault(index, f"names no arm. Mend it, or leave it out: {arm.skipping(index)}")
+        raise arm.blank(codes == names.index(""), "names no arm")
     if options.columns is None:
         return names, codes
     wanted = list(map(str, options.columns))
+    arms = np.full(len(names), -1)
+    arms[places_of(wanted, names, str(arm))] = np.arange(len(wanted))
+    return wanted, arms[codes]
+
+
+def places_of(wanted: list[str], names: list[str], owner: str) -> list[int]:
     for name in wanted:
         if name not in names or wanted.count(name) > 1:
             raise ValueError(
-                f"{quoted(name)} in {option('columns')} is repeated, or is no arm of {arm}. "
+                f"{quoted(name)} in {option('columns')} is repeated, or is no arm of {owner}. "
                 f"There are: {listed(list(map(quoted, names)), 30)}"
             )
-    return wanted, np.array([wanted.index(n) if n in wanted else -1 for n in names])[codes]
-
-
-def steps_of_rows(time: Column, options: Options, notes: list[str]) -> tuple[Texts, Integers]:
-    """Each step's label, from the earliest, and each row's step."""
-    codes, labels = time.labels
-    if (reading := times_to_sort_by(time, options, notes)) is None:
-        return labels, codes
-    _, firsts, steps = np.unique(reading.keys, return_index=True, return_inverse=True)
-    remark = "" if direction(reading.keys) > 0 else " The steps were sorted."
-    notes.append(describe(str(time), labels[firsts[[0, -1]]], reading) + remark)
-    return labels[firsts], steps[codes]
+    return [names.index(name) for name in wanted]
 
 
 def cell_of_each(arms: Integers, steps: Integers, shape: tuple[int, int], arm: Column) -> Integers:
@@ -49,9 +43,11 @@ def cell_of_each(arms: Integers, steps: Integers, shape: tuple[int, int], arm: C
     if (overwritten := cells[arms[used], steps[used]] != used).any():
         earlier = used[overwritten.argmax()]
         later = int(cells[arms[earlier], steps[earlier]])
+        advice = f"Keep one row for each time and arm, or name a finer {option('time')}. {LOG}"
+        if overwritten.sum() <= max(1, len(used) // 50) and (cells >= 0).mean() > 0.9:
+            again = cells[arms[used], steps[used]][overwritten]
+            advice = f"If the earlier one is right, {arm.leave_out(np.unique(again))}"
         raise arm.fault(
-            later,
-            f"already has a value at this time, in row {arm.rows[earlier]}. Leave out one with "
-            f"{arm.skipping(later)}, or name a finer {option('time')}",
+            later, f"already has a value at this time, in row {arm.rows[earlier]}. {advice}"
         )
     return cells

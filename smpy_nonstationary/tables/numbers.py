@@ -96,8 +96,8 @@ def plain_numbers(block: str, mark: str = ".") -> Floats | None:
 class NumberReader:
     """Reads the columns of one table, and sees that their units agree."""
 
-    def __init__(self, mark: str) -> None:
-        self._mark = mark
+    def __init__(self, columns: Sequence[Column], mark: str) -> None:
+        self._columns, self._mark = columns, mark
         #: For each unit, the first cell that has it. "" is none; a zero needs none.
         self._units: dict[str, tuple[Column, int]] = {}
         self._remarks: dict[str, str] = {}
@@ -166,14 +166,21 @@ class NumberReader:
             self._units.setdefault(unit, (column, index))
         return value
 
-    @staticmethod
-    def _refusal(column: Column, index: int, complaint: str) -> ValueError:
+    def _refusal(self, column: Column, index: int, complaint: str) -> ValueError:
+        row = [other.cell(index) for other in self._columns]
+        is_words = len(row) > 1 and not any(is_number(cell) or is_missing(cell) for cell in row)
+        if index and is_words and len(set(row)) > 1 and row != [c.title for c in self._columns]:
+            return column.fault(index, f"{complaint}, and seems to head another table. Keep one")
         advice = (
-            f"Mend the cell, or leave out the row with {column.skipping(index)}, "
+            f"Mend the cell, or {column.leave_out([index])}, "
             f"or choose the arms with {option('columns')}"
         )
-        if index == 0 and column.title is None:
-            advice += f", or make this row the header with {option('header', int(column.rows[0]))}"
+        if (
+            index == 0
+            and column.title is None
+            and all(c.isdecimal() or not is_number(c) for c in row)
+        ):
+            advice += f". If this row names the arms, give {option('header', int(column.rows[0]))}"
         return column.fault(index, f"{complaint}. {advice}")
 
     def finish(self, notes: list[str]) -> None:

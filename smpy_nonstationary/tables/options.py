@@ -20,8 +20,8 @@ def option(name: str, value: object = ...) -> str:
     flag = name.replace("_", "-")
     if value is ...:
         return f"{name}=... (--{flag} ...)"
-    if value is False:
-        return f"{name}=False (--no-{flag})"
+    if isinstance(value, bool):
+        return f"{name}={value} (--{'' if value else 'no-'}{flag})"
     words = [shlex.quote(str(word)) for word in (value if isinstance(value, list) else [value])]
     return f"{name}={value!r} ({' '.join([f'--{flag}', *words])})"
 
@@ -58,9 +58,15 @@ class Options:
     date_format: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    transpose: bool | None = None
 
     def __post_init__(self) -> None:
-        choices = {"missing": MISSING, "order": ORDERS, "decimal": (".", ",")}
+        choices = {
+            "missing": MISSING,
+            "order": ORDERS,
+            "decimal": (".", ","),
+            "transpose": (True, False),
+        }
         for name, allowed in choices.items():
             if getattr(self, name) not in (None, *allowed):
                 raise refusal(option(name), getattr(self, name), " or ".join(map(repr, allowed)))

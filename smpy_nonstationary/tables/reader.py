@@ -1,25 +1,34 @@
-"""`read_table`: a user's file of how each arm did over time."""
+"""`read_table`: a user's file, DataFrame or array of how each arm did over time."""
 
 import collections
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..utils.arrays import Floats, Integers
 from ..utils.files import Location
 from ..utils.text import for_printing
 from .cells import open_cells
 from .column import Column
+from .frames import arms_of_array, by_label, columns_of_frame
+from .gaps import LOG, advice_on_gaps, fill_gaps
 from .layout import read_columns
-from .long import arms_of_rows, cell_of_each, steps_of_rows
+from .long import arms_of_rows, cell_of_each
 from .numbers import NumberReader, find_decimal_mark
 from .options import Options, counted, listed, option, quoted
-from .roles import Roles, assign_roles
-from .times import order_of_rows
+from .order import order_of_rows, steps_of_rows
+from .roles import Roles, assign_roles, with_titles_in_place
+from .totals import arms_without_totals, refuse_sums_of_steps, without_total_rows
+from .transposed import refuse_transposed, transposed_roles
+
+#: All that `read_table` reads.
+Source: TypeAlias = Location | pd.DataFrame | pd.Series | ArrayLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +41,7 @@ class Table:
     ----------
     values : array of shape (nbArms, horizon)
         `values[k, t]` is what the arm `names[k]` gave at step t, from 0 and from the earliest.
+        None may be masked.
     names : list of str
         The name of each arm.
     source : str, default "the table"
@@ -53,6 +63,14 @@ class Table:
     source: str = "the table"
     notes: list[str] = field(default_factory=list)
     rows: Integers | None = None
+
+    def __post_init__(self) -> None:
+        if np.ma.is_masked(values := np.ma.asarray(self.values)):
+            place = ", ".join(map(str, np.argwhere(values.mask)[0]))
+            raise ValueError(
+                f"values[{place}] is masked, and a Table has no gaps. "
+                "Give the array to read_table, whose `missing` drops or fills them"
+            )
 
     def place(self, arm: int, step: int) -> str:
         """Say where a value came from.
@@ -89,7 +107,7 @@ class Table:
 
 
 def read_table(
-    path: Location,
+    path: Source,
     *,
     columns: Sequence[str | int] | None = None,
     time: str | int | Literal[False] | None = None,
@@ -104,22 +122,29 @@ def read_table(
     date_format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    transpose: bool | None = None,
 ) -> Table:
-    """Read a CSV, TSV or xlsx file with a row for each step, or for each time and arm.
+    """Read how each arm did over time, from a file, a DataFrame or an array.
 
     Print the result to see what was inferred. Rows count from 1, as in a spreadsheet, and a
     column is given by its name or its position from 1. Most files need no keyword.
 
     Parameters
     ----------
-    path : str or path
-        The file.
+    path : str, path, DataFrame or array
+        A CSV, TSV or xlsx file, which may be gzipped, or a DataFrame. Either has a row for each
+        step, or for each time and arm. A DataFrame's index may be the time, and is never an arm;
+        an integer that is a column's label means that column.
+        An array has a row for each *arm*, as `Table.values` has, and more steps than arms.
+        Its arms are named "arm 0", "arm 1" and so on. It takes only `columns` (those names or
+        numbers), `missing` and `transpose`. NaN and masked values are missing.
     columns : list of str or int, optional
-        The arms to keep, in this order. With `arm` or `value`, they are names in the arm column.
+        The arms to keep, in this order. In a long table, they are names in the arm column.
     time : str, int or False, optional
         The time column, or False if there is none.
     arm, value : str or int, optional
-        The columns of a long table that name the arms and hold their values.
+        The columns of a long table that name the arms and hold their values. In a transposed
+        table, `arm` is the column of the names.
     missing : {"drop", "previous", "zero"}, optional
         Where a value is missing, drop the step, repeat the arm's previous value, or count 0.
         By default a missing value is an error.
@@ -128,7 +153,7 @@ def read_table(
     header : int, optional
         The header's row, or 0 if there is none.
     skip_rows : list of int, optional
-        Rows to leave out.
+        Rows to leave out. An empty list says that no row is a total, even if it adds up.
     separator : str, optional
         The character between cells.
     decimal : {".", ","}, optional
@@ -139,6 +164,10 @@ def read_table(
         The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
     sheet : str, optional
         The name of a workbook's sheet.
+    transpose : bool, optional
+        True if the table is the other way round: a file or a DataFrame with a row for each arm,
+        or an array with a row for each step. By default one that seems so is refused, and False
+        reads a file or a DataFrame as it stands.
 
     Returns
     -------
@@ -158,68 +187,97 @@ def read_table(
     >>> table.names, table.values.tolist()
     (['card', 'bank'], [[0.75, 0.5], [8.0, 7.25]])
     >>> Path("routes.csv").unlink()
+    >>> years = pd.DataFrame([[5, 7], [6, 4]], ["card", "bank"], [2024, 2023])
+    >>> read_table(years, transpose=True).values.tolist()
+    [[7.0, 5.0], [4.0, 6.0]]
     """
     options = Options(
         columns, time, arm, value, missing, order, header, skip_rows,
-        separator, decimal, date_format, encoding, sheet,
+        separator, decimal, date_format, encoding, sheet, transpose,
     )  # fmt: skip
-    try:
-        return _read(Path(path), options)
-    except ValueError as error:
-        error.args = (f"{Path(path).name}: {error}",)
-        raise
-
-
-def _read(path: Path, options: Options) -> Table:
+    if isinstance(path, pd.Series):
+        path = path.to_frame("value" if path.name is None else path.name)
+    source = "the DataFrame" if isinstance(path, pd.DataFrame) else "the array"
+    if isinstance(path, str | os.PathLike):
+        source = Path(path).name
     notes: list[str] = []
-    cells = open_cells(path, options, notes)
-    roles = assign_roles(read_columns(cells, options, notes), options, notes)
+    try:
+        names, values, rows = _read(path, options, notes)
+        values, kept = fill_gaps(names, values, options, notes)
+    except ValueError as error:
+        error.args = (f"{source}: {error}",)
+        raise
+    rows = None if rows is None else rows[:, kept]
+    return Table(np.ascontiguousarray(values), names, source, notes, rows)
+
+
+#: The arms' names, their values with NaN for a gap, and the file's row for each value.
+Arranged = tuple[list[str], Floats, Integers | None]
+
+
+def _read(source: Source, options: Options, notes: list[str]) -> Arranged:
+    if isinstance(source, str | os.PathLike):
+        cells = open_cells(Path(source), options, notes)
+        columns = with_titles_in_place(read_columns(cells, options, notes), notes)
+        return _arrange(columns, cells.separator, options, notes)
+    if isinstance(source, pd.DataFrame):
+        columns = columns_of_frame(source, options, notes)
+        return _arrange(columns, None, by_label(source, options), notes)
+    return *arms_of_array(source, options, notes), None
+
+
+def _arrange(
+    columns: list[Column], separator: str | None, options: Options, notes: list[str]
+) -> Arranged:
+    columns = without_total_rows(columns, notes)
+    if options.transpose:
+        roles = transposed_roles(columns, options, notes)
+    else:
+        if all(given is None for given in (options.transpose, options.columns, options.value)):
+            refuse_transposed(columns)
+        roles = assign_roles(columns, options, notes)
     if roles.time is None:
         options.refuse("the table has no time column", "order", "date_format")
     if options.order == "file":
         options.refuse("the file's order is kept", "date_format")
-    reader = NumberReader(find_decimal_mark(roles.values, cells.separator, options, notes))
-    arrange = _wide if roles.arm is None else _long
-    names, values, rows = arrange(roles, reader, options, notes)
+    reader = NumberReader(roles.values, find_decimal_mark(roles.values, separator, options, notes))
+    arranged = (_wide if roles.arm is None else _long)(roles, reader, options, notes)
     reader.finish(notes)
-    values, rows = _fill_gaps(names, values, rows, options, notes)
-    return Table(np.ascontiguousarray(values), names, path.name, notes, rows)
+    return arranged
 
 
-Arranged = tuple[list[str], Floats, Integers]
+def _true_arms(names: list[str], values: Floats, options: Options, notes: list[str]) -> list[int]:
+    if options.columns is not None:
+        return list(range(len(names)))
+    return arms_without_totals(names, values, notes)
 
 
 def _wide(roles: Roles, reader: NumberReader, options: Options, notes: list[str]) -> Arranged:
-    rows = roles.values[0].rows
-    values = np.empty((len(roles.values), len(rows)))
-    for own, column in zip(values, roles.values, strict=True):
+    arms = roles.values
+    values = np.empty((len(arms), len(arms[0].rows)))
+    for own, column in zip(values, arms, strict=True):
         own[:] = reader.read(column)
-    if options.missing is None and (gaps := np.isnan(values)).any():
-        index, arm = np.argwhere(gaps.T)[0]
-        raise roles.values[arm].fault(index, f"is missing{_ways_to_fill(int(gaps.sum()))}")
-    if options.skip_rows is None:
-        _refuse_totals(values, roles.values[0])
+    if len(kept := _true_arms([arm.name for arm in arms], values, options, notes)) < len(arms):
+        arms, values = [arms[k] for k in kept], values[kept]
+    rows = np.array([[arm.position] for arm in arms]) if options.transpose else arms[0].rows[None]
+    rows = np.broadcast_to(rows, values.shape)
+    refuse_sums_of_steps(values, None if options.transpose else rows, options)
     order: Integers | slice = slice(None)
     if roles.time is None:
         notes.append("There is no time column: rows keep the file's order.")
     else:
         order = order_of_rows(roles.time, roles.clock, options, notes)
-    uses = collections.Counter(column.name for column in roles.values)
-    names = [c.name + f" (column {c.position})" * (uses[c.name] > 1) for c in roles.values]
-    return names, values[:, order], np.broadcast_to(rows[order], values.shape)
-
-
-def _refuse_totals(values: Floats, column: Column) -> None:
-    """A row of sums with no label. Small counts can add up so by chance, but not for long."""
-    above, last = values[:, :-1], values[:, -1]
-    if above.shape[1] < 4 or not (abs(last) > 1.5 * abs(above).max(axis=1)).any():
-        return
-    if np.allclose(above.sum(axis=1), last, rtol=1e-3, atol=0):
-        raise column.fault(
-            len(column.rows) - 1,
-            "starts a row that is the sum of the others. Leave it out with "
-            f"{column.skipping(-1)}, or keep it: {option('skip_rows', [])}",
-        )
+    if (gaps := np.isnan(values)).any():
+        index, k = np.argwhere(gaps.T)[0]
+        # With no time, a row that holds only a label may be a heading.
+        is_heading = roles.time is None and not any(arm.cell(index) for arm in arms)
+        if advice := advice_on_gaps(values[:, order], options, only_drop=is_heading):
+            raise arms[k].fault(index, f"is missing{advice}")
+    uses = collections.Counter(arm.name for arm in arms)
+    noun = "row" if options.transpose else "column"
+    names = [arm.name + f" ({noun} {arm.position})" * (uses[arm.name] > 1) for arm in arms]
+    rows = rows if options.transpose else np.broadcast_to(rows[0, order], values.shape)
+    return names, values[:, order], rows
 
 
 def _long(roles: Roles, reader: NumberReader, options: Options, notes: list[str]) -> Arranged:
@@ -228,59 +286,24 @@ def _long(roles: Roles, reader: NumberReader, options: Options, notes: list[str]
     if time is None:
         raise ValueError(
             f"{arm} seems to name the arms of a long table, which needs a time column: give "
-            f"{option('time')}. If each row is a step, list the arms in {option('columns')}"
+            f"{option('time')}. {LOG}"
         )
-    if roles.clock:
-        pairs = zip(time.blocks, roles.clock.blocks, strict=True)
-        cells = (zip(day.split("\n"), hour.split("\n"), strict=True) for day, hour in pairs)
-        blocks = ["\n".join(map(" ".join, block)) for block in cells]
-        time = Column(time.position, f"{time.name} {roles.clock.name}", blocks, time.rows)
     notes.append(f"The table is long: {arm} names the arms, and {value} holds their values.")
     names, arms = arms_of_rows(arm, options)
-    labels, steps = steps_of_rows(time, options, notes)
-    indexes = cell_of_each(arms, steps, (len(names), len(labels)), arm)
-    given = indexes >= 0
+    steps = steps_of_rows(time, roles.clock, arm.labels[0], options, notes)
+    indexes = cell_of_each(arms, steps, (len(names), int(steps.max()) + 1), arm)
     numbers = reader.read(value, None if options.columns is None else arms >= 0)
-    values = np.where(given, numbers[indexes], np.nan)
-    if options.missing is None and (gaps := np.isnan(values)).any():
-        step, k = np.argwhere(gaps.T)[0]
-        advice = _ways_to_fill(int(gaps.sum()))
-        if given[k, step]:
+    values = np.where(indexes >= 0, numbers[indexes], np.nan)
+    if len(kept := _true_arms(names, values, options, notes)) < len(names):
+        used = (indexes[kept] >= 0).any(axis=0)  # a grand total may have a time of its own
+        names, values, indexes = [names[k] for k in kept], values[kept][:, used], indexes[kept]
+        steps, indexes = np.where(used, used.cumsum() - 1, -1)[steps], indexes[:, used]
+    rows = np.where(indexes >= 0, value.rows[indexes], 0)
+    refuse_sums_of_steps(values, rows, options)
+    if advice := advice_on_gaps(values, options):
+        step, k = np.argwhere(np.isnan(values).T)[0]
+        if indexes[k, step] >= 0:
             raise value.fault(indexes[k, step], f"is missing{advice}")
-        if given.sum(axis=0).max() == 1:
-            advice = ". A log of one arm at each time cannot be replayed: every arm needs a value"
         first = int(np.argmax(steps == step))
         raise time.fault(first, f"has no row for {quoted(names[k])}{advice}")
-    return names, values, np.where(given, value.rows[indexes], 0)
-
-
-def _ways_to_fill(gaps: int) -> str:
-    return (
-        f" ({counted(gaps, 'value')} missing in all). Leave out such steps with "
-        f"{option('missing', 'drop')}, repeat the last value with {option('missing', 'previous')}, "
-        f"or count 0 with {option('missing', 'zero')}"
-    )
-
-
-def _fill_gaps(
-    names: list[str], values: Floats, rows: Integers, options: Options, notes: list[str]
-) -> tuple[Floats, Integers]:
-    gaps = np.isnan(values)
-    if not gaps.any():
-        return values, rows
-    if options.missing == "zero":
-        notes.append(f"Counted {counted(int(gaps.sum()), 'missing value')} as 0.")
-        return np.where(gaps, 0.0, values), rows
-    if options.missing == "previous":
-        values = pd.DataFrame(values.T).ffill().to_numpy(copy=True).T
-    kept = ~np.isnan(values).any(axis=0)  # nothing comes before an arm's first value
-    if not kept.any():
-        raise ValueError(
-            f"no step has a value for every arm; {quoted(names[gaps.sum(axis=1).argmax()])} has "
-            f"the fewest. Choose the arms with {option('columns')}"
-        )
-    if filled := int(gaps[:, kept].sum()):
-        notes.append(f"Filled {counted(filled, 'missing value')} with the arm's previous one.")
-    if not kept.all():
-        notes.append(f"Left out {counted(int((~kept).sum()), 'step')} with a missing value.")
-    return values[:, kept], rows[:, kept]
+    return names, values, rows

@@ -1,30 +1,26 @@
 """Decides what each column is: time, an index, an arm, or a long table's arm and value."""
 
+import contextlib
 import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from ..utils.arrays import Floats
 from .column import Column
-from .layout import SUMMARY_NAME
-from .numbers import has_numbers, is_missing, is_number, plain_numbers
+from .cycles import direction
+from .numbers import has_numbers, is_missing, plain_numbers
 from .options import Options, listed, option, quoted
-from .times import (
-    OUT_OF_ORDER,
-    direction,
-    holds_dates,
-    is_clock,
-    is_date,
-    is_index_name,
-    is_time_name,
-)
+from .order import out_of_order
+from .times import holds_dates, is_clock, is_index_name, is_time_name, read_times, span_of
+from .totals import SUMMARY_NAME, summary_note
 
-_ARM_NAME = re.compile(r"(arm|action|variant|option)([ _]?(id|name))?", re.IGNORECASE)
+ARM_NAME = re.compile(r"(arm|action|variant|option)([ _]?(id|name))?", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"\W*\d[\d., ]*\D{1,12}")
-_NOT_A_COUNT = re.compile(r"^(?!\d+$).+", re.MULTILINE)
+_NOT_A_COUNT = re.compile(r"^(?!-?\d+(?:\.\d+)?$).+", re.MULTILINE)
 _FILLED = re.compile(".")
 _ENOUGH_ROWS = 8  # for a column that only rises not to do so by chance
 
@@ -40,21 +36,28 @@ class Roles:
     arm: Column | None = None
 
 
-def pick(columns: Sequence[Column], wanted: str | int, keyword: str) -> Column:
+def pick(
+    columns: Sequence[Column], wanted: str | int, keyword: str, noun: str = "column"
+) -> Column:
     """By its name, or else by its position from 1."""
     name = " ".join(str(wanted).split())
     found = [c for c in columns if c.name == name and isinstance(wanted, str)]
-    found = found or [c for c in columns if str(c.position) == name]
+    found = found or [c for c in columns if str(c.position) == name and c.position > 0]
     if len(found) != 1:
-        problem = "is the name of several columns; give a position" if found else "is no column"
+        problem = f"names several {noun}s; give a position" if found else f"is no {noun}"
         names = listed([f"{c.position} {quoted(c.name)}" for c in columns], 30)
         raise ValueError(f"{quoted(name)} in {option(keyword)} {problem}. There are: {names}")
     return found[0]
 
 
-def assign_roles(columns: list[Column], options: Options, notes: list[str]) -> Roles:
+def with_titles_in_place(columns: list[Column], notes: list[str]) -> list[Column]:
+    """Mends the headers that NumPy and R write."""
     columns = _without_comment_sign(columns)
     _name_row_labels(columns, notes)
+    return columns
+
+
+def assign_roles(columns: list[Column], options: Options, notes: list[str]) -> Roles:
     roles = Roles()
     if options.arm is not None:
         roles.arm = pick(columns, options.arm, "arm")
@@ -63,8 +66,9 @@ def assign_roles(columns: list[Column], options: Options, notes: list[str]) -> R
     if options.time is not None and options.time is not False:
         roles.time = pick(columns, options.time, "time")
     is_long = options.arm is not None or options.value is not None
-    if options.columns is not None and not is_long:
-        roles.values = [pick(columns, name, "columns") for name in options.columns]
+    wanted = [] if options.columns is None or is_long else list(options.columns)
+    if wanted and not _are_cells(wanted, columns):
+        roles.values = [pick(columns, name, "columns") for name in wanted]
     taken = [column for column in (roles.arm, roles.time, *roles.values) if column]
     for column in taken:
         if taken.count(column) > 1:
@@ -73,13 +77,21 @@ def assign_roles(columns: list[Column], options: Options, notes: list[str]) -> R
     free = [column for column in columns if column not in taken]
     indexes = _find_time(free, columns[0], roles, options, notes)
     free = [column for column in free if column not in indexes]
-    if is_long or options.columns is None:
-        _find_long_form(free, roles, is_long)
+    if is_long or not roles.values:
+        _find_long_form(free, roles, is_long, indexes)
+    if wanted and not roles.values:
+        pick(columns, wanted[0], "columns")  # which refuses it, as the table is not long
     if not roles.values:
         roles.values = _find_arms(free, notes)
     elif unused := [str(c) for c in free if c is not roles.arm and c not in roles.values]:
         notes.append(f"Left out {listed(unused)}.")
     return roles
+
+
+def _are_cells(wanted: list[str | int], columns: list[Column]) -> bool:
+    """Whether the arms that were asked for may be those of a long table."""
+    known = {key for column in columns for key in (column.name, str(column.position))}
+    return not known & {" ".join(str(name).split()) for name in wanted}
 
 
 def _numbers(column: Column) -> Floats | None:
@@ -132,14 +144,15 @@ def _find_time(
         named = []
     if first in rest and first not in named + indexes:
         is_settled = bool(roles.time or roles.values or dates or named) or options.time is False
-        if first.title == "":
+        if first.title == "" or (first.position == 0 and has_numbers(first)):
             indexes.insert(0, first)
         elif _counts(first) and (first.title is None or len(first.rows) >= _ENOUGH_ROWS):
             (indexes if is_settled else named).append(first)
         elif not is_settled and _looks_like_time(first, free):
             named.append(first)
     if not roles.values:
-        _refuse_counters([column for column in rest if column not in named + indexes])
+        arms = [column for column in rest if column not in named + indexes and column.position > 0]
+        _refuse_counters(arms, has_time=bool(roles.time or dates or named))
     if options.time is None:
         clocks = [column for column in dates if is_clock(column.sample[0])]
         days = [column for column in dates if column not in clocks]
@@ -158,7 +171,12 @@ def _find_time(
 
 def _rises_within(finer: Column, time: Column) -> bool:
     """As hours do within a date. Reversing such a table would play each day backwards."""
-    if (values := _numbers(finer)) is None or len(values) != len(time.rows):
+    values = _numbers(finer)
+    if values is None and all(span_of(label) for label in finer.labels[1]):
+        with contextlib.suppress(ValueError):  # the names of months, or of quarters
+            reading = read_times(finer, goes_round=False)
+            values = reading.keys[finer.labels[0]] if reading else None
+    if values is None or len(values) != len(time.rows):
         return False
     moves = np.diff(values)[np.diff(time.labels[0]) == 0]
     return bool((moves >= 0).all() and moves.any())
@@ -174,14 +192,14 @@ def _is_measured(column: Column) -> bool:
 
 def _orders_rows(index: Column, options: Options) -> bool:
     """An index says nothing of time, unless it is that of a long table or the user says so."""
-    values = _steps(index)
+    values, is_own = _steps(index), index.title == "" or index.position == 0
     if options.order is None and values is not None and direction(values) < 0:
         raise index.fault(
             0,
-            "starts an index that falls, so the latest row may come first. Reverse the rows with "
-            f"{option('order', 'time')}, or keep them as they are with {option('order', 'file')}",
+            "starts an index that falls. If the latest row comes first, reverse the rows with "
+            f"{option('order', 'time')}. If the earliest does, give {option('order', 'file')}",
         )
-    if options.order is None and index.title == "" and values is None and not _repeats(index):
+    if options.order is None and is_own and values is None and not _repeats(index):
         _check_row_numbers(index)
     return options.order is not None or _repeats(index)
 
@@ -190,15 +208,14 @@ def _check_row_numbers(index: Column) -> None:
     """pandas' own index gives away rows that were sorted by value, or statistics put below."""
     if not all(map(str.isdecimal, index.sample[:3])) or len(index.rows) < 3:
         return
-    if (odd := index.find(_NOT_A_COUNT)) is not None:
+    if (first := index.find(_NOT_A_COUNT)) is not None:
+        odd = [k for k, cell in enumerate(index.cells()) if _NOT_A_COUNT.match(cell)]
         raise index.fault(
-            odd,
-            "is no row number like those above it. Leave out such rows with "
-            f"{index.skipping(odd)}, or keep them with {option('order', 'file')}",
+            first, f"is no row number like those above it. Mend it, or {index.leave_out(odd)}"
         )
     numbers = _numbers(index)
-    if numbers is not None and (falls := np.diff(numbers) < 0).any():
-        raise index.fault(1 + int(falls.argmax()), OUT_OF_ORDER)
+    if numbers is not None and (np.diff(numbers) < 0).any():
+        raise out_of_order(index, numbers)
 
 
 def _disorder(column: Column) -> tuple[bool, int]:
@@ -228,17 +245,22 @@ def _looks_like_time(first: Column, free: list[Column]) -> bool:
     return False
 
 
-def _refuse_counters(columns: list[Column]) -> None:
+def _refuse_counters(columns: list[Column], has_time: bool) -> None:
     for column in columns:
         if len(column.rows) >= _ENOUGH_ROWS and _counts(column):
+            if has_time:
+                raise column.fault(
+                    0, f"starts a column that counts the rows. List the arms in {option('columns')}"
+                )
             raise _time_or_arm(column)
 
 
 def _time_or_arm(column: Column) -> ValueError:
     return column.fault(
         0,
-        f"starts a column that only rises or only falls, which may be the time or an arm. Say "
-        f"which: {option('time', column.key)}, or list the arms in {option('columns')}",
+        f"starts a column that only rises or only falls. If it is the time, give "
+        f"{option('time', column.key)}. If it is an arm, list it with the others in "
+        f"{option('columns')}",
     )
 
 
@@ -254,19 +276,30 @@ def _pairs_are_distinct(time: Column, arm: Column) -> bool:
     return bool(np.count_nonzero(np.bincount(pairs)) >= 0.9 * len(pairs))
 
 
+def _has_finer(time: Column, others: list[Column]) -> bool:
+    """Whether a column that repeats too, such as the month beside the year, parts the rows."""
+    return any(
+        other is not time
+        and (is_time_name(other.title) or holds_dates(other))
+        and len(other.labels[1]) < len(other.rows)
+        and len(np.unique(time.labels[0] * len(time.rows) + other.labels[0])) == len(time.rows)
+        for other in others
+    )
+
+
 def _may_be_names(column: Column) -> bool:
     return all(map(str.isdecimal, column.sample)) or len(set(column.sample)) < len(column.sample)
 
 
-def _find_long_form(free: list[Column], roles: Roles, is_long: bool) -> None:
+def _find_long_form(free: list[Column], roles: Roles, is_long: bool, times: list[Column]) -> None:
     free = [column for column in free if column.sample]
     texts = [column for column in free if not has_numbers(column)]
     if roles.arm is None:
-        arms = [c for c in free if _ARM_NAME.fullmatch(c.title or "")]
+        arms = [c for c in free if ARM_NAME.fullmatch(c.title or "")]
         arms = [c for c in arms if _repeats(c) and not _is_measured(c)] or (
             arms if roles.time and _repeats(roles.time) else []
         )
-        if not arms and roles.time and _repeats(roles.time):
+        if not arms and roles.time and _repeats(roles.time) and not _has_finer(roles.time, times):
             # Numbered arms have few values, and each comes once at each time.
             few = [c for c in free if c in texts or _may_be_names(c)]
             arms = [c for c in few if _pairs_are_distinct(roles.time, c)] or texts
@@ -280,23 +313,61 @@ def _find_long_form(free: list[Column], roles: Roles, is_long: bool) -> None:
     if not roles.values:
         numbers = [column for column in free if column not in (*texts, roles.arm)]
         if len(numbers) != 1:
-            raise _long_or_wide("holds the values", numbers or free)
+            raise _which_values(numbers) if numbers else _long_or_wide("holds the values", free)
         roles.values = numbers
 
 
+def _which_values(candidates: list[Column]) -> ValueError:
+    """Successes without their trials would favour the arm with the most traffic."""
+    numbers = {column: _given_numbers(column) for column in candidates}
+    counts = [c for c, own in numbers.items() if not (np.nan_to_num(own) % 1).any()]
+    pairs = [
+        (part, whole)
+        for part, whole in itertools.permutations(counts, 2)
+        if not (numbers[part] > numbers[whole]).any() and (numbers[part] < numbers[whole]).any()
+    ]
+    if not pairs:
+        return ValueError(
+            "this looks like a long table, with a row for each time and arm, but which column "
+            f"holds the values ({listed(list(map(str, candidates)))})? Give {option('value')}"
+        )
+    for (part, whole), column in itertools.product(pairs, candidates):
+        rate = numbers[part] / np.where(numbers[whole] > 0, numbers[whole], np.nan)
+        errors = (abs(numbers[column] / scale - rate) for scale in (1, 100))
+        if column not in counts and any(not (error > 0.0051).any() for error in errors):
+            return ValueError(
+                f"{part} seems to count successes out of {whole}. "
+                f"Compare their rate with {option('value', column.key)}"
+            )
+    return ValueError(
+        f"{pairs[0][0]} seems to count successes out of {pairs[0][1]}, and neither alone says "
+        "which arm is best. Put their ratio in one column, and keep only that, the time and the arm"
+    )
+
+
+def _given_numbers(column: Column) -> Floats:
+    """Roughly, whatever the marks and signs: enough to tell counts from rates. NaN for a gap."""
+    text = re.sub(r"(?<=\d)[,.' ](?=\d{3}\b)(?<!\b0.)|[%$€£ ]", "", "\n".join(column.blocks))
+    cells = text.replace(",", ".").split("\n")
+    return np.asarray(pd.to_numeric(cells, errors="coerce"), dtype=float)
+
+
 def _long_or_wide(role: str, candidates: list[Column]) -> ValueError:
+    wide = f". If these columns are themselves arms, list all the arms in {option('columns')}"
     return ValueError(
         f"this looks like a long table, with a row for each time and arm, but which column {role}"
         f" ({listed(list(map(str, candidates)))})? Give {option('time')}, {option('arm')} and "
-        f"{option('value')}. If each row is a step, list the arms in {option('columns')}"
+        f"{option('value')}{wide if all(map(has_numbers, candidates)) else ''}"
     )
 
 
 def _find_arms(free: list[Column], notes: list[str]) -> list[Column]:
     arms, choose = [], f"or choose the arms with {option('columns')}"
     for column in free:
-        if column.title and SUMMARY_NAME.fullmatch(column.title) and len(free) > 2:
-            notes.append(f"Left out {column}, a summary. To keep it, use {option('columns')}.")
+        if column.position < 1:
+            notes.append(f"Left out {column}.")
+        elif column.title and SUMMARY_NAME.fullmatch(column.title) and len(free) > 2:
+            notes.append(summary_note(str(column)))
         elif not has_numbers(column) and not all(map(is_missing, column.sample)):
             if all(_WITH_UNIT.fullmatch(cell) or is_missing(cell) for cell in column.sample):
                 raise column.fault(column.find(_FILLED) or 0, f"has a unit. Remove it, {choose}")
@@ -307,17 +378,10 @@ def _find_arms(free: list[Column], notes: list[str]) -> list[Column]:
             raise column.fault(
                 column.find(_FILLED) or 0,
                 "has no name in the header. If commas are both separators and decimal marks, "
-                f"save the file with semicolons. Otherwise name it, {choose}",
+                "save the file with semicolons. Otherwise give every column a name",
             )
         else:
             arms.append(column)
     if not arms:
         raise ValueError(f"no column is left to be an arm. List them in {option('columns')}")
-    titles = [column.title or "" for column in arms]
-    labels = [c for c in free[:1] if c not in arms and not any(map(is_number, c.sample))]
-    if len(arms) > 2 and labels and all(map(is_date, titles)):
-        raise ValueError(
-            f"the header holds dates, such as {quoted(titles[0])}, so each row seems to be an arm. "
-            f"Transpose the table, or list the arms in {option('columns')}"
-        )
     return arms

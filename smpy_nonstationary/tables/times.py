@@ -1,16 +1,16 @@
-"""Recognises dates and times, and puts a table's steps in order."""
+"""Recognises dates and times, and turns them into numbers that can be sorted."""
 
-import itertools
 import re
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..utils.arrays import Floats, Integers, Texts
+from ..utils.arrays import Floats, Texts
 from .column import Column
+from .cycles import CENTURY, DAY, YEAR, direction, unroll
 from .numbers import is_missing, plain_numbers
-from .options import Options, counted, option, quoted
+from .options import option
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -44,9 +44,24 @@ _DAY_FORMATS = (
 )
 _CLOCK_FORMATS = ("ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")
 _MARKS = re.compile(r"[-/., ]+")
-OUT_OF_ORDER = (
-    f"is out of order. Sort the rows with {option('order', 'time')}, "
-    f"or keep them as they are with {option('order', 'file')}"
+# 01/98 and 29/02 might be anything, so they are dates only if a format puts them in order.
+_TWO_FIELDS = re.compile(r"\d\d?[-/]\d\d?|\d\d\.\d\d\.")
+_TWO_FIELD_FORMATS = ("%m %y", "%y %m", "%d %m", "%m %d")
+_YEAR = r"(?:1[89]|20)\d\d"
+_YEAR_NAME = re.compile(r"\b(?:years?|yr|yy|[fc]y|jahr|année|año)(?![a-z])|^['’]\d", re.IGNORECASE)
+#: From the shortest span of time to the longest. Dates come second.
+_SPANS = {
+    0: _CLOCK,
+    2: r"(?:\d{4}[- ]?)?(?:week|woche|semaine|semana|wk|k?w) ?\d\d?",
+    3: rf"{_MONTH}(?:[- ]\d{{4}})?|\d{{4}}[-/m]\d\d?|\d\d?[-/]\d{{4}}",
+    4: r"(?:\d{2,4}[- ]?)?(?:q|qtr|quarter) ?[1-4](?:[- ]'?\d{2,4})?",
+    5: rf"(?:[fc]y ?)?{_YEAR}",
+    1: rf"{_DATE.pattern}|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?",
+}
+_TIME_LABEL = re.compile(
+    rf"(?:{_TIME_WORDS}|[fc]y|yr)[-_ .=]?\d+|(?:.*\D)?{_YEAR}(?:[01]\d(?:[0-3]\d)?)?(?:\D.*)?"
+    rf"|\d\d?/\d\d?|{_MONTH}\W.*",
+    re.IGNORECASE,
 )
 
 
@@ -56,6 +71,20 @@ def is_date(cell: str) -> bool:
 
 def is_clock(cell: str) -> bool:
     return bool(re.fullmatch(_CLOCK, cell, re.IGNORECASE))
+
+
+def is_year(cell: str) -> bool:
+    return bool(re.fullmatch(_YEAR, cell))
+
+
+def span_of(cell: str) -> int | None:
+    """0 for a time of day, 1 for a day and so on to 5 for a year. None for anything else."""
+    return next((span for span, form in _SPANS.items() if re.fullmatch(form, cell, re.I)), None)
+
+
+def is_time_label(cell: str) -> bool:
+    """A date, or a label such as "Jan", "day 3" or "sales 2014"."""
+    return span_of(cell) is not None or bool(_TIME_LABEL.fullmatch(cell))
 
 
 def holds_dates(column: Column) -> bool:
@@ -77,11 +106,17 @@ class Reading(NamedTuple):
     keys: Floats
     #: The dates' format, without the time of day, or None for numbers.
     layout: str | None = None
+    #: After how much the keys start again, as two-digit years do. None if they never do.
+    period: float | None = None
 
     @property
     def is_calendar(self) -> bool:
         """Hours, days and week numbers may start again; dates with a year never do."""
         return self.layout is not None and bool(re.search("%Y|%y|ISO", self.layout))
+
+    @property
+    def lacks_century(self) -> bool:
+        return self.period is not None and "%y" in (self.layout or "")
 
 
 def _seconds(labels: Texts, layout: str) -> Floats:
@@ -90,9 +125,21 @@ def _seconds(labels: Texts, layout: str) -> Floats:
     return np.asarray((moments - pd.Timestamp("1970", tz="UTC")).total_seconds(), float)
 
 
-def _date_readings(labels: Texts) -> list[Reading]:
-    """One for each format that fits the first label."""
-    if re.match(r"\d{4}-\d\d-\d\d", labels[0]) and not np.isnan(_seconds(labels[:1], "ISO8601")):
+def _dates(labels: Texts, layout: str) -> Reading:
+    if re.search("%[YGcxs]", layout):
+        return Reading(_seconds(labels, layout), layout)
+    if "%y" in layout:
+        return Reading(_seconds(labels, layout), layout, CENTURY)
+    period = YEAR if re.search("%[mbBj]", layout) else None if "%d" in layout else DAY
+    return Reading(_seconds("2000 " + labels, f"%Y {layout}"), layout, period)  # a leap year
+
+
+def _date_readings(labels: Texts, layouts: tuple[str, ...], model: int = 0) -> list[Reading]:
+    """One for each format that fits the label at `model`."""
+    first = slice(model, model + 1)
+    if re.match(r"\d{4}-\d\d-\d\d", labels[model]) and not np.isnan(
+        _seconds(labels[first], "ISO8601")
+    ):
         return [Reading(_seconds(labels, "ISO8601"), "ISO 8601")]
     parts = pd.Series(labels).str.extract(rf"(?i)^(?:{_WEEKDAY})?(.*?)(?:[t, ]*({_CLOCK}))?$")
     # Spreadsheets leave out the clock at midnight. pandas' "mixed" format is six times slower.
@@ -101,59 +148,90 @@ def _date_readings(labels: Texts) -> list[Reading]:
     days = parts[0].str.replace(rf"(?i){_MONTH}", lambda name: name[0][:3], regex=True)
     spaced = days.str.replace(_MARKS, " ", regex=True).to_numpy()
     readings = []
-    for layout in _DAY_FORMATS:
-        year, code = ("", "") if "%y" in layout.lower() else ("2000 ", "%Y ")  # a leap year
-        if not np.isnan(_seconds(year + spaced[:1], code + layout)):
-            marks = [*_MARKS.findall(days[0]), ""]
+    for layout in layouts:
+        if not np.isnan(_dates(spaced[first], layout).keys):
+            marks = [*_MARKS.findall(days[model]), ""]
             written = "".join(map("".join, zip(layout.split(), marks, strict=False)))
-            readings.append(Reading(_seconds(year + spaced, code + layout) + within_day, written))
+            keys, _, period = _dates(spaced, layout)
+            readings.append(Reading(keys + within_day, written, period))
     return readings
 
 
-def _number_reading(labels: Texts) -> Reading | None:
-    """Numbers, or labels such as "week 7", "2024-Q1" and "Q1 2024"."""
-    text = "\n".join(labels)
-    for mark in ".,":
-        if (numbers := plain_numbers(text, mark)) is not None:
-            return Reading(numbers)
-    text = re.sub(r"(?im)^(q\d)[- ](\d{4})$", r"\2\1", text)
-    first = text.partition("\n")[0]
-    if re.fullmatch(r"\d{4}[- ]?[qwm]\d\d?", first, re.IGNORECASE):
-        parts = pd.Series(text.split("\n")).str.extract(r"(?i)^(\d{4})[- ]?[qwm](\d\d?)$")
-        return Reading(parts.astype(float).to_numpy() @ np.array([100.0, 1.0]), "%Y and a period")
-    if prefix := re.fullmatch(r"(\D*)\d+(?:\.\d+)?", first):
-        pattern = rf"^{re.escape(prefix[1])}(\d+(?:\.\d+)?)$"
-        return Reading(pd.Series(labels).str.extract(pattern)[0].astype(float).to_numpy())
-    return None
-
-
-def direction(keys: Floats) -> int:
-    """1 if the keys never fall, -1 if they fall and never rise, and otherwise 0."""
-    moves = np.diff(keys)
-    return 1 if (moves >= 0).all() else -1 if (moves <= 0).all() else 0
-
-
-def read_times(column: Column, options: Options) -> Reading | None:
-    """None if the labels are not times that we know how to order."""
+def _number_reading(column: Column) -> Reading | None:
+    """Numbers, or labels such as "week 7", "2024-Q1" and "Q1 24"."""
     labels = column.labels[1]
-    for label in itertools.compress(range(len(labels)), map(is_missing, labels)):
-        raise _unreadable(column, label, "gives no time")
-    readings = []
-    if is_date(labels[0]) or re.fullmatch(_MONTH, labels[0], re.IGNORECASE):
-        readings = _date_readings(labels)
-    if layout := options.date_format:  # it may leave out the weekday and the time of day
-        chosen = [reading for reading in readings if reading.layout == layout]
-        readings = chosen or [Reading(_seconds(labels, layout), layout)]
-    if not readings and (numbers := _number_reading(labels)):
-        readings = [numbers]
-    if not readings:
-        if holds_dates(column):
-            raise _unreadable(column, 0, "is not a date in a known format")
+    text = re.sub(r"(?im)^(q\d)[- ]'?(\d{4}|\d\d)$", r"\2\1", "\n".join(labels))
+    first = text.partition("\n")[0]
+    if found := re.fullmatch(r"(\d{4}|\d\d)[- ]?[qwm]\d\d?", first, re.IGNORECASE):
+        pattern = rf"(?i)^(\d{{{len(found[1])}}})[- ]?[qwm](\d\d?)$"
+        keys = pd.Series(text.split("\n")).str.extract(pattern).astype(float).to_numpy() @ [100, 1]
+        if len(found[1]) == 2:
+            return Reading(keys, "%y and a period", 100 * 100)
+        return Reading(keys, "%Y and a period")
+    keys = plain_numbers(text, "," if "," in text else ".")
+    if keys is None and (prefix := re.fullmatch(r"(\D*)\d+(?:\.\d+)?", first)):
+        pattern = rf"^{re.escape(prefix[1])}(\d+(?:\.\d+)?)$"
+        keys = pd.Series(labels).str.extract(pattern)[0].astype(float).to_numpy()
+    if keys is None:
         return None
-    whole = [reading for reading in readings if not np.isnan(reading.keys).any()]
-    if not whole:
-        label = max(int(np.isnan(reading.keys).argmax()) for reading in readings)
-        raise _unreadable(column, label, "is not a time like the others")
+    is_years = _YEAR_NAME.search(column.name) or _YEAR_NAME.search(first)
+    # Years 1 to 99 may as well count from the start of a study, unless 99 meets 0.
+    if is_years and np.isin(keys, range(100)).all() and _crosses_century(keys):
+        return Reading(keys, "%y", 100)
+    return Reading(keys)
+
+
+def _crosses_century(years: Floats) -> bool:
+    unrolled = None if direction(years) else unroll(years, 100)
+    return unrolled is not None and bool(np.ptp(unrolled - years))
+
+
+def _readings(column: Column, layout: str | None) -> list[Reading]:
+    labels = column.labels[1]
+    readings = []
+    dated = [is_date(cell) or bool(re.fullmatch(_MONTH, cell, re.I)) for cell in labels[:50]]
+    if dated[0] or 2 * sum(dated) > len(dated):
+        readings = _date_readings(labels, _DAY_FORMATS, dated.index(True))
+    elif _TWO_FIELDS.fullmatch(labels[0]) and not layout:
+        whole = filter(_is_whole, _date_readings(labels, _TWO_FIELD_FORMATS))
+        return [r for r in whole if (line := _unrolled(r)) and direction(line.keys)]
+    if layout:  # it may leave out the weekday and the time of day
+        return [r for r in readings if r.layout == layout] or [_dates(labels, layout)]
+    return readings or list(filter(None, [_number_reading(column)]))
+
+
+def _is_whole(reading: Reading) -> bool:
+    return not np.isnan(reading.keys).any()
+
+
+def _unrolled(reading: Reading) -> Reading | None:
+    """None for two-digit years whose centuries cannot be told."""
+    if reading.period is None or (direction(reading.keys) and not reading.lacks_century):
+        return reading
+    if (keys := unroll(reading.keys, reading.period)) is not None:
+        return reading._replace(keys=keys)
+    return reading if direction(reading.keys) or not reading.lacks_century else None
+
+
+def read_times(
+    column: Column, layout: str | None = None, goes_round: bool = True
+) -> Reading | None:
+    """None if the labels are not times that we know how to order. `layout` is the user's."""
+    codes, labels = column.labels
+    if (are_missing := np.array(list(map(is_missing, labels)))).any():
+        raise column.blank(are_missing[codes], "gives no time")
+    if not (readings := _readings(column, layout)):
+        if holds_dates(column):
+            raise _unreadable(column, Reading(np.full(len(labels), np.nan)))
+        return None
+    if not (whole := list(filter(_is_whole, readings))):
+        raise _unreadable(column, min(readings, key=lambda reading: np.isnan(reading.keys).sum()))
+    if goes_round and not (whole := list(filter(None, map(_unrolled, whole)))):
+        raise column.fault(
+            0,
+            "has a year of two digits, and neither the order of the rows nor a gap in the years "
+            "shows where they start. Write the years with four digits",
+        )
     # 01/02/2024 has two readings. Only the order matters, and a file is most likely in order.
     likely = [reading for reading in whole if direction(reading.keys)] or whole
     orders = [np.argsort(reading.keys, kind="stable") for reading in likely]
@@ -168,55 +246,21 @@ def read_times(column: Column, options: Options) -> Reading | None:
     return likely[0]
 
 
-def _unreadable(column: Column, label: int, complaint: str) -> ValueError:
-    index = column.first_with(label)
-    return column.fault(
-        index,
-        f"{complaint}. Mend the cell, leave out the row with {column.skipping(index)}, "
-        f"give the {option('date_format')}, or keep the rows' order with {option('order', 'file')}",
-    )
-
-
-def times_to_sort_by(column: Column, options: Options, notes: list[str]) -> Reading | None:
-    """None if the steps are to keep the file's order."""
-    reading = None if options.order == "file" else read_times(column, options)
-    if reading is None:
-        if options.order == "time":
-            raise _unreadable(column, 0, "is not a time that can be sorted")
-        notes.append(f"Time is {column}, which was not interpreted: steps keep the file's order.")
-    return reading
-
-
-def order_of_rows(
-    column: Column, clock: Column | None, options: Options, notes: list[str]
-) -> Integers | slice:
-    """The rows of a wide table from the earliest. `clock` holds the time of day, if apart."""
-    if (reading := times_to_sort_by(column, options, notes)) is None:
-        return slice(None)
-    keys = reading.keys[column.labels[0]]
-    if clock and (hours := read_times(clock, Options())):
-        day, hour = (np.unique(k, return_inverse=True)[1] for k in (keys, hours.keys))
-        keys = 1.0 * day * len(hour) + hour[clock.labels[0]]
-    repeats = len(keys) - len(np.unique(keys))
-    order: Integers | slice = slice(None)
-    remark = ""
-    if direction(keys) < 0:
-        order, remark = slice(None, None, -1), " The latest row came first, so rows were reversed."
-    elif direction(keys) == 0:
-        if options.order is None and (repeats or not reading.is_calendar):
-            moves = np.sign(np.diff(keys))
-            first = 1 + int((moves == (-1 if moves.sum() >= 0 else 1)).argmax())
-            or_arm = f"If this column is an arm, list the arms in {option('columns')}"
-            raise column.fault(first, f"{OUT_OF_ORDER}. {or_arm}")
-        order, remark = np.argsort(keys, kind="stable"), " Rows were out of order, and were sorted."
-    if repeats:
-        remark += f" {counted(repeats, 'row')} with an earlier row's time count as further steps."
-    codes = column.labels[0][order]
-    named = f"{column} with {clock}" if clock else str(column)
-    notes.append(describe(named, column.labels[1][codes[[0, -1]]], reading) + remark)
-    return order
-
-
-def describe(column: str, ends: Texts, reading: Reading) -> str:
-    layout = f" ({reading.layout})" if reading.layout else ""
-    return f"Time is {column}{layout}, from {quoted(ends[0])} to {quoted(ends[1])}."
+def _unreadable(column: Column, best: Reading) -> ValueError:
+    codes, labels = column.labels
+    unread = np.isnan(best.keys)
+    found = np.flatnonzero(unread[codes])
+    keep = f"If the rows run from the earliest, keep their order with {option('order', 'file')}"
+    if unread.all():
+        return column.fault(
+            0, f"is not a date in a known format. Give its {option('date_format')}. {keep}"
+        )
+    advice = "Mend the cell"
+    # A date that is only written otherwise is a step. Any other label may be a subtotal's.
+    spans = {span_of(label) for label in (*labels[unread][:100], labels[~unread][0])}
+    are_times = len(spans) == 1 and None not in spans
+    if len(found) == 1 or (not are_times and 2 * len(found) < len(codes)):
+        advice += f", or {column.leave_out(found)}"
+    if are_times and direction(best.keys[~unread]) > 0:
+        advice += f". {keep}"
+    return column.fault(int(found[0]), f"is not a time like the others. {advice}")

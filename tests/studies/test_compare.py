@@ -196,3 +196,27 @@ def test_the_results_never_overwrite_the_table(capsys):
     Path(save(STILL)).rename("summary.csv")
     assert main(["compare", "summary.csv", "--out", "."]) == 2
     assert "overwrite" in capsys.readouterr().err
+
+
+def test_a_dataframe_an_array_and_a_transposed_gzip_file_give_one_ranking(capsys):
+    values, settings = coins(STILL), {"repetitions": 2, "n_jobs": 1}
+    expected = compare(values, **settings).results.final_regret
+    for source, options in [
+        (pd.DataFrame(values.T, columns=list("abc")), {}),
+        (values, {}),
+        (values.T, {"transpose": True}),
+    ]:
+        regret = sn.compare(source, **settings, **options).results.final_regret
+        np.testing.assert_array_equal(regret, expected)
+    pd.DataFrame(values, list("abc")).to_csv("rows.csv.gz")
+    assert main(["compare", "rows.csv.gz"]) == 2
+    assert "--transpose" in capsys.readouterr().err
+    assert main(["compare", "rows.csv.gz", "--transpose", "--repetitions", "2", "--jobs", "1"]) == 0
+    np.testing.assert_array_equal(sn.Results.load("output/rows/results.h5").final_regret, expected)
+
+
+def test_masked_values_and_idle_keywords_are_refused():
+    with pytest.raises(ValueError, match="masked"):
+        sn.compare(np.ma.masked_equal(coins(STILL), 0))
+    with pytest.raises(TypeError, match="missing"):
+        compare(STILL, missing="drop")

@@ -13,7 +13,7 @@ from ...plots.style import save_figure
 from ...policies.core.base import ClippedRewardWarning
 from ...results.results import Results
 from ...tables.options import option
-from ...tables.reader import Table, read_table
+from ...tables.reader import Source, Table, read_table
 from ...utils.arguments import integer
 from ...utils.arrays import Floats, Integers
 from ...utils.files import Location, write_atomically
@@ -29,7 +29,7 @@ _WORK = 50_000_000  # steps × arms × repetitions: some seconds for each policy
 
 
 def compare(
-    table: Table | Location,
+    table: Table | Source,
     *,
     noise: Noise | str | None = None,
     stretch: int = 1,
@@ -41,13 +41,15 @@ def compare(
     n_jobs: int = -1,
     out: Location | None = None,
     progress: bool = False,
+    **reading: Any,
 ) -> Comparison:
     """Rank policies, scaled and tuned for a table, beside the best fixed arm and uniform play.
 
     Parameters
     ----------
-    table : Table, str or path
-        What `read_table` returned, or a file for it to read with no options.
+    table : Table, str, path, DataFrame or array
+        What `read_table` returned, or anything that it reads. A file or a DataFrame has a row for
+        each step, and an array has the shape (nbArms, horizon).
     noise : Noise or str, optional
         Take the values as means under this noise: a `Noise`, "bernoulli", "gaussian:SIGMA",
         "student:DF,SCALE", "pareto:SHAPE,SCALE" or "none". By default they are replayed as
@@ -70,6 +72,8 @@ def compare(
         A folder for what `run` writes, two more figures and report.md.
     progress : bool, default False
         Whether to show a progress bar.
+    **reading
+        Keywords of `read_table`, such as `missing` or `transpose`, unless `table` is a `Table`.
 
     Returns
     -------
@@ -86,7 +90,11 @@ def compare(
     """
     named = named_noise(noise)
     if not isinstance(table, Table):
-        table = read_table(table)
+        table = read_table(table, **reading)
+    elif reading:
+        raise TypeError(
+            f"compare() takes no {', '.join(reading)} with a Table, which is already read"
+        )
     problem = problem_of(table, named, stretch, bool(lower_is_better), clip, variation_budget)
     arms = len(problem.rewards)
     if repetitions is None:

@@ -18,7 +18,7 @@ from ...environments.noise import (
     StudentNoise,
 )
 from ...environments.restless import RestlessMAB
-from ...tables.options import counted, option, quoted
+from ...tables.options import counted, listed, option, quoted
 from ...tables.reader import Table
 from ...utils.arguments import finite_array, integer, number, refusal
 from ...utils.arrays import Floats, Integers
@@ -161,10 +161,18 @@ def _check_size(table: Table, rewards: Floats, noise: Noise | None, stretch: int
     if rows * stretch <= arms:
         raise ValueError(
             f"{table.source} has {counted(rows, 'row')} for {arms:,} arms, too few to learn from. "
-            f"Each row must be a step; if it stands for many, use {option('stretch')}"
+            f"{_if_few_rows(table)}"
         )
     if rows * stretch > MOST_STEPS:
         raise refusal(option("stretch"), stretch, f"at most {MOST_STEPS // rows:,} for this table")
+
+
+def _if_few_rows(table: Table) -> str:
+    arms = listed(list(map(quoted, table.names)), 3)
+    return (
+        f"Are the arms {arms}? If those are the steps, transpose the table. If they are the arms, "
+        f"and a row stands for many steps, use {option('stretch')} and {option('noise')}"
+    )
 
 
 def _what_values_are(noise: Noise | None, stretch: int) -> str:

@@ -1,0 +1,99 @@
+"""No message offers an option that would misread the file."""
+
+import numpy as np
+import pytest
+
+from tests.tables.test_table import read
+from tests.tables.test_totals import assert_only_right_outcomes
+
+SOURCE = np.random.default_rng(0)
+ROUTES = SOURCE.choice(["old", "north", "south"], 60, p=[0.8, 0.1, 0.1])
+PAID = SOURCE.binomial(1, 0.8, 60)
+DAYS = [f"2024-01-{day:02}" for day in range(1, 11)]
+
+
+def log(times):
+    rows = (f"{t},{route},{paid}" for t, route, paid in zip(times, ROUTES, PAID, strict=True))
+    return "\n".join(["t,arm,paid", *rows])
+
+
+def counts(rate=""):
+    rows = [
+        f"{day},{arm},{trials},{won + k}" + f",{(won + k) / trials:.4f}" * bool(rate)
+        for k, day in enumerate(DAYS)
+        for arm, trials, won in (("A", 4000, 80), ("B", 500, 15))
+    ]
+    return "\n".join(["date,variant,impressions,conversions" + rate, *rows])
+
+
+def message(content, **options):
+    with pytest.raises(ValueError, match=r"^t\.csv") as raised:
+        read(content, **options)
+    return str(raised.value)
+
+
+CHANGE = int(np.argmax(ROUTES[1:] != ROUTES[:-1]))
+SHARED_SECOND = log([*range(CHANGE + 1), *range(CHANGE, 59)])
+WIDE_LOG = "t,a,b\n" + "".join(f"{t},{PAID[t]},\n" if t % 3 else f"{t},,1\n" for t in range(30))
+FALLING = "date,a,b\n" + "".join(f"{day},0.5,0.{k}\n" for k, day in enumerate(DAYS[::-1]))
+
+# The file, and the options that would misread it.
+TRAPS = {
+    "a log with a shared second": (SHARED_SECOND, "missing"),
+    "a log with coarse times": (log(np.arange(60) // 5), "skip-rows missing"),
+    "a log with a column for each arm": (WIDE_LOG, "missing"),
+    "counts": (counts(), "value columns"),
+    "counts with grouped digits": (counts().replace(",4000,", ',"4,000",'), "value columns"),
+    "an arm that retires": ("a,b\n1,2\n3,1\n2,\n4,\n1,\n", "zero previous"),
+    "headings": ("part,a,b\nx,1,2\ny,3,1\nLater,,\nz,2,5\nw,1,1\n", "zero previous"),
+    "falling dates, one mistyped": (FALLING.replace("01-05", "01-55"), "order"),
+    "falling steps, two swapped": ("t,a,b\n9,1,2\n7,3,1\n8,2,2\n5,1,1\n3,0,1\n", "file"),
+    "statistics below": (",a,b\n0,5,1\n1,1,2\n2,3,6\nMin,1,1\nMax,5,6\n", "order"),
+    "an index that starts again": (
+        ",a,b\n" + "".join(f"{k},0.5,0.{k}\n" for k in [*range(9), 0, 1]), "time",
+    ),
+    "dates that start again": (FALLING + FALLING.partition("\n")[2], "order"),
+    "a rank beside the dates": (
+        "date,a,rank\n" + "".join(f"{DAYS[3 * k % 10]},0.5,{k}\n" for k in range(10)), "--time",
+    ),
+    "commas of both kinds": ("a,b\n0,5,0,7\n0,6,0,1\n", "columns"),
+    "a stray quote": ('a,b,c\n1,2,"5 inch\n3,4,x\n5,6,7"\n1,1,y\n', "skip-rows"),
+    "a second table": ("a,b\n1,2\n3,1\n2,2\nb,a\n5,6\n7,1\n8,1\n", "skip-rows"),
+    "a faulty first step": ("0.5,oops\n0.1,0.2\n0.3,0.4\n", "header"),
+    "a label written once": ("arm,t,x\na,1,5\n,2,6\n,3,1\nb,1,2\n,2,7\n,3,2\n", "skip-rows"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_an_option_that_would_mislead_is_not_offered(trap):
+    content, misleading = TRAPS[trap]
+    offered = " ".join(part.partition(")")[0] for part in message(content).split("(")[1:])
+    assert not [word for word in misleading.split() if word in offered]
+
+
+@pytest.mark.parametrize("missing", ["zero", "previous", "drop"])
+def test_the_gaps_of_a_log_are_never_filled(missing):
+    assert "cannot be replayed" in message(SHARED_SECOND, missing=missing)
+
+
+def test_counts_are_compared_by_their_rate():
+    rates = np.array([(80 + np.arange(10)) / 4000, (15 + np.arange(10)) / 500])
+    assert_only_right_outcomes(counts(",share"), np.vectorize(lambda x: float(f"{x:.4f}"))(rates))
+
+
+def test_the_arms_of_a_long_table_can_be_chosen_as_advised():
+    content = "t,arm,x\n1,a,1\n1,b,2\n1,c,0\n" + "".join(f"{t},a,{t}\n{t},b,1\n" for t in (2, 3, 4))
+    assert "--columns" in message(content)
+    assert read(content, columns=["a", "b"]).values.tolist() == [[1, 2, 3, 4], [2, 1, 1, 1]]
+
+
+def test_an_arm_that_is_named_like_a_time_can_be_kept():
+    content = "day,night\n31,12\n17,25\n22,9\n12,14\n40,3\n"
+    assert "--no-time" in message(content)
+    assert read(content, time=False).names == ["day", "night"]
+
+
+def test_the_date_format_that_is_offered_can_be_given():
+    content = "d,a,b\nThu 01/02/2024 10:00,1,0\nTue 02/01/2024 10:00,2,0\n"
+    assert "--date-format %d/%m/%Y)" in message(content)
+    assert read(content, date_format="%d/%m/%Y").values[0].tolist() == [2, 1]
