@@ -207,7 +207,7 @@ def stepping() -> Rows:
             "policy": name,
             "a step": duration(fast),
             "MOSSH": duration(slow),
-            "times faster": against(slow / fast, 6),
+            "times faster": against(slow / fast, 15),
         }
         for name, fast in times.items()
     ]

@@ -45,6 +45,21 @@ def _run(options: Namespace) -> int:
     return 1 if results.errors else 0
 
 
+def _tune(options: Namespace) -> int:
+    out = _out(options, short_name(options.config) + "_tuned")
+    loaded = _overrides(options).load(options.config)
+    tuned = runs.tune_file(loaded, out, options.engine, options.resume, progress=True)
+    winners = tuned.trials[tuned.trials["best"]]
+    print("The winners, and the regret that each had in its trial")
+    shown = winners[["environment", "label", "mean_regret"]].assign(
+        label=winners["label"].map(plain)
+    )
+    print(shown.to_string(index=False, float_format=show_number), end="\n\n")
+    print(f"On new games\n{tuned.results}")
+    print(f"\nWrote trials.csv, results.h5, summary.csv, table.tex and figures to {out}")
+    return 1 if tuned.trials["mean_regret"].isna().any() or tuned.results.errors else 0
+
+
 def _sweep(options: Namespace) -> int:
     out, values = _out(options, short_name(options.config) + "_sweep"), dict(options.vary)
     if len(values) < len(options.vary):
@@ -96,7 +111,7 @@ def _list(options: Namespace) -> int:
     files = {name: ast.get_docstring(ast.parse(f.read_bytes())) for name, f in shipped().items()}
     experiments = {name: inspect.getdoc(function) for name, function in EXPERIMENTS.items()}
     groups = {
-        f"Configurations, for run and host (in {next(iter(shipped().values())).parent})": files,
+        f"Configurations, for run, tune and host (in {next(iter(shipped().values())).parent})": files,
         "Policies": policies,
         "Experiments, for reproduce": experiments,
     }
@@ -110,6 +125,7 @@ def _list(options: Namespace) -> int:
 
 _COMMANDS = {
     "run": _run,
+    "tune": _tune,
     "sweep": _sweep,
     "host": _host,
     "plot": _plot,

@@ -2,6 +2,8 @@
 
 import argparse
 
+from .numbers import whole_number
+
 
 def add_compare_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", metavar="TABLE", help="a CSV, TSV or xlsx file, or a .csv.gz")
@@ -12,7 +14,12 @@ def add_compare_flags(parser: argparse.ArgumentParser) -> None:
         help="take the values as means under bernoulli, gaussian:SIGMA, student:DF,SCALE, "
         "pareto:SHAPE,SCALE or none (default: replay them as recorded rewards)",
     )
-    add("--stretch", type=int, metavar="STEPS", help="steps that each row lasts; needs --noise")
+    add(
+        "--stretch",
+        type=whole_number,
+        metavar="STEPS",
+        help="steps that each row lasts; needs --noise",
+    )
     add("--lower-is-better", action="store_true", help="for costs, delays and failure rates")
     add("--clip", type=float, nargs=2, metavar=("LOW", "HIGH"), help="limit the values")
     add("--variation-budget", type=float, metavar="V", help="in place of the estimate")
@@ -38,8 +45,15 @@ def add_compare_flags(parser: argparse.ArgumentParser) -> None:
         help="each row is an arm, and each column a step; or not, though it seems so",
     )
     add("--order", choices=("time", "file"), help="sort the rows by time, or keep their order")
-    add("--header", type=int, metavar="ROW", help="the header's row, from 1; 0 for none")
-    add("--skip-rows", type=int, nargs="*", action="extend", metavar="ROW", help="rows to omit")
+    add("--header", type=whole_number, metavar="ROW", help="the header's row, from 1; 0 for none")
+    add(
+        "--skip-rows",
+        type=whole_number,
+        nargs="*",
+        action="extend",
+        metavar="ROW",
+        help="rows to omit",
+    )
     add("--separator", metavar="CHARACTER", help="between cells; `tab` for a tab")
     add("--decimal", metavar="MARK", help="a point or a comma")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")

@@ -66,6 +66,9 @@ def make_parser() -> argparse.ArgumentParser:
     run = command("run", "Run a configuration.", "output/NAME", *_RUN_FLAGS)
     run.add_argument("config", **_CONFIG)
 
+    purpose = "Tune each policy on its grids, and run the winners on new games."
+    command("tune", purpose, "output/NAME_tuned", *_RUN_FLAGS).add_argument("config", **_CONFIG)
+
     sweep = command(
         "sweep", "Run a configuration for several values.", "output/NAME_sweep", *_RUN_FLAGS
     )

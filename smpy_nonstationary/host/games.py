@@ -13,7 +13,7 @@ from ..kernels.clock import running_seconds
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Role, Streams, seed_globals, seeded_globals
 from ..utils.ram import TooLargeError
-from ..utils.text import shared_part
+from ..utils.text import all_letters, shared_part
 from .configuration import Entry
 from .modules import is_the_hosts
 from .parameters import ByEnvironment, FromEnvironment, filled, found_in
@@ -153,6 +153,7 @@ class OwnEngine(Protocol):
         """Every repetition of the game, in order."""
 
 
+@all_letters()
 def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams) -> Game:
     """Build the entry's policy, for every instance if it takes facts from a random environment.
 

@@ -12,6 +12,7 @@ from ..results.results import Results
 from ..utils.files import Location
 from .configuration_files import Loaded
 from .output_folder import Output
+from .tune import Tuning, finish_tuning, plan_trials
 from .unrecorded import RUN_FIGURE
 from .workspace import Workspace, figure_files, workspace, workspace_without_checkpoints
 
@@ -49,6 +50,23 @@ def run(
         results = space.play(plan, "run")
         write_results(results, space)
     return results
+
+
+def tune_file(
+    loaded: Loaded,
+    out: Location,
+    engine: str = "fast",
+    resume: bool = False,
+    progress: bool = False,
+) -> Tuning:
+    """Writes `trials.csv`, and what `run` writes for the winners."""
+    plan = plan_trials(loaded.configuration, engine, loaded.origin)
+    output = Output("tune", ["trials.csv", *result_files(len(plan.jobs))])
+    with workspace(out, output, resume, progress) as space:
+        tuned = finish_tuning(loaded.configuration, plan, engine, space)
+        space.write_table("trials.csv", tuned.trials)
+        write_results(tuned.results, space)
+    return tuned
 
 
 def run_in_host(loaded: Loaded, out: Location) -> list[Path]:

@@ -17,7 +17,7 @@ from ..host.parameters import ByEnvironment, FromEnvironment, Grid, Place, name_
 from ..host.protocols import Configuration
 from ..results.results import Results
 from ..results.sweeps import COLUMNS
-from ..utils.text import numbered_if_alike, plain, shared_part
+from ..utils.text import for_printing, numbered_if_alike, plain, shared_part
 from .workspace import Workspace
 
 
@@ -46,6 +46,7 @@ class Tuning:
     best: list[list[dict[str, Any]]]
     results: Results
 
+    @for_printing
     def __repr__(self) -> str:
         return repr(self.results)
 

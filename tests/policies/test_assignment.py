@@ -195,13 +195,19 @@ def test_any_other_subset_is_refused(subset):
         sn.UCB1(3).choiceFromSubSet(subset)
 
 
-@pytest.mark.parametrize("bad", [True, np.True_, 1.5, -1, 4, "1"])
+@pytest.mark.parametrize("bad", [np.True_, 1.5, -1, 4, "1"])
 @pytest.mark.parametrize(
     "method", ["getReward", "computeIndex", "choiceWithRank", "choiceMultiple"]
 )
 def test_an_arm_or_a_rank_is_an_integer_in_range(method, bad):
     with pytest.raises(ValueError, match=r"(arm|rank|nb) must be"):
         getattr(sn.UCB1(3), method)(bad, *[1.0] * (method == "getReward"))
+
+
+def test_pythons_booleans_are_still_the_arms_0_and_1():
+    policy = sn.UCB1(2)
+    policy.getReward(True, 1.0)
+    assert policy.pulls.tolist() == [0, 1]
 
 
 @each_policy

@@ -469,7 +469,7 @@ class KernelPolicy(AssignablePolicy):
 
     def _checked_arm(self, arm: SupportsIndex) -> int:
         try:
-            if not isinstance(arm, bool | np.bool_) and 0 <= operator.index(arm) < self.nbArms:
+            if 0 <= operator.index(arm) < self.nbArms:
                 return operator.index(arm)
         except TypeError:
             pass

@@ -33,7 +33,9 @@ def lower_bound(runner: Runner) -> Section:
     with new_figure(1, 3, (13.0, 4.2)) as (figure, panels):
         for axes, (variable, (axis, theory, values)) in zip(panels, _SWEEPS.items(), strict=True):
             swept = values[:2] if runner.quick else values
-            table, _ = runner.sweep("lower_bound_random", paths, variable, swept, {"T": horizon})
+            table, _ = runner.sweep(
+                "lower_bound_random", paths, variable, swept, {"T": horizon}, "lower_bound"
+            )
             column = exponents[f"exponent of {variable}"] = {"theory": theory}
             for policy, rows in table.groupby("policy", sort=False):
                 column[str(policy).partition("(")[0]] = f"{slope_of(rows, variable):.3f}"

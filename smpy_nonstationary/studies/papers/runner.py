@@ -52,13 +52,15 @@ class Runner:
         variable: str,
         values: Sequence[float],
         fixed: Mapping[str, float] | None = None,
+        stem: str = "",
     ) -> tuple[pd.DataFrame, list[Results]]:
+        """The table is saved under `stem`, or else under the configuration's name."""
         points, runs = [{variable: value} for value in values], []
         for point in points:
             loaded = self.load(name, repetitions, **{**(fixed or {}), **point})
             runs.append(self.play(loaded, f"{name} {variable}={point[variable]:g}"))
         table = tabulate(points, runs)
-        self.space.write_table(f"{name}_by_{variable}.csv", table)
+        self.space.write_table(f"{stem or name}_by_{variable}.csv", table)
         return table, runs
 
     def keep(self, results: Results, name: str) -> pd.DataFrame:
