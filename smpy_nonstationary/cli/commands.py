@@ -49,11 +49,9 @@ def _tune(options: Namespace) -> int:
     out = _out(options, short_name(options.config) + "_tuned")
     loaded = _overrides(options).load(options.config)
     tuned = runs.tune_file(loaded, out, options.engine, options.resume, progress=True)
-    winners = tuned.trials[tuned.trials["best"]]
+    winners = tuned.trials.loc[tuned.trials["best"], ["environment", "label", "mean_regret"]]
+    shown = winners.assign(label=winners["label"].map(plain))
     print("The winners, and the regret that each had in its trial")
-    shown = winners[["environment", "label", "mean_regret"]].assign(
-        label=winners["label"].map(plain)
-    )
     print(shown.to_string(index=False, float_format=show_number), end="\n\n")
     print(f"On new games\n{tuned.results}")
     print(f"\nWrote trials.csv, results.h5, summary.csv, table.tex and figures to {out}")

@@ -12,6 +12,7 @@ from .protocols import HasFacts
 
 FACTS = ("horizon", "variation_budget", "breakpoints", "change_points")
 
+_SYMBOLS = {"horizon": "T", "variation_budget": "V", "breakpoints": "Υ"}
 _CONTAINERS = (dict, list, tuple)
 
 #: The keys and list positions that lead to a value, through the parameters of wrapped policies.
@@ -77,7 +78,10 @@ class FromEnvironment:
         return self * (1 / number("the divisor of a fact", divisor, above=0))
 
     def __str__(self) -> str:
-        return ("" if self.factor == 1 else f"{self.factor:.4g}×") + name_of(self.fact)
+        name = (
+            _SYMBOLS.get(self.fact, self.fact) if isinstance(self.fact, str) else name_of(self.fact)
+        )
+        return name if self.factor == 1 else f"{self.factor:.4g}×{name}"
 
     def __repr__(self) -> str:
         factor = "" if self.factor == 1 else f"{self.factor!r} * "

@@ -58,7 +58,7 @@ def kernel(function: Function) -> Function:
 
 
 def is_ours(function: Any) -> bool:
-    """Whether this package defines `function`, whatever name it was given, and all that it wraps."""
+    """Whether this package defines `function`, whatever its name, and all that it wraps."""
     module = str(getattr(function, "__globals__", {}).get("__name__"))
     wrapped = getattr(function, "__wrapped__", None)  # we wrap the host's methods too
     return module.startswith(package.NAME + ".") and (wrapped is None or is_ours(wrapped))

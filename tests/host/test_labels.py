@@ -43,7 +43,7 @@ def scaled(factor, environment):
         ({"eta": sn.Grid(0.6, 0.6000001)}, ["eta=0.6", "eta=0.6000001"]),
         (
             {"amplitude": sn.Grid(*(c * sn.from_environment("breakpoints") for c in (1, 0.5)))},
-            ["amplitude=breakpoints", "amplitude=0.5×breakpoints"],
+            ["amplitude=Υ", "amplitude=0.5×Υ"],
         ),
         (
             {

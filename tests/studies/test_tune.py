@@ -64,7 +64,7 @@ def test_on_pure_noise_the_reported_winner_shows_no_gain():
 def test_the_winners_meet_new_instances_and_multiples_of_a_fact_are_a_grid():
     budgets = sn.Grid(*(factor * sn.from_environment("variation_budget") for factor in (1, 30)))
     policy = entry(sn.SlidingWindowMOSS, horizon=300, variation_budget=budgets)
-    with pytest.warns(sn.GridEdgeWarning, match="is variation_budget, the smallest"):
+    with pytest.warns(sn.GridEdgeWarning, match="is V, the smallest"):
         tuned = sn.tune(configuration([policy], sn.RandomMAB(jumps), repetitions=30))
     assert tuned.trials["variation_budget factor"].tolist() == [1, 30]
     assert tuned.best[0][0]["variation_budget"] == sn.from_environment("variation_budget")
