@@ -269,8 +269,8 @@ def _wide(roles: Roles, reader: NumberReader, options: Options, notes: list[str]
         order = order_of_rows(roles.time, roles.clock, options, notes)
     if (gaps := np.isnan(values)).any():
         index, k = np.argwhere(gaps.T)[0]
-        # With no time, a row that holds only a label may be a heading.
-        is_heading = roles.time is None and not any(arm.cell(index) for arm in arms)
+        # With no time, a row of a label or of dashes may be a heading, or give the units.
+        is_heading = roles.time is None and all(arm.cell(index) in ("", "-") for arm in arms)
         if advice := advice_on_gaps(values[:, order], options, only_drop=is_heading):
             raise arms[k].fault(index, f"is missing{advice}")
     uses = collections.Counter(arm.name for arm in arms)

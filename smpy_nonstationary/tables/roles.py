@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from ..utils.arrays import Floats
 from .column import Column
+from .counts import which_values
 from .cycles import direction
 from .numbers import has_numbers, is_missing, plain_numbers
 from .options import Options, listed, option, quoted
@@ -231,7 +231,7 @@ def _looks_like_time(first: Column, free: list[Column]) -> bool:
     if len(free) == 3 and _repeats(first) and _pairs_are_distinct(first, free[1]):
         is_grid = len(first.labels[1]) * len(free[1].labels[1]) == len(first.rows) >= _ENOUGH_ROWS
         if is_grid and has_numbers(first) and has_numbers(free[1]):
-            raise _long_or_wide("is the time, and which names the arms", free[:2])
+            raise _long_or_wide("is the time, and which names the arms", free[:2], "time", "arm")
         return has_numbers(first) and not has_numbers(free[1])
     if (values := _steps(first)) is None:
         return False
@@ -302,62 +302,35 @@ def _find_long_form(free: list[Column], roles: Roles, is_long: bool, times: list
         if not arms and roles.time and _repeats(roles.time) and not _has_finer(roles.time, times):
             # Numbered arms have few values, and each comes once at each time.
             few = [c for c in free if c in texts or _may_be_names(c)]
-            arms = [c for c in few if _pairs_are_distinct(roles.time, c)] or texts
+            fitting = [c for c in few if _pairs_are_distinct(roles.time, c)]
+            arms = [c for c in fitting if c in texts] or fitting or texts
         elif not arms and len(free) == 2 and len(texts) == 1 and _repeats(texts[0]):
             arms = texts
         if not arms and not is_long:
             return
         if len(arms) != 1:
-            raise _long_or_wide("names the arms", arms or free)
+            raise _long_or_wide("names the arms", arms or free, "arm")
         roles.arm = arms[0]
     if not roles.values:
         numbers = [column for column in free if column not in (*texts, roles.arm)]
         if len(numbers) != 1:
-            raise _which_values(numbers) if numbers else _long_or_wide("holds the values", free)
+            raise (
+                which_values(numbers)
+                if numbers
+                else _long_or_wide("holds the values", free, "value")
+            )
         roles.values = numbers
 
 
-def _which_values(candidates: list[Column]) -> ValueError:
-    """Successes without their trials would favour the arm with the most traffic."""
-    numbers = {column: _given_numbers(column) for column in candidates}
-    counts = [c for c, own in numbers.items() if not (np.nan_to_num(own) % 1).any()]
-    pairs = [
-        (part, whole)
-        for part, whole in itertools.permutations(counts, 2)
-        if not (numbers[part] > numbers[whole]).any() and (numbers[part] < numbers[whole]).any()
-    ]
-    if not pairs:
-        return ValueError(
-            "this looks like a long table, with a row for each time and arm, but which column "
-            f"holds the values ({listed(list(map(str, candidates)))})? Give {option('value')}"
+def _long_or_wide(role: str, candidates: list[Column], *keywords: str) -> ValueError:
+    advice = f"Give {' and '.join(map(option, keywords))}"
+    if all(map(has_numbers, candidates)):
+        advice += (
+            f". If these columns are themselves arms, list all the arms in {option('columns')}"
         )
-    for (part, whole), column in itertools.product(pairs, candidates):
-        rate = numbers[part] / np.where(numbers[whole] > 0, numbers[whole], np.nan)
-        errors = (abs(numbers[column] / scale - rate) for scale in (1, 100))
-        if column not in counts and any(not (error > 0.0051).any() for error in errors):
-            return ValueError(
-                f"{part} seems to count successes out of {whole}. "
-                f"Compare their rate with {option('value', column.key)}"
-            )
-    return ValueError(
-        f"{pairs[0][0]} seems to count successes out of {pairs[0][1]}, and neither alone says "
-        "which arm is best. Put their ratio in one column, and keep only that, the time and the arm"
-    )
-
-
-def _given_numbers(column: Column) -> Floats:
-    """Roughly, whatever the marks and signs: enough to tell counts from rates. NaN for a gap."""
-    text = re.sub(r"(?<=\d)[,.' ](?=\d{3}\b)(?<!\b0.)|[%$€£ ]", "", "\n".join(column.blocks))
-    cells = text.replace(",", ".").split("\n")
-    return np.asarray(pd.to_numeric(cells, errors="coerce"), dtype=float)
-
-
-def _long_or_wide(role: str, candidates: list[Column]) -> ValueError:
-    wide = f". If these columns are themselves arms, list all the arms in {option('columns')}"
     return ValueError(
         f"this looks like a long table, with a row for each time and arm, but which column {role}"
-        f" ({listed(list(map(str, candidates)))})? Give {option('time')}, {option('arm')} and "
-        f"{option('value')}{wide if all(map(has_numbers, candidates)) else ''}"
+        f" ({listed(list(map(str, candidates)))})? {advice}"
     )
 
 

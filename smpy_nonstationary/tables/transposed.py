@@ -167,11 +167,11 @@ def _may_be_times(row: Column) -> bool:
 
 
 def _column_of_names(rest: list[Column], first_step: Column) -> Column | None:
-    left = [column for column in rest if column.position < first_step.position]
-    distinct = sorted(filter(_names_rows, left), key=has_numbers)
-    if left and not distinct:
+    labels = [c for c in rest if c.position < first_step.position or not has_numbers(c)]
+    distinct = sorted(filter(_names_rows, labels), key=has_numbers)
+    if labels and not distinct:
         raise ValueError(
-            f"none of {listed(list(map(str, left)))} gives each row a name of its own. "
+            f"none of {listed(list(map(str, labels)))} gives each row a name of its own. "
             "Keep one row for each arm"
         )
     return distinct[0] if distinct else None

@@ -46,6 +46,11 @@ TRAPS = {
     "counts with grouped digits": (counts().replace(",4000,", ',"4,000",'), "value columns"),
     "an arm that retires": ("a,b\n1,2\n3,1\n2,\n4,\n1,\n", "zero previous"),
     "headings": ("part,a,b\nx,1,2\ny,3,1\nLater,,\nz,2,5\nw,1,1\n", "zero previous"),
+    "a row of units": ("a,b\n-,-\n3,4\n5,1\n", "zero previous"),
+    "counts with two columns of text": (
+        counts().replace("variant", "page,site").replace(",A,", ",A,x,").replace(",B,", ",B,y,"),
+        "value columns",
+    ),
     "falling dates, one mistyped": (FALLING.replace("01-05", "01-55"), "order"),
     "falling steps, two swapped": ("t,a,b\n9,1,2\n7,3,1\n8,2,2\n5,1,1\n3,0,1\n", "file"),
     "statistics below": (",a,b\n0,5,1\n1,1,2\n2,3,6\nMin,1,1\nMax,5,6\n", "order"),

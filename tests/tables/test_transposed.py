@@ -47,6 +47,7 @@ def test_every_header_of_steps_is_recognised(header, corner):
 
 def test_with_no_header_or_no_names():
     assert_is_transposed(frame().to_csv(header=False))
+    assert_is_transposed(frame().assign(country=NAMES).to_csv(index=False))
     assert_is_transposed(frame(MONTHS).to_csv(index=False), ["row 2", "row 3", "row 4"])
     assert_is_transposed(frame().to_csv(index=False), ["row 2", "row 3", "row 4"])
     assert_is_transposed(frame().set_axis([7, 8, 9]).to_csv(index_label="id"), ["7", "8", "9"])
