@@ -1,5 +1,6 @@
 """What both of the host's evaluators do for us as they are built: check, and pick a path."""
 
+import warnings
 from typing import Any
 
 from ...kernels.streams import Streams
@@ -34,6 +35,9 @@ def prepare(evaluator: Any, policies: list[Any], recipes: list[Any]) -> None:
         evaluator.repetitions = integer("repetitions", evaluator.repetitions)
         warn_of_ignored_keys(evaluator.cfg)
         check_entries(recipes)
+        if evaluator.cfg.get("record"):
+            message = 'an Evaluator has no place for "record", and ignores it; `simulate` keeps it'
+            warnings.warn(message, stacklevel=3)
     evaluator._streams = {}
     for envId, environment in enumerate(evaluator.envs):
         streams = Streams(0, envId)
