@@ -9,11 +9,14 @@ import smpy_nonstationary as sn
 from smpy_nonstationary.utils.text import markdown_table
 
 from .peers import cores, others, peers, stepping
+from .restarting import long_detection, restarting
 from .scaling import growth, memory, startup, window
 
 BENCHMARKS = {
     f.__name__: f for f in (peers, others, stepping, cores, growth, window, memory, startup)
 }
+
+BENCHMARKS |= {f.__name__: f for f in (restarting, long_detection)}
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))

@@ -12,20 +12,24 @@ from .kernels.compiler import kernel
 from .kernels.generator import normal, uniform
 from .plots.figures import plot_histogram, plot_means, plot_pulls, plot_regret
 from .plots.sweeps import plot_sweep
+from .policies.adr_bandit import ADRBandit
 from .policies.core.base import ClippedRewardWarning, KernelPolicy
 from .policies.core.indexed import KernelIndexPolicy
 from .policies.core.stepping import is_allowed
 from .policies.core.tuning import GuaranteeWarning
+from .policies.cusum_ucb import CUSUMUCB
 from .policies.discounted_klucb import DiscountedKLUCB
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
 from .policies.fewa import FEWA, EfficientFEWA
 from .policies.glr_klucb import GLRKLUCB
+from .policies.klucb import KLUCB, OracleRestartKLUCB
+from .policies.monitored_ucb import MUCB
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
 from .policies.self_tuning import SelfTuningUCB
-from .policies.thompson import DTS
+from .policies.thompson import DTS, BetaThompson
 from .policies.ucb1 import UCB1
 from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
 from .policies.wswa import WSWA
@@ -37,14 +41,19 @@ from .studies.sweep import sweep
 from .tables.reader import Table, read_table
 
 __all__ = [
+    "CUSUMUCB",
     "DTS",
     "DUCB",
     "FEWA",
     "GLRKLUCB",
+    "KLUCB",
+    "MUCB",
     "RAWUCB",
     "UCB1",
     "WSWA",
+    "ADRBandit",
     "BernoulliNoise",
+    "BetaThompson",
     "ClippedRewardWarning",
     "DiscountedKLUCB",
     "EfficientFEWA",
@@ -56,6 +65,7 @@ __all__ = [
     "KernelIndexPolicy",
     "KernelPolicy",
     "NoNoise",
+    "OracleRestartKLUCB",
     "ParetoNoise",
     "PolicyFailedWarning",
     "ResettingMOSS",

@@ -22,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No reference counting: kernels never allocate, and counting would cost more than their work.
 # No fastmath: it drops infinities and reorders sums.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+KERNEL_OPTIONS = {"forceinline": True, **_OPTIONS}
 _users_kernels: dict[Any, Callable[..., Any]] = {}
 
 
@@ -51,7 +52,7 @@ def kernel(function: Function) -> Function:
     >>> move_towards(0.5, 1.0, 0.25)
     0.625
     """
-    register_jitable(forceinline=True, **_OPTIONS)(function)
+    register_jitable(**KERNEL_OPTIONS)(function)
     function.is_kernel = True  # type: ignore[attr-defined]
     return function
 

@@ -1,9 +1,10 @@
 """kl-UCB with a discount."""
 
 import math
+from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from ..theory import breakpoint_discount
+from ..theory import breakpoint_discount, discount_factor
 from ..utils.arguments import number
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
@@ -11,6 +12,12 @@ from .core.stepping import clip_to_unit
 from .core.tuning import TunedPolicy, show_discount
 from .parts.bernoulli_kl import klucb_index
 from .parts.memories import discount
+from .parts.screening import screened
+
+
+@kernel
+def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
+    return s.arms[arm].average, s.head.budget, s.arms[arm].count
 
 
 class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
@@ -31,8 +38,11 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
     breakpoints : float, optional
         Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `γ = 1 − √(Υ/T) /
         4`.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
+        Wei & Srivastava's discount, `γ = 1 − K^(−1/3) (T/V)^(−2/3)`.
     gamma : float, optional
-        γ, within (0, 1], itself, in place of `breakpoints`.
+        γ itself, within (0, 1], in place of either.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -54,6 +64,9 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
     0.3333
     """
 
+    short_name = "D-klUCB"
+    tuned_by = ("horizon", "breakpoints")
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {"breakpoints": (0.003, 0.03, 0.2, 1, 5)}
     bounded_rewards = True
 
     def __init__(
@@ -62,18 +75,22 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
         horizon: int | None = None,
         *,
         breakpoints: float | None = None,
+        variation_budget: float | None = None,
         gamma: float | None = None,
         lower: float = 0.0,
         amplitude: float = 1.0,
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune(horizon, "gamma", breakpoints=breakpoints, gamma=gamma)
+        changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
+        self._tune(horizon, "gamma", **changes, gamma=gamma)
         self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
 
     @property
     def gamma(self) -> float:
         """γ, the discount of one step, as given or as tuned."""
+        if self.breakpoints is None:
+            return self._gamma or discount_factor(*self._problem())
         return self._gamma or breakpoint_discount(*self._problem("breakpoints"))
 
     def __str__(self) -> str:
@@ -92,8 +109,8 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
         s.head.all_counts = s.head.gamma * s.head.all_counts + 1.0
         s.head.budget = math.log(s.head.all_counts)
 
-    @staticmethod
+    @screened(_klucb_terms)
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The kl-UCB bound on the arm's discounted mean."""
-        return klucb_index(s.arms[arm].average, s.head.budget, s.arms[arm].count)
+        return klucb_index(*_klucb_terms(s, arm))

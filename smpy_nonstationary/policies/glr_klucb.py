@@ -1,16 +1,23 @@
 """kl-UCB, restarted when a generalised likelihood ratio test finds a change."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
-from ..kernels.compiler import kernel
-from ..utils.arguments import integer, number
+import numpy as np
+
+from ..kernels.compiler import is_ours, kernel
+from ..utils.arguments import integer, number, refusal
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
 from .core.stepping import clip_to_unit, is_allowed
 from .core.tuning import TunedPolicy
-from .parts.bernoulli_kl import entropy, klucb_index
+from .parts.bernoulli_kl import klucb_index
+from .parts.detectors import GLR_FIELDS, add_sample, forget, forget_all, glr_exceeds, sample_mean
+from .parts.indexes import log_of_count
 from .parts.pull_history import widened
+from .parts.restarting import exploration_share, one_of
+from .parts.screening import screened
+from .parts.splits import SPLIT_HEAD, add_split, split_tape, with_room_for_splits
 
 _STEPS_BETWEEN_TESTS = 10
 _SAMPLES_BETWEEN_SPLITS = 5
@@ -23,20 +30,10 @@ def _exploration_period(first: float, episode: int, nbArms: int) -> int:
 
 
 @kernel
-def _has_changed(s: State, arm: int) -> bool:
-    n, total = s.arms[arm].count, s.arms[arm].total
-    mean = total / n
-    threshold = 1.5 * math.log(n) + s.head.half_log_horizon
-    for column in range((n - 1) // _SAMPLES_BETWEEN_SPLITS):
-        split, early = (column + 1) * _SAMPLES_BETWEEN_SPLITS, s.table[arm, column]
-        # kl is at most χ², which needs no logarithm and rules out nearly every split.
-        excess = early - split * mean
-        if excess * excess * n > threshold * mean * (1.0 - mean) * split * (n - split):
-            apart = split * entropy(early / split)
-            apart += (n - split) * entropy((total - early) / (n - split))
-            if n * entropy(mean) - apart > threshold:
-                return True
-    return False
+def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
+    record = s.arms[arm]
+    budget = log_of_count(s.head.t - record.restarted_at) if s.head.is_local else s.head.budget
+    return sample_mean(record), budget, float(record.count)
 
 
 class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
@@ -49,7 +46,7 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
 
     Every 10 steps it tests the played arm's samples at every 5th split s, and restarts if
 
-        s kl(mean before s, mean) + (n − s) kl(mean after s, mean) > ln(n^1.5 √T).
+        s kl(mean before s, mean) + (n − s) kl(mean after s, mean) > ln(n^1.5 / δ).
 
     Rescaled rewards outside [0, 1] are clipped.
 
@@ -60,7 +57,14 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     horizon : int
         T, the number of steps to tune for.
     alpha0 : float, default 0.1
-        α₀, the scale of the forced exploration.
+        α₀, the scale of the forced exploration. 0 turns it off.
+    restart : {"global", "local"}, default "global"
+        With "local", only the arm that changed is forgotten. Each arm's index then uses the steps
+        since its own restart, and every restart of any arm starts an episode.
+    delta : float, optional
+        δ, within (0, 1). By default it is 1/√T.
+    exact : bool, default False
+        Whether to test every split at every step.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -82,8 +86,14 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     1
     """
 
+    short_name = "GLR-klUCB"
+    tuned_by = ("horizon",)
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
+        "alpha0": (0.01, 0.1, 0.3, 1),
+        "delta": (0.001, 0.03, 0.3, 0.99),
+    }
     bounded_rewards = True
-    memory_order = "K t"
+    memory_order = "K + t"
 
     def __init__(
         self,
@@ -91,16 +101,27 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         horizon: int,
         *,
         alpha0: float = 0.1,
+        restart: str = "global",
+        delta: float | None = None,
+        exact: bool = False,
         lower: float = 0.0,
         amplitude: float = 1.0,
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
         self._horizon = integer("horizon", horizon)
-        self.alpha0 = number("alpha0", alpha0, above=0)
+        self.alpha0 = number("alpha0", alpha0, at_least=0)
+        self.restart = one_of("restart", restart, "global", "local")
+        self.delta = None if delta is None else number("delta", delta, above=0, below=1)
+        if not isinstance(exact, bool | np.bool_):
+            raise refusal("exact", exact, "True or False")
+        self.exact = bool(exact)
 
     def __str__(self) -> str:
-        return f"GLR-klUCB(α₀={self.alpha0:g})"
+        shown = [f"α₀={self.alpha0:g}"]
+        shown += [] if self.delta is None else [f"δ={self.delta:g}"]
+        shown += ["local"] * (self.restart == "local") + ["exact"] * self.exact
+        return f"GLR-klUCB({', '.join(shown)})"
 
     @property
     def restarts(self) -> int:
@@ -139,40 +160,65 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         K, T, _ = self._problem()
-        rate = self.alpha0 * math.sqrt(K * math.log(T) / T)
+        rate = self.alpha0 * exploration_share(K, T, 1)
         first_period = K / rate if rate else math.inf
         head = {
             "first_period": first_period,
             "period": _exploration_period(first_period, 1, K),
-            "half_log_horizon": 0.5 * math.log(T),
+            # This is ln(1/δ). Its name is that of its default, which subclasses' kernels know.
+            "half_log_horizon": 0.5 * math.log(T) if self.delta is None else -math.log(self.delta),
+            "is_local": self.restart == "local",
+            "is_exact": self.exact,
             "restarts": 0,
             "steps": 0,
             "budget": 0.0,
+            **SPLIT_HEAD,
         }
-        return self.allocate(head, {"count": 0, "total": 0.0})
+        return self.allocate(head, {**GLR_FIELDS, "restarted_at": 0}, tape=split_tape())
 
     def grown(self, state: State, capacity: int) -> State:
-        """`state` with the partial sums for `capacity` rewards."""
-        return widened(state, capacity // _SAMPLES_BETWEEN_SPLITS)
+        """`state` with room for the splits of `capacity` rewards."""
+        splits = capacity if self.exact else capacity // _SAMPLES_BETWEEN_SPLITS
+        if not is_ours(self.update):  # it may keep each arm's sum at every split in the table
+            state = widened(state, splits)
+        return with_room_for_splits(state, splits)
+
+    def _migrate(self, state: State | None, version: int) -> State | None:
+        """Format 0 had none of the options, and a table of each arm's sum at every split."""
+        for name, default in {"restart": "global", "delta": None, "exact": False}.items():
+            vars(self).setdefault(name, default)
+        self._room = 0
+        if state is None:
+            return None
+        new = self.grown(self.new_state(), int(state.head["t"][0]))
+        for stored, part in zip(state[:2], new[:2], strict=True):
+            for name in stored.dtype.names:
+                part[name] = stored[name]
+        s = new._replace(head=new.head[0])
+        for record, sums in zip(new.arms, state.table, strict=False):  # no rows before a reward
+            for column, total in enumerate(sums[: record.count // _SAMPLES_BETWEEN_SPLITS], 1):
+                add_split(s, record, column * _SAMPLES_BETWEEN_SPLITS, total)
+        return new if is_ours(self.update) else new._replace(table=state.table)
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample, and restart if a test is due and finds a change."""
-        played = s.arms[arm]
-        played.count += 1
-        played.total += clip_to_unit(s.head, reward)
-        if played.count % _SAMPLES_BETWEEN_SPLITS == 0:
-            s.table[arm, played.count // _SAMPLES_BETWEEN_SPLITS - 1] = played.total
-        s.head.steps += 1
-        s.head.budget = math.log(s.head.steps)
-        if (s.head.t - 1) % _STEPS_BETWEEN_TESTS == 0 and _has_changed(s, arm):
-            s.head.restarts += 1
-            s.head.steps = 0
-            episode = s.head.restarts + 1
-            s.head.period = _exploration_period(s.head.first_period, episode, len(s.arms))
-            for record in s.arms:
-                record.count, record.total = 0, 0.0
+        head, played = s.head, s.arms[arm]
+        add_sample(played, clip_to_unit(head, reward))
+        head.steps += 1
+        head.budget = log_of_count(head.steps)
+        is_due = head.is_exact or (head.t - 1) % _STEPS_BETWEEN_TESTS == 0
+        is_split = head.is_exact or played.count % _SAMPLES_BETWEEN_SPLITS == 0
+        if glr_exceeds(s, played, is_due, is_split, head.half_log_horizon):
+            head.restarts += 1
+            head.steps = 0
+            head.period = _exploration_period(head.first_period, head.restarts + 1, len(s.arms))
+            if head.is_local:
+                forget(played)
+                played.restarted_at = head.t
+            else:
+                forget_all(s)
 
     @staticmethod
     @kernel
@@ -186,9 +232,8 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
                 return -1  # its infinite index comes first
         return forced
 
-    @staticmethod
+    @screened(_klucb_terms)
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The kl-UCB bound on the arm's mean since the restart."""
-        record = s.arms[arm]
-        return klucb_index(record.total / max(record.count, 1), s.head.budget, record.count)
+        return klucb_index(*_klucb_terms(s, arm))

@@ -1,6 +1,7 @@
 """UCB1, the stationary baseline, which never forgets."""
 
 import math
+from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from .core.indexed import KernelIndexPolicy
@@ -37,6 +38,10 @@ class UCB1(KernelIndexPolicy):
     >>> round(policy.computeIndex(0), 4)
     2.1774
     """
+
+    short_name = "UCB1"
+    tuned_by = ()
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
 
     def __str__(self) -> str:
         return "UCB1"

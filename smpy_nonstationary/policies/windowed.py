@@ -1,6 +1,7 @@
-"""UCB, kl-UCB and Thompson sampling over a sliding window, tuned for a number of breakpoints."""
+"""UCB, kl-UCB and Thompson sampling over a sliding window."""
 
 import math
+from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from ..theory import breakpoint_window
@@ -11,6 +12,7 @@ from .core.tuning import SpannedPolicy, exploration_above_half
 from .parts.bernoulli_kl import klucb_index
 from .parts.indexes import as_coin, thompson_index, ucb_index
 from .parts.memories import WINDOW_FIELDS, lap_fields, slide, window_sum, window_tape
+from .parts.screening import screened
 
 
 @kernel
@@ -20,8 +22,14 @@ def _slide_and_note_the_time(s: State, arm: int, reward: float) -> None:
         s.head.log_time = math.log(s.head.t + 1)
 
 
+@kernel
+def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
+    record = s.arms[arm]
+    return window_sum(record) / max(record.count, 1), s.head.log_time, float(record.count)
+
+
 class WindowedFamily(SpannedPolicy, KernelIndexPolicy):
-    """A window of τ steps, given directly or tuned for a number of breakpoints."""
+    """A window of τ steps, given directly or tuned for breakpoints or for a variation budget."""
 
     memory_order = "K + τ"
     window = SpannedPolicy.tau
@@ -32,15 +40,19 @@ class WindowedFamily(SpannedPolicy, KernelIndexPolicy):
         horizon: int | None = None,
         *,
         breakpoints: float | None = None,
+        variation_budget: float | None = None,
         window: int | None = None,
         lower: float = 0.0,
         amplitude: float = 1.0,
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune_span(horizon, "window", breakpoints=breakpoints, window=window)
+        changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
+        self._tune_span(horizon, "window", **changes, window=window)
 
     def _derived_span(self) -> int:
+        if self.breakpoints is None:
+            return super()._derived_span()
         return breakpoint_window(*self._problem("breakpoints"))
 
     def new_state(self, **parameters: float) -> State:
@@ -65,8 +77,11 @@ class SlidingWindowUCB1(WindowedFamily):
     breakpoints : float, optional
         Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
         / Υ)⌉`.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
+        Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
     window : int, optional
-        τ itself, in place of `breakpoints`.
+        τ itself, in place of either.
     xi : float, default 0.6
         ξ, the weight of exploration. The guarantee needs more than ½.
     lower : float, default 0
@@ -88,21 +103,35 @@ class SlidingWindowUCB1(WindowedFamily):
     1.6449
     """
 
+    short_name = "SW-UCB1"
+    tuned_by = ("horizon", "breakpoints")
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
+        "breakpoints": (0.01, 0.1, 1, 10),
+        "xi": (0.03, 0.1, 0.3, 0.6),
+    }
+
     def __init__(
         self,
         nbArms: int,
         horizon: int | None = None,
         *,
         breakpoints: float | None = None,
+        variation_budget: float | None = None,
         window: int | None = None,
         xi: float = 0.6,
         lower: float = 0.0,
         amplitude: float = 1.0,
         seed: int | None = None,
     ) -> None:
-        common = {"lower": lower, "amplitude": amplitude}
         super().__init__(
-            nbArms, horizon, breakpoints=breakpoints, window=window, seed=seed, **common
+            nbArms,
+            horizon,
+            breakpoints=breakpoints,
+            variation_budget=variation_budget,
+            window=window,
+            lower=lower,
+            amplitude=amplitude,
+            seed=seed,
         )
         self.xi = exploration_above_half("xi", xi)
 
@@ -141,8 +170,11 @@ class SlidingWindowKLUCB(WindowedFamily):
     breakpoints : float, optional
         Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
         / Υ)⌉`.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
+        Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
     window : int, optional
-        τ itself, in place of `breakpoints`.
+        τ itself, in place of either.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -163,6 +195,9 @@ class SlidingWindowKLUCB(WindowedFamily):
     0.5
     """
 
+    short_name = "SW-klUCB"
+    tuned_by = ("horizon", "breakpoints")
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {"breakpoints": (0.003, 0.03, 0.2, 1, 5)}
     bounded_rewards = True
 
     def __str__(self) -> str:
@@ -174,12 +209,11 @@ class SlidingWindowKLUCB(WindowedFamily):
         """Slide the window over the clipped sample."""
         _slide_and_note_the_time(s, arm, clip_to_unit(s.head, reward))
 
-    @staticmethod
+    @screened(_klucb_terms)
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The kl-UCB bound on the arm's mean in the window."""
-        record = s.arms[arm]
-        return klucb_index(window_sum(record) / max(record.count, 1), s.head.log_time, record.count)
+        return klucb_index(*_klucb_terms(s, arm))
 
 
 class SlidingWindowThompson(WindowedFamily):
@@ -201,8 +235,11 @@ class SlidingWindowThompson(WindowedFamily):
     breakpoints : float, optional
         Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
         / Υ)⌉`.
+    variation_budget : float, optional
+        V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
+        Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
     window : int, optional
-        τ itself, in place of `breakpoints`.
+        τ itself, in place of either.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -225,6 +262,9 @@ class SlidingWindowThompson(WindowedFamily):
     1
     """
 
+    short_name = "SW-TS"
+    tuned_by = ("horizon", "breakpoints")
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {"breakpoints": (0.003, 0.03, 0.2, 1, 5)}
     bounded_rewards = True
 
     def __str__(self) -> str:

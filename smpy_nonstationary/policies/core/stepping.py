@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
-from ...kernels.compiler import kernel
+from numba.extending import overload
+
+from ...kernels.compiler import KERNEL_OPTIONS, kernel
 from ...kernels.generator import uniform
 from .state import State
 
@@ -64,15 +66,31 @@ def largest_index(s: State, arm_index: Any, allowed: Any) -> int:
     return choice
 
 
+def leading_arm(s: State, arm_index: Any, allowed: Any) -> int:
+    """`largest_index`, or the index's `shortcut` to the same arm, which refreshes fewer of them."""
+    return getattr(arm_index, "shortcut", largest_index)(s, arm_index, allowed)
+
+
+@overload(leading_arm, jit_options=KERNEL_OPTIONS, strict=False)
+def _compiled_leading_arm(s: Any, arm_index: Any, allowed: Any) -> Any:
+    return getattr(getattr(arm_index, "typing_key", None), "shortcut", largest_index)
+
+
 @kernel
-def decide(s: State, choose: Any, arm_index: Any, allowed: Any) -> int:
-    """A kernel that the policy lacks is None. With both, `choose` gives -1 to pass to the index."""
+def decide(s: State, choose: Any, arm_index: Any, allowed: Any, pick: Any = None) -> int:
+    """A kernel that the policy lacks is None. With both, `choose` gives -1 to pass to the index.
+
+    A caller that shows the indexes afterwards passes `largest_index` as `pick`.
+    """
     arm = -1
     if choose is not None:
         arm = int(choose(s, allowed))
     if arm_index is not None:  # noqa: SIM102  (numba prunes this test only when it stands alone)
         if arm < 0:
-            arm = largest_index(s, arm_index, allowed)
+            if pick is None:
+                arm = leading_arm(s, arm_index, allowed)
+            else:
+                arm = pick(s, arm_index, allowed)
     return arm
 
 
@@ -101,11 +119,11 @@ def clip_to_unit(head: Any, reward: float) -> float:
 
 
 def step_choose(head: Any, arms: Any, table: Any, tape: Any) -> int:
-    return decide(State(head[0], arms, table, tape), choose, arm_index, None)
+    return decide(State(head[0], arms, table, tape), choose, arm_index, None, largest_index)
 
 
 def step_choose_among(head: Any, arms: Any, table: Any, tape: Any, allowed: Any) -> int:
-    return decide(State(head[0], arms, table, tape), choose, arm_index, allowed)
+    return decide(State(head[0], arms, table, tape), choose, arm_index, allowed, largest_index)
 
 
 def step_observe(head: Any, arms: Any, table: Any, tape: Any, arm: int, reward: float) -> int:

@@ -41,3 +41,24 @@ def klucb_index(mean: float, budget: float, count: float) -> float:
         if step < 1e-6 * (q - mean):  # the next one would be below 1e-12
             break
     return -math.expm1(-y)
+
+
+@kernel
+def klucb_bracket(mean: float, level: float, guess: float) -> tuple[float, float]:
+    """Bounds on the largest q with kl(mean, q) ≤ level, from one value of kl.
+
+    Any `guess` will do, and the gap between the bounds is of the order of its squared error. As kl
+    is convex in q, its tangent at the guess reaches the level above the root. A line from the same
+    point, with the slope that kl has on the far side of the root, reaches it below.
+    """
+    if not (mean < 1.0 - 1e-5 and level < 50.0):
+        return (1.0, math.inf) if mean >= 1.0 or level > 50.0 else (mean, 1.0)
+    q = guess
+    if not mean + 1e-6 < q < 1.0 - 1e-12:  # nearer to the mean, rounding would swamp the slope
+        width = math.sqrt(2.0 * level * mean * (1.0 - mean)) + level * (1.0 - mean)
+        q = mean + min(max(width, 1e-6), 0.9 * (1.0 - mean))
+    kl = (1.0 - mean) * math.log((1.0 - mean) / (1.0 - q)) + mean * math.log(max(mean, 1e-300) / q)
+    high = min(q - (kl - level) * q * (1.0 - q) / (q - mean), 1.0)
+    far = high if kl <= level else mean + (q - mean) * level / kl  # the chord from the mean
+    low = q - (kl - level) * far * (1.0 - far) / (far - mean)
+    return max(low, min(far, q)), high

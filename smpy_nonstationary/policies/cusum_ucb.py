@@ -1,0 +1,190 @@
+"""UCB, with each arm restarted by its own CUSUM test."""
+
+import math
+from typing import Any, ClassVar
+
+from ..kernels.compiler import kernel
+from ..kernels.generator import uniform
+from ..utils.arguments import integer, number
+from .core.indexed import KernelIndexPolicy
+from .core.state import State
+from .core.stepping import clip_to_unit
+from .core.tuning import TunedPolicy
+from .parts.bernoulli_kl import klucb_index
+from .parts.detectors import CUSUM_FIELDS, add_sample, cusum_exceeds, forget, sample_mean
+from .parts.indexes import log_of_count, ucb_index
+from .parts.restarting import capped, exploration_share, one_of, random_arm, refusing_a_budget
+from .parts.screening import NOT_KLUCB, screened
+
+
+@kernel
+def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
+    if not s.head.uses_klucb:
+        return NOT_KLUCB
+    return sample_mean(s.arms[arm]), s.head.budget, float(s.arms[arm].count)
+
+
+class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
+    """CUSUM-UCB: UCB that forgets an arm when its rewards stray from those that it first gave.
+
+    While any arm has fewer than M samples, it plays one of those at random. Otherwise it plays a
+    uniform arm with probability α, and else the largest index. With n samples of an arm, and N of
+    all the arms, that is
+
+        mean + √(ln N / (2n)).
+
+    An arm's first M samples fix its reference mean r. Each later reward x then updates
+
+        g⁺ ← max(0, g⁺ + x − r − ε),    g⁻ ← max(0, g⁻ + r − x − ε),
+
+    and if either exceeds h, that arm alone is forgotten. Rescaled rewards outside [0, 1] are
+    clipped.
+
+    Parameters
+    ----------
+    nbArms : int
+        K, the number of arms.
+    horizon : int, optional
+        T, the number of steps to tune for.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes, kept within [1, T]. With `horizon`, it gives `h = ln(T/Υ)`
+        and `α = √(Υ ln(T/Υ) / T)`. There is no published rule for a variation budget.
+    warmup : int, default 50
+        M, the samples that fix an arm's reference mean.
+    epsilon : float, default 0.05
+        ε, the departure from the reference that a reward is allowed.
+    index : {"ucb", "klucb"}, default "ucb"
+        "klucb" is Besson et al.'s variant. Its index is the largest q with `kl(mean, q) ≤ ln N /
+        n`, it forces no warm-up, and its `α = √(Υ K ln T / T)` is capped at K/(K + 1).
+    threshold : float, optional
+        h itself. With `alpha`, it replaces `breakpoints`.
+    alpha : float, optional
+        α itself, within [0, 1).
+    lower : float, default 0
+        Subtracted from every reward.
+    amplitude : float, default 1
+        Every reward is then divided by this.
+    seed : int, optional
+        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
+
+    References
+    ----------
+    Liu, Lee & Shroff, "A change-detection based framework for piecewise-stationary multi-armed
+    bandit problem", 2018.
+
+    Examples
+    --------
+    >>> policy = CUSUMUCB(1, warmup=2, threshold=1.5, alpha=0.1, seed=0)
+    >>> for reward in [0, 0, 1]:
+    ...     policy.getReward(0, reward)
+    >>> round(policy.computeIndex(0), 4)
+    0.7612
+    >>> policy.getReward(0, 1)  # g⁺ reaches 1.9
+    >>> policy.computeIndex(0)
+    inf
+    """
+
+    short_name = "CUSUM-UCB"
+    tuned_by = ("horizon", "breakpoints")
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
+        "epsilon": (0.03, 0.1, 0.2, 0.3),
+        "alpha": (0.001, 0.01, 0.03, 0.1),
+    }
+    bounded_rewards = True
+
+    @refusing_a_budget
+    def __init__(
+        self,
+        nbArms: int,
+        horizon: int | None = None,
+        breakpoints: float | None = None,
+        warmup: int = 50,
+        epsilon: float = 0.05,
+        index: str = "ucb",
+        *,
+        threshold: float | None = None,
+        alpha: float | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
+        self.warmup = integer("warmup", warmup)
+        self.epsilon = number("epsilon", epsilon, at_least=0)
+        self._index = one_of("index", index, "ucb", "klucb")
+        self._threshold = None if threshold is None else number("threshold", threshold, above=0)
+        self._alpha = None if alpha is None else number("alpha", alpha, at_least=0, below=1)
+        both = "threshold and alpha"
+        direct = None if threshold is None or alpha is None else (threshold, alpha)
+        self._tune(horizon, both, breakpoints=breakpoints, **{both: direct})  # type: ignore[arg-type]
+
+    def _bounded_problem(self) -> tuple[int, int, float]:
+        K, T, changes = self._problem("breakpoints")
+        return K, T, min(max(changes, 1), T)
+
+    @property
+    def threshold(self) -> float:
+        """h, the cumulative sum above which an arm is forgotten, as given or as tuned."""
+        if self._threshold is not None:
+            return self._threshold
+        _, T, changes = self._bounded_problem()
+        return math.log(T / changes)
+
+    @property
+    def alpha(self) -> float:
+        """α, the probability of playing a uniform arm, as given or as tuned."""
+        if self._alpha is not None:
+            return self._alpha
+        K, T, changes = self._bounded_problem()
+        if self._index == "klucb":
+            return capped(exploration_share(K, T, changes), K)
+        return math.sqrt(changes * math.log(T / changes) / T)  # at most 1/√e
+
+    def __str__(self) -> str:
+        name = "CUSUM-klUCB" if self._index == "klucb" else "CUSUM-UCB"
+        test = f"M={self.warmup}, ε={self.epsilon:g}, h={self.threshold:.3g}"
+        return f"{name}({test}, α={self.alpha:.3g})"
+
+    def new_state(self) -> State:
+        """The state before the first step, with this policy's tuning in its head."""
+        head = {
+            "warmup": self.warmup,
+            "epsilon": float(self.epsilon),
+            "threshold": self.threshold,
+            "alpha": self.alpha,
+            "uses_klucb": self._index == "klucb",
+            "restarts": 0,
+            "samples": 0,
+            "budget": 0.0,
+        }
+        return self.allocate(head, CUSUM_FIELDS)
+
+    @staticmethod
+    @kernel
+    def update(s: State, arm: int, reward: float) -> None:
+        """Add the clipped sample, and forget the arm if its test finds a change."""
+        played, clipped = s.arms[arm], clip_to_unit(s.head, reward)
+        add_sample(played, clipped)
+        s.head.samples += 1
+        if cusum_exceeds(played, clipped, s.head.warmup, s.head.epsilon, s.head.threshold):
+            s.head.restarts += 1
+            s.head.samples -= played.count
+            forget(played)
+        s.head.budget = log_of_count(max(s.head.samples, 1))
+
+    @staticmethod
+    @kernel
+    def choose(s: State, allowed: Any) -> int:
+        """An arm that is warming up, or a uniform one, or -1 to let the indexes decide."""
+        arm = -1 if s.head.uses_klucb else random_arm(s, allowed, s.head.warmup)
+        if arm < 0 and uniform(s.head) < s.head.alpha:
+            return random_arm(s, allowed, math.inf)
+        return arm
+
+    @screened(_klucb_terms)
+    @kernel
+    def arm_index(s: State, arm: int) -> float:
+        """The upper bound on the arm's mean since its restart."""
+        if s.head.uses_klucb:
+            return klucb_index(*_klucb_terms(s, arm))
+        return ucb_index(s.arms[arm].total, s.arms[arm].count, 0.5 * s.head.budget)

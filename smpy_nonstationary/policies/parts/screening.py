@@ -1,0 +1,78 @@
+"""Finds the largest kl-UCB index while solving for few of them, and mostly for none.
+
+An index moves little in a step, so its last value is a guess from which `klucb_bracket` bounds it
+tightly. Only arms whose bounds overlap at the top are solved. The choice, and the draw that breaks
+a tie, are those of `largest_index`.
+"""
+
+import math
+import types
+from collections.abc import Callable
+from typing import Any
+
+from ...kernels.compiler import is_ours, kernel
+from ..core.base import Kernel, KernelPolicy
+from ..core.state import State
+from ..core.stepping import is_allowed, largest_index, stored_index
+from .bernoulli_kl import klucb_bracket
+
+_ROUNDS = 3
+_MARGIN = 1e-7  # far above the rounding errors of the bounds and of `klucb_index`
+#: The terms of an index that is not kl-UCB's, for a policy that offers several.
+NOT_KLUCB = (math.nan, math.nan, math.nan)
+
+
+@kernel
+def largest_klucb_index(s: State, arm_index: Any, terms: Any, allowed: Any) -> int:
+    """The arm that `largest_index` picks. It leaves upper bounds in the arms' `index`."""
+    floor = -math.inf  # the largest index is above this
+    for _ in range(0 if math.isnan(terms(s, 0)[0]) else _ROUNDS):
+        leader, highest, runner_up, last_floor = -1, -math.inf, -math.inf, floor
+        for arm in range(len(s.arms)):
+            record = s.arms[arm]
+            if record.index < last_floor or not is_allowed(allowed, arm):
+                continue
+            mean, budget, count = terms(s, arm)
+            level = budget / count if count > 0 else math.inf
+            low, high = klucb_bracket(mean, level, record.index)
+            record.index = high
+            floor = max(floor, low - _MARGIN)
+            runner_up = max(runner_up, min(high, highest))
+            leader = arm if high > highest else leader
+            highest = max(highest, high)
+        if runner_up < floor:
+            return leader
+    for arm in range(len(s.arms)):
+        if s.arms[arm].index >= floor:
+            s.arms[arm].index = arm_index(s, arm)
+    return largest_index(s, stored_index, allowed)
+
+
+class _ScreenedIndex(staticmethod):  # type: ignore[type-arg]
+    """An `arm_index` that comes with its shortcut, unless a user has replaced another kernel.
+
+    Such a kernel may read the arms' `index`, or give the terms values that have no bounds.
+    """
+
+    def __init__(self, arm_index: Kernel, terms: Kernel) -> None:
+        super().__init__(arm_index)
+
+        def shortcut(s: State, arm_index: Any, allowed: Any) -> int:
+            return largest_klucb_index(s, arm_index, terms, allowed)
+
+        twin: Any = types.FunctionType(arm_index.__code__, arm_index.__globals__)
+        # Compiled code, and the files that cache it, are told apart by these names.
+        twin.__qualname__ = f"{arm_index.__qualname__}_screened"
+        shortcut.__qualname__ = f"{arm_index.__qualname__}_shortcut"
+        twin.shortcut = shortcut
+        self._with_shortcut = kernel(twin)
+
+    def __get__(self, policy: KernelPolicy | None, owner: type | None = None) -> Any:
+        if policy is None or not all(map(is_ours, filter(None, (policy.choose, policy.update)))):
+            return self.__func__
+        return self._with_shortcut
+
+
+def screened(terms: Kernel) -> Callable[[Kernel], Any]:
+    """In place of `@staticmethod`, for an `arm_index` that is `klucb_index(*terms(s, arm))`."""
+    return lambda arm_index: _ScreenedIndex(arm_index, terms)
