@@ -86,7 +86,7 @@ class ADRBandit(KernelIndexPolicy):
 
     short_name = "ADR-TS"
     tuned_by = ()
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {"delta": (1e-4, 1e-3, 0.01, 0.05, 0.2)}
+    tuning_grid: ClassVar = {"delta": (1e-5, 0.001, 0.02, 0.1, 0.3)}
     bounded_rewards = True
     memory_order = "K + t"
 

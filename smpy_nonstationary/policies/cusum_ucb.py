@@ -86,10 +86,7 @@ class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
 
     short_name = "CUSUM-UCB"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
-        "epsilon": (0.03, 0.1, 0.2, 0.3),
-        "alpha": (0.001, 0.01, 0.03, 0.1),
-    }
+    tuning_grid: ClassVar = {"warmup": (2, 5, 15, 50), "alpha": (0, 0.002, 0.015, 0.08)}
     bounded_rewards = True
 
     @refusing_a_budget
@@ -114,9 +111,15 @@ class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
         self._index = one_of("index", index, "ucb", "klucb")
         self._threshold = None if threshold is None else number("threshold", threshold, above=0)
         self._alpha = None if alpha is None else number("alpha", alpha, at_least=0, below=1)
-        both = "threshold and alpha"
-        direct = None if threshold is None or alpha is None else (threshold, alpha)
-        self._tune(horizon, both, breakpoints=breakpoints, **{both: direct})  # type: ignore[arg-type]
+        self._horizon = None if horizon is None else integer("horizon", horizon)
+        if breakpoints is not None:
+            self.breakpoints = number("breakpoints", breakpoints, at_least=0)
+        is_tuned = threshold is None or alpha is None
+        if is_tuned != (breakpoints is not None) or (is_tuned and horizon is None):
+            raise ValueError(
+                f"{type(self).__name__} needs either horizon with breakpoints and at most one of "
+                "threshold and alpha, or both of those and no breakpoints"
+            )
 
     def _bounded_problem(self) -> tuple[int, int, float]:
         K, T, changes = self._problem("breakpoints")

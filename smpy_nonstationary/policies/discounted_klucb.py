@@ -66,7 +66,7 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
 
     short_name = "D-klUCB"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {"breakpoints": (0.003, 0.03, 0.2, 1, 5)}
+    tuning_grid: ClassVar = {"breakpoints": (0.0002, 0.002, 0.015, 0.1, 1)}
     bounded_rewards = True
 
     def __init__(

@@ -88,10 +88,7 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
 
     short_name = "GLR-klUCB"
     tuned_by = ("horizon",)
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
-        "alpha0": (0.01, 0.1, 0.3, 1),
-        "delta": (0.001, 0.03, 0.3, 0.99),
-    }
+    tuning_grid: ClassVar = {"alpha0": (0, 0.03, 0.1, 0.3), "delta": (0.001, 0.03, 0.3, 0.9)}
     bounded_rewards = True
     memory_order = "K + t"
 

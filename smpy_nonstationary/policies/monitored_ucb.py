@@ -87,10 +87,7 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
 
     short_name = "M-UCB"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
-        "window": (50, 150, 400, 1000),
-        "alpha0": (0.01, 0.1, 0.3, 1),
-    }
+    tuning_grid: ClassVar = {"window": (60, 150, 400, 1000), "alpha0": (0, 0.03, 0.15, 1)}
     bounded_rewards = True
     memory_order = "K τ"
 

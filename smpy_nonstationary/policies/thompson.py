@@ -49,7 +49,7 @@ class BetaThompson(KernelIndexPolicy):
 
     short_name = "Thompson"
     tuned_by = ()
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
+    tuning_grid: ClassVar = {}
     bounded_rewards = True
 
     def __str__(self) -> str:
@@ -121,9 +121,7 @@ class DTS(TunedPolicy, KernelIndexPolicy):
 
     short_name = "DTS"
     tuned_by = ("horizon", "variation_budget")
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
-        "variation_budget": (0.01, 0.05, 0.2, 1, 5)
-    }
+    tuning_grid: ClassVar = {"variation_budget": (0.1, 0.4, 1, 3, 10)}
     bounded_rewards = True
 
     def __init__(

@@ -105,10 +105,7 @@ class SlidingWindowUCB1(WindowedFamily):
 
     short_name = "SW-UCB1"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {
-        "breakpoints": (0.01, 0.1, 1, 10),
-        "xi": (0.03, 0.1, 0.3, 0.6),
-    }
+    tuning_grid: ClassVar = {"breakpoints": (0.003, 0.03, 0.3, 3), "xi": (0.01, 0.04, 0.15, 0.6)}
 
     def __init__(
         self,
@@ -197,7 +194,7 @@ class SlidingWindowKLUCB(WindowedFamily):
 
     short_name = "SW-klUCB"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {"breakpoints": (0.003, 0.03, 0.2, 1, 5)}
+    tuning_grid: ClassVar = {"breakpoints": (0.001, 0.01, 0.1, 0.3, 1)}
     bounded_rewards = True
 
     def __str__(self) -> str:
@@ -264,7 +261,7 @@ class SlidingWindowThompson(WindowedFamily):
 
     short_name = "SW-TS"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {"breakpoints": (0.003, 0.03, 0.2, 1, 5)}
+    tuning_grid: ClassVar = {"breakpoints": (0.003, 0.08, 0.3, 1, 5)}
     bounded_rewards = True
 
     def __str__(self) -> str:

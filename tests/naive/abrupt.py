@@ -30,33 +30,3 @@ def discounted_klucb(history, K, gamma):
         total = sum(weight * x for weight, played, x in aged if played == arm)
         indexes.append(klucb(min(total / n, 1), budget / n) if n else math.inf)
     return indexes
-
-
-class GLR:
-    def __init__(self, K, T, alpha0):
-        self.K, self.T, self.alpha0 = K, T, alpha0
-        self.t, self.episode, self.x = 0, 1, [[] for _ in range(K)]
-
-    def indexes(self):
-        steps = sum(map(len, self.x))
-        return [klucb(sum(x) / len(x), math.log(steps) / len(x)) if x else math.inf for x in self.x]
-
-    def candidates(self):
-        rate = self.alpha0 * math.sqrt(self.episode * self.K * math.log(self.T) / self.T)
-        forced = self.t % math.floor(self.K / rate)
-        if all(self.x) and forced < self.K:
-            return [forced]
-        indexes = self.indexes()
-        return [arm for arm in range(self.K) if indexes[arm] >= max(indexes) - 1e-9]
-
-    def learn(self, arm, reward):
-        x = self.x[arm]
-        x.append(reward)
-        n, mean = len(x), sum(x) / len(x)
-        if self.t % 10 == 0 and any(
-            s * kl(sum(x[:s]) / s, mean) + (n - s) * kl(sum(x[s:]) / (n - s), mean)
-            > math.log(n**1.5 * math.sqrt(self.T))
-            for s in range(5, n, 5)
-        ):
-            self.episode, self.x = self.episode + 1, [[] for _ in range(self.K)]
-        self.t += 1

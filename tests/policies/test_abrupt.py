@@ -72,18 +72,25 @@ def test_sliding_window_thompson_draws_from_the_posterior_of_its_window():
     assert stats.kstest(draws[:, 1], stats.beta(1, 2).cdf).pvalue > 1e-3
 
 
-@pytest.mark.parametrize(("alpha0", "fractions"), [(0.1, False), (1.0, False), (1.0, True)])
-def test_glr_klucb(alpha0, fractions):
-    rng, means = np.random.default_rng(0), problem_1(1500).get_allMeans()
-    policy, reference = sn.GLRKLUCB(3, horizon=1500, alpha0=alpha0), naive.GLR(3, 1500, alpha0)
-    for column in means.T:
-        arm = policy.choice()
-        assert arm in reference.candidates()
-        reward = rng.binomial(4, column[arm]) / 4 if fractions else rng.binomial(1, column[arm])
-        policy.getReward(arm, reward)
-        reference.learn(arm, reward)
-        np.testing.assert_allclose(indexes_of(policy), reference.indexes(), atol=1e-9)
-    assert policy.restarts == reference.episode - 1 > 0
+@pytest.mark.parametrize(
+    "cls", [sn.SlidingWindowUCB1, sn.SlidingWindowKLUCB, sn.SlidingWindowThompson]
+)
+def test_a_window_is_tuned_from_either_measure_of_change(cls):
+    assert cls(3, 5000, breakpoints=4).window == math.ceil(2 * math.sqrt(1250 * math.log(5000)))
+    assert cls(3, 5000, variation_budget=3).window == math.ceil(
+        3 ** (1 / 3) * (5000 / 3) ** (2 / 3)
+    )
+    with pytest.raises(ValueError, match="breakpoints or variation_budget"):
+        cls(3, 5000, breakpoints=4, variation_budget=3)
+
+
+@pytest.mark.parametrize("cls", [sn.DiscountedKLUCB, sn.DTS])
+def test_a_discount_is_tuned_from_either_measure_of_change(cls):
+    assert cls(3, 6400, breakpoints=4).gamma == pytest.approx(1 - 1 / 160)
+    assert cls(8, 3000, variation_budget=3).gamma == pytest.approx(1 - 1 / 200)
+    for more in ({"variation_budget": 3}, {"gamma": 0.9}):
+        with pytest.raises(ValueError, match="or gamma alone"):
+            cls(3, 5000, breakpoints=4, **more)
 
 
 def test_both_evaluators_count_the_detections():

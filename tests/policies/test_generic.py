@@ -18,14 +18,13 @@ POLICIES = [
     if isinstance(value, type) and issubclass(value, sn.KernelPolicy) and value.update
 ]
 each_policy = pytest.mark.parametrize("cls", POLICIES, ids=lambda cls: cls.__name__)
+FACTS = {"horizon": 1000, "variation_budget": 3.0, "breakpoints": 3, "change_points": (0, 60, 700)}
 
 
 def parameters_of(cls):
-    accepted = inspect.signature(cls).parameters
-    usual = {"horizon": 1000, "variation_budget": 3.0, "breakpoints": 3}
-    if "variation_budget" in accepted:
-        del usual["breakpoints"]
-    return {name: value for name, value in usual.items() if name in accepted}
+    """The facts that its paper tunes it with or, if it does not say, those that it takes."""
+    named = [fact for fact in FACTS if fact in inspect.signature(cls).parameters]
+    return {fact: FACTS[fact] for fact in getattr(cls, "tuned_by", named[:2])}
 
 
 def make(cls, nbArms=3, **more):
@@ -126,7 +125,8 @@ def test_assigning_the_horizon_retunes_and_forgets(cls):
 
 @pytest.mark.parametrize("cls", [cls for cls in POLICIES if cls.arm_index])
 def test_ties_are_broken_uniformly(cls):
-    policy, draws = make(cls, seed=0), 3000
+    unforced = {"alpha0": 0} if cls is sn.MUCB else {}  # or it starts with the arms in order
+    policy, draws = make(cls, seed=0, **unforced), 3000
     for choose in (policy.choice, lambda: policy.choiceWithRank(2)):
         counts = np.bincount([choose() for _ in range(draws)], minlength=3)
         assert np.abs(counts - draws / 3).max() < 4 * np.sqrt(draws * 2 / 9)

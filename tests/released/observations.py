@@ -77,13 +77,13 @@ def flags():
 
 def policies():
     """The parameters with which each policy is observed."""
-    usual = {"horizon": HORIZON, "variation_budget": 3.0, "breakpoints": 3}
+    usual = {"horizon": HORIZON, "variation_budget": 3.0, "breakpoints": 3, "change_points": [500]}
     found = {}
     for name in sn.__all__:
         cls = getattr(sn, name)
         if isinstance(cls, type) and issubclass(cls, sn.KernelPolicy) and cls.update:
             named = [fact for fact in usual if fact in inspect.signature(cls).parameters]
-            found[name] = {fact: usual[fact] for fact in named[:2]}
+            found[name] = {fact: usual[fact] for fact in getattr(cls, "tuned_by", named[:2])}
     return found
 
 

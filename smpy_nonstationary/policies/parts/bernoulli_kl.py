@@ -51,8 +51,10 @@ def klucb_bracket(mean: float, level: float, guess: float) -> tuple[float, float
     is convex in q, its tangent at the guess reaches the level above the root. A line from the same
     point, with the slope that kl has on the far side of the root, reaches it below.
     """
-    if not (mean < 1.0 - 1e-5 and level < 50.0):
-        return (1.0, math.inf) if mean >= 1.0 or level > 50.0 else (mean, 1.0)
+    if mean >= 1.0 or level > 50.0:
+        return 1.0, math.inf  # an arm with no sample has an infinite level, and index
+    if mean > 1.0 - 1e-5 or level < 1e-12:
+        return 0.0, 1.0  # rounding would decide
     q = guess
     if not mean + 1e-6 < q < 1.0 - 1e-12:  # nearer to the mean, rounding would swamp the slope
         width = math.sqrt(2.0 * level * mean * (1.0 - mean)) + level * (1.0 - mean)
