@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No reference counting: kernels never allocate, and counting would cost more than their work.
 # No fastmath: it drops infinities and reorders sums.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-KERNEL_OPTIONS = {"forceinline": True, **_OPTIONS}
+KERNEL_OPTIONS: Any = {"forceinline": True, **_OPTIONS}
 _users_kernels: dict[Any, Callable[..., Any]] = {}
 
 

@@ -183,7 +183,7 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     def _migrate(self, state: State | None, version: int) -> State | None:
         """Format 0 had none of the options, and a table of each arm's sum at every split."""
         for name, default in {"restart": "global", "delta": None, "exact": False}.items():
-            vars(self).setdefault(name, default)
+            self.__dict__.setdefault(name, default)
         self._room = 0
         if state is None:
             return None

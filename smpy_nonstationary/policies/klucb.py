@@ -56,7 +56,7 @@ class KLUCB(KernelIndexPolicy):
 
     short_name = "klUCB"
     tuned_by = ()
-    tuning_grid: ClassVar = {}
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
 
     def __str__(self) -> str:
@@ -131,7 +131,7 @@ class OracleRestartKLUCB(KernelIndexPolicy):
 
     short_name = "Oracle-klUCB"
     tuned_by = ("change_points",)
-    tuning_grid: ClassVar = {}
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
 
     def __init__(

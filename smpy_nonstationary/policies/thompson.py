@@ -49,7 +49,7 @@ class BetaThompson(KernelIndexPolicy):
 
     short_name = "Thompson"
     tuned_by = ()
-    tuning_grid: ClassVar = {}
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
 
     def __str__(self) -> str:

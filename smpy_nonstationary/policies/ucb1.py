@@ -41,7 +41,7 @@ class UCB1(KernelIndexPolicy):
 
     short_name = "UCB1"
     tuned_by = ()
-    tuning_grid: ClassVar = {}
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
 
     def __str__(self) -> str:
         return "UCB1"

@@ -29,9 +29,9 @@ def test_the_bounds_hold_from_any_guess():
 
 def test_the_gap_is_of_the_order_of_the_squared_error():
     root = naive.klucb(0.4, 0.05)
-    for error in (1e-2, -1e-2, 1e-4, -1e-4):
-        low, high = klucb_bracket(0.4, 0.05, root + error)
-        assert high - low < 10 * error**2
+    for error in (1e-3, -1e-3):
+        wide, narrow = (np.ptp(klucb_bracket(0.4, 0.05, root + e)) for e in (error, error / 10))
+        assert wide / narrow == pytest.approx(100, rel=0.05)
 
 
 def constant(means, noise):

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...kernels.compiler import is_ours, kernel
-from ..core.base import Kernel, KernelPolicy
+from ..core.base import Kernel
 from ..core.state import State
 from ..core.stepping import is_allowed, largest_index, stored_index
 from .bernoulli_kl import klucb_bracket
@@ -48,7 +48,7 @@ def largest_klucb_index(s: State, arm_index: Any, terms: Any, allowed: Any) -> i
     return largest_index(s, stored_index, allowed)
 
 
-class _ScreenedIndex(staticmethod):  # type: ignore[type-arg]
+class _ScreenedIndex(staticmethod):
     """An `arm_index` that comes with its shortcut, unless a user has replaced another kernel.
 
     Such a kernel may read the arms' `index`, or give the terms values that have no bounds.
@@ -67,7 +67,7 @@ class _ScreenedIndex(staticmethod):  # type: ignore[type-arg]
         twin.shortcut = shortcut
         self._with_shortcut = kernel(twin)
 
-    def __get__(self, policy: KernelPolicy | None, owner: type | None = None) -> Any:
+    def __get__(self, policy: Any, owner: type | None = None, /) -> Any:
         if policy is None or not all(map(is_ours, filter(None, (policy.choose, policy.update)))):
             return self.__func__
         return self._with_shortcut
