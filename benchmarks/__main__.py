@@ -9,14 +9,18 @@ import smpy_nonstationary as sn
 from smpy_nonstationary.utils.text import markdown_table
 
 from .peers import cores, others, peers, stepping
+from .problems import own_noise, random_problems, records
 from .restarting import long_detection, restarting
 from .scaling import growth, memory, startup, window
 
 BENCHMARKS = {
-    f.__name__: f for f in (peers, others, stepping, cores, growth, window, memory, startup)
+    f.__name__: f
+    for f in (
+        *(peers, others, stepping, cores, random_problems, own_noise, records),
+        *(restarting, long_detection),
+        *(growth, window, memory, startup),
+    )
 }
-
-BENCHMARKS |= {f.__name__: f for f in (restarting, long_detection)}
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))

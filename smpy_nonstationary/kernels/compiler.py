@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 from ..utils import package
@@ -58,8 +59,10 @@ def kernel(function: Function) -> Function:
 
 
 def is_ours(function: Any) -> bool:
-    """Whether this package defines `function`, whatever name it was given."""
-    return str(getattr(function, "__globals__", {}).get("__name__")).startswith(package.NAME + ".")
+    """Whether this package defines `function`, whatever name it was given, and all that it wraps."""
+    module = str(getattr(function, "__globals__", {}).get("__name__"))
+    wrapped = getattr(function, "__wrapped__", None)  # we wrap the host's methods too
+    return module.startswith(package.NAME + ".") and (wrapped is None or is_ours(wrapped))
 
 
 def names_in(code: types.CodeType) -> Iterator[str]:
@@ -77,17 +80,17 @@ def _identity(value: Any) -> Any:
     return type(value), value if isinstance(value, Hashable) else id(value)
 
 
-def _as_of_now(function: Any) -> Any:
+def as_of_now(function: Any) -> Any:
     """A user's kernel, as one function for each state of the globals that it reads.
 
     Numba freezes globals when it compiles, so the same function would ignore a later change.
     """
-    if is_ours(function) or getattr(function, "is_kernel", False) is not True:
+    if is_ours(function) or not is_kernel(function):
         return function
     code, space = function.__code__, function.__globals__
     names = [name for name in names_in(code) if space.get(name, function) is not function]
-    read = {name: _as_of_now(space[name]) for name in names}
-    enclosed = [_as_of_now(cell.cell_contents) for cell in function.__closure__ or ()]
+    read = {name: as_of_now(space[name]) for name in names}
+    enclosed = [as_of_now(cell.cell_contents) for cell in function.__closure__ or ()]
     key = code, _identity((*read.values(), *enclosed, function.__defaults__))
     if key not in _users_kernels:
         modules = {getattr(value, "__name__", "") for value in read.values()}
@@ -108,22 +111,24 @@ def _as_of_now(function: Any) -> Any:
 def entry_point(template: Callable[..., Any], *state: Any, **kernels: Any) -> Callable[..., Any]:
     """Compile `template`, with the given kernels standing for its globals of the same names.
 
-    The result releases the GIL. It is cached on disk unless a kernel comes from outside the
-    package, whose source we do not watch. Each layout of `state` gets cache files of its own.
+    The result releases the GIL, unless the template has the attribute `holds_gil`. It is cached
+    on disk unless a kernel comes from outside the package, whose source we do not watch. Each
+    layout of `state` gets cache files of its own.
     """
-    given = {name: _as_of_now(used) for name, used in kernels.items() if used is not None}
+    given = {name: as_of_now(used) for name, used in kernels.items() if used is not None}
     return _compiled(template, tuple(part.dtype for part in state), **given)
 
 
 @functools.cache
+@global_compiler_lock  # so that `running_seconds` leaves this out too
 def _compiled(template: Callable[..., Any], layout: Any, **kernels: Any) -> Callable[..., Any]:
     function = types.FunctionType(template.__code__, {**template.__globals__, **kernels})
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
     function.__qualname__ = cache_name(template.__name__, " ".join([str(layout), *names]))
-    options = _OPTIONS | {"no_cfunc_wrapper": True}
-    entry = numba.njit(function, nogil=True, **options)
+    options: dict[str, Any] = _OPTIONS | {"no_cfunc_wrapper": True}
+    entry = numba.njit(function, nogil=not hasattr(template, "holds_gil"), **options)
     if all(map(is_ours, (template, *kernels.values()))):
         keep_on_disk(entry)
     return entry
@@ -137,3 +142,15 @@ def bind(entry: Any, arrays: tuple[Any, ...], *examples: Any) -> Callable[..., A
     if hasattr(entry, "compile"):
         entry = entry.compile(tuple(numba.typeof(value) for value in (*arrays, *examples)))
     return functools.partial(entry, *arrays)
+
+
+def is_kernel(function: object) -> bool:
+    return getattr(function, "is_kernel", False) is True
+
+
+def gist_of(error: Exception) -> str:
+    """Numba's innermost complaint, out of its dozens of lines."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    after = [n + 1 for n, line in enumerate(lines[:-1]) if "Failed in nopython mode" in line]
+    gist = lines[after[-1]] if after else "".join(lines[:1])
+    return f"{type(error).__name__}: {gist[:200]}"

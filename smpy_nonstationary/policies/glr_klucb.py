@@ -120,31 +120,8 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         shown += ["local"] * (self.restart == "local") + ["exact"] * self.exact
         return f"GLR-klUCB({', '.join(shown)})"
 
-    @property
-    def restarts(self) -> int:
-        """How many times a change was found in this game."""
-        return int(self.state.head["restarts"][0])
-
-    def getReward(self, arm: int, reward: float) -> None:
-        """Learn from one reward, and restart if it reveals a change.
-
-        Parameters
-        ----------
-        arm : int
-            The arm that was played, from 0 to K − 1.
-        reward : float
-            Its reward, before rescaling.
-
-        Raises
-        ------
-        ValueError
-            If the arm is out of range or the reward is not finite. Nothing is then changed.
-        """
-        super().getReward(arm, reward)
-        self.detect_change()
-
     def detect_change(self) -> bool:
-        """Report a restart. The host's Evaluator counts the calls that return True.
+        """Tell whether the policy has just restarted. `restarts` counts the times that it has.
 
         Returns
         -------
@@ -184,7 +161,6 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         """Format 0 had none of the options, and a table of each arm's sum at every split."""
         for name, default in {"restart": "global", "delta": None, "exact": False}.items():
             self.__dict__.setdefault(name, default)
-        self._room = 0
         if state is None:
             return None
         new = self.grown(self.new_state(), int(state.head["t"][0]))

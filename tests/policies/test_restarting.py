@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import smpy_nonstationary as sn
-from tests.helpers import assert_agrees, configuration, entry, evaluated, indexes_of
+from tests.helpers import assert_agrees, configuration, entry, indexes_of
 from tests.naive import restarting as naive
 from tests.policies.test_abrupt import problem_1
 from tests.policies.test_generic import POLICIES, parameters_of
@@ -25,11 +25,6 @@ REWARDS = {
         rng.choice([1e15, -1e300]) if rng.random() < 0.02 else rng.normal(mean, 0.15)
     ),
 }
-
-
-def restarts_of(policy):
-    head = policy.state.head
-    return head["restarts"][0] if "restarts" in head.dtype.names else 0
 
 
 @pytest.mark.parametrize("rewards", REWARDS)
@@ -62,7 +57,7 @@ def test_a_policy_follows_its_definition_at_every_step(cls, twin, params, reward
         reference.learn(arm, reward)
         indexes = reference.indexes()
         assert indexes_of(policy).tolist() == pytest.approx(indexes, abs=1e-9)
-        assert restarts_of(policy) == reference.restarts
+        assert policy.restarts == reference.restarts
     assert reference.restarts > 0 or cls is sn.KLUCB
 
 
@@ -83,7 +78,7 @@ def test_thompson_sampling_draws_from_the_posterior_since_the_restart(cls, refer
         policy.getReward(arm, reward)
         reference.learn(arm, reward)
         assert policy.state.arms["successes"].tolist() == list(map(sum, reference.x))
-        assert restarts_of(policy) == reference.restarts
+        assert policy.restarts == reference.restarts
     assert reference.restarts > 0 or cls is sn.BetaThompson
     assert_draws_from(policy, reference.x)
 
@@ -96,7 +91,7 @@ def test_a_fraction_becomes_a_coin_for_the_posterior_alone(cls):
     successes = policy.state.arms["successes"][0]
     assert successes.is_integer()
     assert stats.binomtest(int(successes), 2000, 0.3).pvalue > 1e-3
-    assert restarts_of(policy) == 0
+    assert policy.restarts == 0
 
 
 def test_cusum_explores_uniformly_among_the_allowed_arms():
@@ -176,6 +171,29 @@ def test_each_candidate_of_a_tuning_grid_makes_another_policy(cls):
     assert len(set(labels)) == len(labels)
 
 
+def test_each_random_instance_gives_the_oracle_its_own_change_points():
+    def draw(rng):
+        starts = range(0, 300, rng.choice([40, 100, 300]))
+        means = sn.piecewise_means(rng.random((len(starts), 3)), starts, 300)
+        return sn.RestlessMAB(means, sn.BernoulliNoise())
+
+    oracle = entry(sn.OracleRestartKLUCB, change_points=sn.from_environment("change_points"))
+    results = sn.simulate(configuration([oracle], sn.RandomMAB(draw), 300, 20))
+    assert set(results.restarts[0, 0].tolist()) == {0, 2, 7}
+    (found,) = results.detections().itertuples()
+    assert (found.missed, found.false_alarms, found.mean_delay) == (0, 0, 0)
+
+
+def test_glr_tells_whether_the_latest_reward_caused_a_restart():
+    for restart in ("global", "local"):
+        policy = sn.GLRKLUCB(2, horizon=T, restart=restart)
+        for step in range(200):
+            before = policy.restarts
+            policy.getReward(0, step // 50 % 2)
+            assert policy.detect_change() == (policy.restarts > before)
+        assert policy.restarts == 3
+
+
 def test_a_released_glr_pickle_gets_the_splits_of_its_samples():
     stored = Path(__file__).parents[1] / "released/0.1.0/pickles/GLRKLUCB.pickle"
     policy = pickle.loads(stored.read_bytes())
@@ -218,8 +236,8 @@ PROBLEM_1 = {"horizon": 5000, "breakpoints": 4}
 def test_the_values_of_independent_programs_are_reproduced(cls, params, regret, restarts):
     """`regret` is their mean, standard deviation and runs on Problem 1 of Besson et al."""
     config = configuration([entry(cls, **params)], problem_1(5000), 5000, 200)
-    evaluator = evaluated(sn.FastEvaluator, config)
-    assert_agrees(sn.simulate(config).final_regret[0, 0], *regret)
-    counts = evaluator.numberOfCPDetections[0][0]
+    results = sn.simulate(config)
+    assert_agrees(results.final_regret[0, 0], *regret)
+    counts = results.restarts[0, 0]
     # A count that is nearly always the same may show no spread: allow for three games of 200.
     assert_agrees(counts, restarts, np.std(counts), regret[2], rounding=0.015)
