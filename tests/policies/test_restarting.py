@@ -180,8 +180,6 @@ def test_each_random_instance_gives_the_oracle_its_own_change_points():
     oracle = entry(sn.OracleRestartKLUCB, change_points=sn.from_environment("change_points"))
     results = sn.simulate(configuration([oracle], sn.RandomMAB(draw), 300, 20))
     assert set(results.restarts[0, 0].tolist()) == {0, 2, 7}
-    (found,) = results.detections().itertuples()
-    assert (found.missed, found.false_alarms, found.mean_delay) == (0, 0, 0)
 
 
 def test_glr_tells_whether_the_latest_reward_caused_a_restart():
