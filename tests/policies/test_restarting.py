@@ -162,13 +162,15 @@ def test_bad_parameters_are_refused(cls, params, message):
 def test_each_candidate_of_a_tuning_grid_makes_another_policy(cls):
     grid, facts = cls.tuning_grid, parameters_of(cls) | {"horizon": 10**6}
     assert all(3 <= len(values) <= 5 and list(values) == sorted(values) for values in grid.values())
-    labels = []
+    made = []
     for values in itertools.product(*grid.values()):
         chosen = {
             name: value * facts.get(name, 1) for name, value in zip(grid, values, strict=True)
         }
-        labels.append(str(cls(3, **{fact: facts[fact] for fact in cls.tuned_by} | chosen)))
-    assert len(set(labels)) == len(labels)
+        policy = cls(3, **{fact: facts[fact] for fact in cls.tuned_by} | chosen, seed=0)
+        policy.reserve(64)
+        made.append((str(policy), *(repr(part.tolist()[:64]) for part in policy.state)))
+    assert len(set(made)) == len(made)
 
 
 def test_each_random_instance_gives_the_oracle_its_own_change_points():
