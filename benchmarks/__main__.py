@@ -10,12 +10,14 @@ from smpy_nonstationary.utils.text import markdown_table
 
 from .peers import cores, others, peers, stepping
 from .problems import own_noise, random_problems, records
+from .restarting import long_detection, restarting
 from .scaling import growth, memory, startup, window
 
 BENCHMARKS = {
     f.__name__: f
     for f in (
         *(peers, others, stepping, cores, random_problems, own_noise, records),
+        *(restarting, long_detection),
         *(growth, window, memory, startup),
     )
 }

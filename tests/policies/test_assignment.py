@@ -14,7 +14,13 @@ from tests.policies.test_generic import each_policy, make, parameters_of, play
 pytestmark = pytest.mark.filterwarnings(
     "ignore::smpy_nonstationary.GuaranteeWarning", "ignore::smpy_nonstationary.ClippedRewardWarning"
 )
-OTHER_VALUES = {"nbArms": 5, "lower": -1.0, "a": 2.0, "horizon": 77, "window": 9, "period": 9}
+OTHER_VALUES = {"nbArms": 5, "lower": -1.0, "a": 2.0, "horizon": 77, "window": 8, "period": 9}
+OTHER_VALUES |= {"warmup": 5, "restart": "local", "exact": True, "change_points": (4, 9)}
+
+
+def assignable(cls):
+    """As an attribute, `index` is the host's array of indexes, and not the parameter."""
+    return set(inspect.signature(cls).parameters) - {"index"}
 
 
 def is_alike(first, second):
@@ -24,7 +30,7 @@ def is_alike(first, second):
 @each_policy
 @pytest.mark.parametrize("steps", [0, 30])
 def test_each_parameter_takes_effect_or_is_refused(cls, steps):
-    for name in set(inspect.signature(cls).parameters) - {"seed"}:
+    for name in assignable(cls) - {"seed"}:
         policy, value = make(cls, seed=1), OTHER_VALUES.get(name, 0.7)
         play(policy, steps)
         policy.choice()
@@ -48,8 +54,8 @@ def test_a_bad_value_is_refused_and_changes_nothing(cls):
     policy = make(cls)
     play(policy, 10)
     before = copy.deepcopy(policy)
-    for name in inspect.signature(cls).parameters:
-        for value in (np.nan, "1", True):
+    for name in assignable(cls):
+        for value in (np.nan, "1", 1 if name == "exact" else True):
             with pytest.raises((AttributeError, ValueError), match=name):
                 setattr(policy, name, value)
     assert is_alike(policy, before)
