@@ -1,17 +1,19 @@
 """MOSS with restarts, and MOSS over a sliding window."""
 
-import functools
 import math
 
 import numpy as np
 
 from ..kernels.compiler import kernel
-from ..utils.arrays import Records
+from ..utils.arrays import Floats, Records
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
 from .core.tuning import ResettingPolicy, SpannedPolicy, exploration_above_half
 from .parts.indexes import log_of_count
 from .parts.memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
+
+_SMALL_COUNTS = np.arange(1.0, 256.0)
+_LOGS_OF_SMALL_COUNTS = np.array([log_of_count(int(count)) for count in _SMALL_COUNTS])
 
 
 @kernel
@@ -20,10 +22,10 @@ def _summed_bonus(log_share: float, eta: float, count: int) -> float:
     return math.sqrt(eta * max(log_share - log_of_count(count), 0.0) * count)
 
 
-@functools.lru_cache(maxsize=64)
-def _summed_bonuses(log_share: float, eta: float) -> list[float]:
-    """For small counts, which are most: the root is a fifth of the cost of a step."""
-    return [math.inf, *(_summed_bonus(log_share, eta, count) for count in range(1, 256))]
+def _summed_bonuses(log_share: float, eta: float) -> Floats:
+    """The same for all the small counts, which are most: the root is a fifth of a step's cost."""
+    roots = np.sqrt(eta * np.maximum(log_share - _LOGS_OF_SMALL_COUNTS, 0.0) * _SMALL_COUNTS)
+    return np.concatenate(([math.inf], roots))
 
 
 @kernel
@@ -41,7 +43,7 @@ class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
 
     def _moss_state(self, eta: float, arms: dict[str, float], tape: Records | None = None) -> State:
         head = {**self._head(), "eta": float(eta)}
-        table = np.array([_summed_bonuses(head["log_share"], eta)])
+        table = _summed_bonuses(head["log_share"], eta)[None]
         return self.allocate(head, {**arms, "bound": math.inf}, table, tape)
 
     @staticmethod

@@ -13,38 +13,51 @@ import numpy as np
 
 from ...kernels.compiler import kernel
 from ...utils.arguments import refusal
-from ...utils.arrays import Records
+from ...utils.arrays import Floats, Integers, Records
 from ..core.state import State, records
 from .indexes import log_of_count
 
 ARM_FIELDS = {"count": 0, "level": 0, "inside": 0.0, "beyond": 0, "bound": math.inf}
 _MOST_LEVELS = 100_000
+_NEVER = np.iinfo(np.int64).max  # the first count of the bucket beyond every level
 
 
-@functools.lru_cache(maxsize=32)
-def _levels(a: float, share: float, most_samples: int) -> tuple[list[int], list[float]]:
-    """For each level: the smallest count n that has it, and B = 1 / c(h(n))."""
-    counts, limits, count = [], [], 1
-    while count <= most_samples:
-        power = int(math.log(count) / math.log(a))
-        while a**power <= count:
-            power += 1
-        while a ** (power - 1) > count:
-            power -= 1
+@functools.lru_cache(maxsize=64)
+def _ladder(a: float, count_bits: int) -> tuple[Integers, Floats]:
+    """For each level of the counts below 2^count_bits: the smallest n that has it, and h(n)."""
+    counts: list[int] = []
+    powers, count = [], 1
+    while count < 2**count_bits and len(counts) <= _MOST_LEVELS:
+        exponent = int(math.log(count) / math.log(a))
+        while a**exponent <= count:
+            exponent += 1
+        while a ** (exponent - 1) > count:
+            exponent -= 1
         counts.append(count)
-        limits.append(math.sqrt(a**power / max(math.log(share / a**power), 1.0)))
-        count = math.ceil(a**power)
-        if len(counts) > _MOST_LEVELS:
-            raise refusal("a", a, f"far enough above 1 to give at most {_MOST_LEVELS:,} levels")
-    return counts, limits
+        powers.append(a**exponent)
+        count = math.ceil(a**exponent)
+    return np.array(counts), np.array(powers)
+
+
+def _levels(a: float, share: float, most_samples: int) -> tuple[Integers, Floats]:
+    """For each level: the smallest count n that has it, and B = 1 / c(h(n))."""
+    counts, powers = _ladder(a, most_samples.bit_length())  # which similar windows share
+    levels = counts.searchsorted(most_samples, side="right")
+    if levels > _MOST_LEVELS:
+        raise refusal("a", a, f"far enough above 1 to give at most {_MOST_LEVELS:,} levels")
+    powers = powers[:levels]
+    # Not np.log, whose last bit depends on the processor. From `share` on, the log is below 1.
+    logs, ratios = np.ones(levels), share / powers[: powers.searchsorted(share)]
+    logs[: len(ratios)] = list(map(math.log, ratios.tolist()))
+    return counts[:levels], np.sqrt(powers / np.maximum(logs, 1.0))
 
 
 def bucket_table(nbArms: int, a: float, span: int, most_samples: int) -> Records:
     counts, limits = _levels(a, span / nbArms, most_samples)
     return records(
         (nbArms, len(counts) + 1),
-        first_count=[0, *counts[1:], np.iinfo(np.int64).max],
-        limit=[*limits, math.inf],
+        first_count=np.concatenate(([0], counts[1:], [_NEVER])),
+        limit=np.concatenate((limits, [math.inf])),
         total=0.0,
         signs=0,
     )
