@@ -10,10 +10,12 @@ from smpy_nonstationary.utils.text import markdown_table
 
 from .peers import cores, others, peers, stepping
 from .scaling import growth, memory, startup, window
+from .windows import long_games, windows
 
 BENCHMARKS = {
     f.__name__: f for f in (peers, others, stepping, cores, growth, window, memory, startup)
 }
+BENCHMARKS |= {f.__name__: f for f in (windows, long_games)}
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))

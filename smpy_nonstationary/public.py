@@ -20,7 +20,9 @@ from .policies.discounted_klucb import DiscountedKLUCB
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
 from .policies.fewa import FEWA, EfficientFEWA
+from .policies.gaussian_thompson import DiscountedGaussianThompson, SlidingWindowGaussianThompson
 from .policies.glr_klucb import GLRKLUCB
+from .policies.lb_sda import SlidingWindowLBSDA
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
@@ -46,6 +48,7 @@ __all__ = [
     "WSWA",
     "BernoulliNoise",
     "ClippedRewardWarning",
+    "DiscountedGaussianThompson",
     "DiscountedKLUCB",
     "EfficientFEWA",
     "EfficientRAWUCB",
@@ -68,7 +71,9 @@ __all__ = [
     "RottingArm",
     "RottingMAB",
     "SelfTuningUCB",
+    "SlidingWindowGaussianThompson",
     "SlidingWindowKLUCB",
+    "SlidingWindowLBSDA",
     "SlidingWindowMOSS",
     "SlidingWindowRobustMOSS",
     "SlidingWindowThompson",

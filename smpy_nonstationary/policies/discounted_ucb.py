@@ -1,9 +1,10 @@
-"""Discounted UCB, tuned for a variation budget."""
+"""Discounted UCB."""
 
 import math
+from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from ..theory import ceiling, discount_factor, memory_length
+from ..theory import ceiling, memory_length
 from ..utils.arguments import number
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
@@ -13,7 +14,7 @@ from .parts.memories import discount
 
 
 class DUCB(TunedPolicy, KernelIndexPolicy):
-    """D-UCB: UCB with a discount, tuned for a variation budget.
+    """D-UCB: UCB with a discount.
 
     Every step multiplies every arm's count n by γ, and the latest sample weighs 1. An arm's index
     is
@@ -29,8 +30,11 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
         gives `γ = 1 − K^(−1/3) (T/V)^(−2/3)`.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon, in place of `variation_budget`. With
+        `horizon`, it gives Garivier & Moulines's discount, `γ = 1 − √(Υ/T) / 4`.
     gamma : float, optional
-        γ, within (0, 1), itself, in place of `variation_budget`.
+        γ, within (0, 1), itself, in place of either.
     xi : float, default 0.6
         ξ, the weight of exploration. The guarantee needs more than ½.
     lower : float, default 0
@@ -53,12 +57,20 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
     (10, 3.3508)
     """
 
+    short_name = "D-UCB"
+    tuned_by = ("horizon", "variation_budget")
+    tuning_grid: ClassVar = {
+        "variation_budget": (0.03, 0.3, 2, 10),
+        "xi": (0.001, 0.004, 0.015, 0.06),
+    }
+
     def __init__(
         self,
         nbArms: int,
         horizon: int | None = None,
         variation_budget: float | None = None,
         *,
+        breakpoints: float | None = None,
         gamma: float | None = None,
         xi: float = 0.6,
         lower: float = 0.0,
@@ -66,19 +78,22 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune(horizon, "gamma", variation_budget=variation_budget, gamma=gamma)
+        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
+        self._tune(horizon, "gamma", **changes, gamma=gamma)
         self._gamma = None if gamma is None else number("gamma", gamma, above=0, below=1)
         self.xi = exploration_above_half("xi", xi)
 
     @property
     def gamma(self) -> float:
         """γ, the discount of one step, as given or as tuned."""
-        return self._gamma or discount_factor(*self._problem())
+        return self._gamma or self._derived_discount()
 
     @property
     def tau(self) -> int:
         """τ = ⌈1 / (1 − γ)⌉, the number of steps that the discount in effect remembers."""
-        return ceiling(1 / (1 - self._gamma)) if self._gamma else memory_length(*self._problem())
+        if self.variation_budget is None:
+            return ceiling(1 / (1 - self.gamma))
+        return memory_length(*self._problem())
 
     def __str__(self) -> str:
         return f"D-UCB(γ={show_discount(self.gamma)}, ξ={self.xi:g})"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -157,8 +157,11 @@ class Rexp3(Exp3Family, ResettingPolicy):
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
         gives `Δ = ⌈(K ln K)^(1/3) (T/V)^(2/3)⌉`.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon, in place of `variation_budget`. It
+        stands for `V = Υ`, the most that Υ jumps within [0, 1] can add up to.
     period : int, optional
-        Δ itself, in place of `variation_budget`.
+        Δ itself, in place of either.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -178,8 +181,12 @@ class Rexp3(Exp3Family, ResettingPolicy):
     array([0.5204, 0.4796])
     """
 
+    short_name = "Rexp3"
+    tuned_by = ("horizon", "variation_budget")
+    tuning_grid: ClassVar = {"variation_budget": (0.003, 0.03, 0.1, 0.3, 1)}
+
     def _derived_span(self) -> int:
-        return rexp3_batch(*self._problem())
+        return rexp3_batch(*self._drift_problem())
 
     @property
     def gamma(self) -> float:  # type: ignore[override]
@@ -261,6 +268,13 @@ class TunedExp3S(Exp3Family):
     >>> policy.probabilities.round(4)
     array([0.5219, 0.4781])
     """
+
+    short_name = "Exp3.S"
+    tuned_by = ("horizon", "variation_budget")
+    tuning_grid: ClassVar = {
+        "variation_budget": (0.01, 0.1, 0.5, 5),
+        "alpha": (1e-6, 1e-5, 1e-4, 1e-3),
+    }
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """Filtering on expanding window averages: exact, and with logarithmic memory."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,14 @@ from .parts.pull_history import (
     remember_pull,
     sum_of_last,
     widened,
+)
+from .parts.window_grid import (
+    GROUP,
+    WINDOWS,
+    checked_grid,
+    has_grid,
+    remember_on_grid,
+    with_grid_for,
 )
 
 _STRIDE = 256  # windows that `_next_window_that_filters` examines at once
@@ -95,6 +103,34 @@ def _sum_of_block(s: State, arm: int, level: int) -> float:
     return s.table[arm, np.uint64(level)]
 
 
+@kernel
+def _filter_on_grid(s: State, least: int) -> int:
+    """Most levels drop no arm. A pass over a group of them, which vectorises, finds the others."""
+    tolerance, windows = _tolerance(s.head), s.table[WINDOWS]
+    highs, lows = s.tape[:GROUP], s.tape[GROUP : 2 * GROUP]
+    for first in range(0, len(windows), GROUP):
+        if windows[first] > s.arms[least].pulls:
+            break
+        own = s.table[least, first:]
+        for i in range(GROUP):
+            highs[i] = lows[i] = own[i]
+        for arm in range(len(s.arms)):
+            if s.arms[arm].active and arm != least:
+                sums = s.table[arm, first:]
+                for i in range(GROUP):
+                    total, high, low = sums[i], highs[i], lows[i]
+                    highs[i], lows[i] = max(total, high), min(total, low)
+        for i in range(GROUP):
+            window, spread = windows[np.uint64(first + i)], highs[i] - lows[i]
+            if spread * spread > tolerance * window:
+                if window > s.arms[least].pulls:
+                    return least
+                least, survivors = _filter(s, _sum_of_block, first + i, tolerance * window)
+                if survivors == 1:
+                    return least
+    return least
+
+
 class FEWAFamily(KernelPolicy):
     """The parameters that FEWA and EFF-FEWA share."""
 
@@ -122,10 +158,10 @@ class FEWAFamily(KernelPolicy):
         }
         return self.allocate(head, {"total": 0.0, **arms, "active": False}, tape=tape)
 
-    def _label(self, name: str) -> str:
+    def _label(self, name: str, grid: float | None = None) -> str:
         sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
         delta = "" if self.delta0 == self.nbArms else f", δ₀={self.delta0:.3g}"
-        return f"{name}(α={self.alpha:g}{delta}{sigma})"
+        return f"{name}(α={self.alpha:g}{delta}{sigma}{'' if grid is None else f', m={grid:g}'})"
 
 
 class FEWA(FEWAFamily):
@@ -170,6 +206,10 @@ class FEWA(FEWAFamily):
     1
     """
 
+    short_name = "FEWA"
+    tuned_by = ()
+    tuning_grid: ClassVar = {"alpha": (0.005, 0.015, 0.03, 0.06, 0.15)}
+    for_rested_arms = True
     memory_order = "K t"
 
     def __str__(self) -> str:
@@ -208,6 +248,10 @@ class EfficientFEWA(FEWAFamily):
 
         c(h) = √(2σ² ln(1/δ_t) / h),    δ_t = min(1, δ₀ / (K t^α)).
 
+    With `grid=m` it uses the scheme of Seznec et al. (2020). The windows are h₀ = 1 and
+    hⱼ₊₁ = ⌈m hⱼ⌉, and each window's next block starts from the rewards that the window below it
+    has gathered. So its blocks are more recent, even at m = 2.
+
     Parameters
     ----------
     nbArms : int
@@ -219,6 +263,8 @@ class EfficientFEWA(FEWAFamily):
         guarantees are for 5.
     delta0 : float, optional
         δ₀. The default, K, is that of the paper's experiments; its guarantees are for 1.
+    grid : float, optional
+        m, above 1: the ratio between one window and the next. The authors use 1.1 and 2.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -229,7 +275,8 @@ class EfficientFEWA(FEWAFamily):
     References
     ----------
     Seznec, Locatelli, Carpentier, Lazaric & Valko, "Rotting bandits are no harder than stochastic
-    ones", 2019, Appendix E.
+    ones", 2019, Appendix E. The grid was read from the program of Seznec, Ménard, Lazaric & Valko,
+    "A single algorithm for both restless and rested rotting bandits", 2020.
 
     Examples
     --------
@@ -240,23 +287,56 @@ class EfficientFEWA(FEWAFamily):
     0
     """
 
+    short_name = "EFF-FEWA"
+    tuned_by = ()
+    tuning_grid: ClassVar = {"alpha": (0.005, 0.015, 0.03, 0.06, 0.15)}
+    for_rested_arms = True
     memory_order = "K log t"
+    grid: float | None = None  # for the pickles of release 0.1.0
+
+    def __init__(
+        self,
+        nbArms: int,
+        *,
+        subgaussian: float = 1.0,
+        alpha: float = 0.06,
+        delta0: float | None = None,
+        grid: float | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            nbArms,
+            subgaussian=subgaussian,
+            alpha=alpha,
+            delta0=delta0,
+            lower=lower,
+            amplitude=amplitude,
+            seed=seed,
+        )
+        self.grid = checked_grid(grid)
 
     def __str__(self) -> str:
-        return self._label("EFF-FEWA")
+        return self._label("EFF-FEWA", self.grid)
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        return self._allocate({}, tape=np.zeros(64))
+        return self.grown(self._allocate({}, tape=np.zeros(64)), 0)
 
     def grown(self, state: State, capacity: int) -> State:
         """`state` with the blocks for `capacity` rewards."""
-        return widened(state, levels_for(capacity))
+        if self.grid is None:
+            return widened(state, levels_for(capacity))
+        return with_grid_for(state, self.grid, capacity)
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the reward to its arm's blocks."""
+        if has_grid(s):
+            remember_on_grid(s, arm, reward)
+            return
         # The tape holds each level's squared spread over all the arms. No subset has a wider one,
         # so `choose` passes most levels without looking at the arms.
         for level in range(remember_block(s, arm, reward) + 1):
@@ -271,6 +351,8 @@ class EfficientFEWA(FEWAFamily):
     def choose(s: State, allowed: Any) -> int:
         """Filter the allowed arms over their blocks, and return the least pulled survivor."""
         least, survivors = _activate(s, allowed), len(s.arms)
+        if has_grid(s):
+            return _filter_on_grid(s, least)
         limit, level = _tolerance(s.head), 0
         while survivors > 1 and 1 << level <= s.arms[least].pulls:
             if s.tape[np.uint64(level)] > limit:

@@ -1,6 +1,7 @@
 """MOSS with restarts, and MOSS over a sliding window."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -72,8 +73,11 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
         gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon, in place of `variation_budget`. It
+        stands for `V = Υ`, the most that Υ jumps within [0, 1] can add up to.
     period : int, optional
-        τ itself, in place of `variation_budget`.
+        τ itself, in place of either.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -93,6 +97,13 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
     >>> round(policy.computeIndex(0), 4), policy.choice()
     (2.2686, 1)
     """
+
+    short_name = "R-MOSS"
+    tuned_by = ("horizon", "variation_budget")
+    tuning_grid: ClassVar = {
+        "variation_budget": (0.01, 0.1, 0.3, 1, 3),
+        "amplitude": (0.25, 0.5, 1),
+    }
 
     def __str__(self) -> str:
         return f"R-MOSS(τ={self.tau})"
@@ -132,8 +143,11 @@ class SlidingWindowMOSS(MOSSFamily):
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
         gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon, in place of `variation_budget`. With
+        `horizon`, it gives Garivier & Moulines's window, `τ = ⌈2 √(T ln T / Υ)⌉`.
     window : int, optional
-        τ itself, in place of `variation_budget`.
+        τ itself, in place of either.
     eta : float, default 0.6
         η, the weight of exploration. The guarantee needs more than ½.
     lower : float, default 0
@@ -157,6 +171,12 @@ class SlidingWindowMOSS(MOSSFamily):
     (1, array([0.25, 0.5 ]))
     """
 
+    short_name = "SW-MOSS"
+    tuned_by = ("horizon", "variation_budget")
+    tuning_grid: ClassVar = {
+        "variation_budget": (0.01, 0.1, 0.3, 1, 3),
+        "eta": (0.01, 0.03, 0.1, 0.25, 0.6),
+    }
     memory_order = "K + τ"
 
     def __init__(
@@ -165,6 +185,7 @@ class SlidingWindowMOSS(MOSSFamily):
         horizon: int | None = None,
         variation_budget: float | None = None,
         *,
+        breakpoints: float | None = None,
         window: int | None = None,
         eta: float = 0.6,
         lower: float = 0.0,
@@ -172,7 +193,8 @@ class SlidingWindowMOSS(MOSSFamily):
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune_span(horizon, "window", variation_budget=variation_budget, window=window)
+        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
+        self._tune_span(horizon, "window", **changes, window=window)
         self.eta = exploration_above_half("eta", eta)
 
     window = SpannedPolicy.tau

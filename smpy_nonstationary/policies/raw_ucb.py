@@ -1,17 +1,27 @@
 """Rotting adaptive window UCB: exact, and with logarithmic memory."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..kernels.compiler import kernel
+from ..kernels.compiler import entry_point, kernel
 from ..utils.arguments import number
+from ..utils.arrays import Floats
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
-from .parts.pull_history import HISTORY_FIELDS, levels_for, remember_block, remember_pull, widened
-
-_STRIDE = 128
+from .parts import window_hull
+from .parts.pull_history import levels_for, remember_block, widened
+from .parts.window_grid import (
+    INVERSES,
+    ROOTS,
+    WINDOWS,
+    checked_grid,
+    has_grid,
+    remember_on_grid,
+    with_grid_for,
+)
+from .parts.window_hull import add_to_hull, lowest_bound, upper_bound
 
 
 @kernel
@@ -20,30 +30,33 @@ def _set_level(head: Any) -> None:
 
 
 @kernel
-def _bound_of(total: float, window: float, level: float) -> float:
-    return (total + math.sqrt(level * window)) / window
+def _lowest_on_grid(s: State, arm: int) -> float:
+    sums, roots, inverses = s.table[arm], s.table[ROOTS], s.table[INVERSES]
+    pulls, width = s.arms[arm].pulls, math.sqrt(s.head.level)
+    # Four minima at a time, as each one waits for the last.
+    a = b = c = d = math.inf
+    j, one, two, three = np.uint64(0), np.uint64(1), np.uint64(2), np.uint64(3)
+    while j < len(sums) and s.table[WINDOWS, j] <= pulls:
+        a = min(a, (sums[j] + width * roots[j]) * inverses[j])
+        b = min(b, (sums[j + one] + width * roots[j + one]) * inverses[j + one])
+        c = min(c, (sums[j + two] + width * roots[j + two]) * inverses[j + two])
+        d = min(d, (sums[j + three] + width * roots[j + three]) * inverses[j + three])
+        j += np.uint64(4)
+    return min(min(a, b), min(c, d))
 
 
-@kernel
-def _beats(bound: float, total: float, window: float, level: float) -> bool:
-    """Whether this window's bound is the lower one. It needs no root and no division."""
-    slack = bound * window - total
-    return slack * abs(slack) > level * window
+def _add_all(head: Any, arms: Any, table: Any, tape: Any, arm: int, rewards: Floats) -> None:
+    for reward in rewards:
+        add_to_hull(State(head[0], arms, table, tape), arm, reward)
 
 
-@kernel
-def _tightest(bound: float, sums: Any, pending: float, widest: int, level: float) -> float:
-    """`sums[i]` is of the window `widest - i`. Few strides hold a lower bound, and the first pass,
-    which finds out, vectorises."""
-    for first in range(0, len(sums), _STRIDE):
-        stride, window = sums[first : first + _STRIDE], float(widest - first)
-        found = 0
-        for i in range(len(stride)):
-            found += _beats(bound, stride[i] + pending, window - np.int32(i), level)
-        for i in range(len(stride) if found else 0):
-            if _beats(bound, stride[i] + pending, window - i, level):
-                bound = min(bound, _bound_of(stride[i] + pending, window - i, level))
-    return bound
+def _rewards_in_format_0(state: State, arm: int) -> Floats:
+    """Its table held the sum from each pull on, less the `pending` sum for the `settled` ones."""
+    record = state.arms[arm]
+    sums = np.append(state.table[arm, : record["pulls"]], 0.0)
+    with np.errstate(all="ignore"):  # a sum may have overflowed
+        sums[: record["settled"]] += record["pending"]
+        return np.nan_to_num(sums[:-1] - sums[1:])
 
 
 class RAWUCBFamily(KernelIndexPolicy):
@@ -63,12 +76,12 @@ class RAWUCBFamily(KernelIndexPolicy):
         self.subgaussian = number("subgaussian", subgaussian, at_least=0)
         self.alpha = number("alpha", alpha, above=0)
 
-    def _allocate(self, arms: dict[str, float]) -> State:
-        return self.allocate({"scale": 2.0 * self.alpha * self.subgaussian**2, "level": 0.0}, arms)
+    def _head(self) -> dict[str, float]:
+        return {"scale": 2.0 * self.alpha * self.subgaussian**2, "level": 0.0}
 
-    def _label(self, name: str) -> str:
+    def _label(self, name: str, grid: float | None = None) -> str:
         sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
-        return f"{name}(α={self.alpha:g}{sigma})"
+        return f"{name}(α={self.alpha:g}{sigma}{'' if grid is None else f', m={grid:g}'})"
 
 
 class RAWUCB(RAWUCBFamily):
@@ -78,7 +91,8 @@ class RAWUCB(RAWUCBFamily):
 
         min over h ≤ n of (the mean of its last h rewards + √(2 α σ² ln t / h)).
 
-    It keeps every reward, and a step takes time O(t).
+    The minimum is exact, yet a step takes time O(K log t) on noisy rewards: only the windows on the
+    convex hull of the arm's running sum can attain it.
 
     Parameters
     ----------
@@ -109,36 +123,48 @@ class RAWUCB(RAWUCBFamily):
     0.197
     """
 
-    memory_order = "K t"
+    short_name = "RAW-UCB"
+    tuned_by = ()
+    tuning_grid: ClassVar = {"alpha": (0.15, 0.4, 0.8, 1.4, 3)}
+    for_rested_arms = True
+    memory_order = "K + t"
 
     def __str__(self) -> str:
         return self._label("RAW-UCB")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        return self._allocate(HISTORY_FIELDS)
+        head = {**self._head(), **window_hull.HEAD_FIELDS}
+        return self.allocate(head, window_hull.ARM_FIELDS, tape=window_hull.empty_tape())
 
     def grown(self, state: State, capacity: int) -> State:
-        """`state` with a column for each of `capacity` rewards."""
-        return widened(state, capacity)
+        """`state` with room for `capacity` rewards."""
+        return window_hull.with_room_for(state, capacity - int(state.head["t"][0]))
+
+    def _migrate(self, state: State | None, version: int) -> State | None:
+        if state is None or "settled" not in state.arms.dtype.names:
+            return state
+        self._room = 0
+        hulls = window_hull.with_room_for(self.new_state(), int(state.head["t"][0]))
+        for old, new in ((state.head, hulls.head), (state.arms, hulls.arms)):
+            for name in set(old.dtype.names) & set(new.dtype.names):
+                new[name] = old[name]
+        for arm in np.flatnonzero(state.arms["pulls"]).tolist():
+            entry_point(_add_all, *hulls)(*hulls, arm, _rewards_in_format_0(state, arm))
+        return hulls
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
-        """Add the reward to its arm's history."""
-        remember_pull(s, arm, reward)
+        """Add the reward to its arm's hull."""
+        add_to_hull(s, arm, reward)
         _set_level(s.head)
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The lowest of the arm's upper bounds over all windows."""
-        record, level = s.arms[arm], s.head.level
-        pulls, settled = record.pulls, record.settled
-        if pulls == 0:
-            return math.inf
-        bound = _tightest(math.inf, s.table[arm, settled:pulls], 0.0, pulls - settled, level)
-        return _tightest(bound, s.table[arm, :settled], record.pending, pulls, level)
+        return lowest_bound(s, arm, s.head.level)
 
 
 class EfficientRAWUCB(RAWUCBFamily):
@@ -146,9 +172,12 @@ class EfficientRAWUCB(RAWUCBFamily):
 
     The index of an arm with n pulls is
 
-        min over h = 1, 2, 4, … ≤ n of (the mean of its latest block + √(2 α σ² ln t / h)),
+        min over the windows h ≤ n of (the mean of a recent block of h pulls + √(2 α σ² ln t / h)).
 
-    where, as in `EfficientFEWA`, a block holds h pulls and ends at a multiple of h.
+    With `grid=m` it is its authors' scheme: the windows are h₀ = 1 and hⱼ₊₁ = ⌈m hⱼ⌉, and each
+    window's next block starts from the rewards that the window below it has gathered. Without a
+    grid it is **not** their scheme, but uses `EfficientFEWA`'s blocks: h = 1, 2, 4, …, each ending
+    at a multiple of h. Those are older, and cost more regret.
 
     Parameters
     ----------
@@ -158,6 +187,8 @@ class EfficientRAWUCB(RAWUCBFamily):
         σ, the scale of the noise in the rescaled rewards.
     alpha : float, default 1.4
         α, the weight of exploration.
+    grid : float, optional
+        m, above 1: the ratio between one window and the next. The authors use 1.1 and 2.
     lower : float, default 0
         Subtracted from every reward.
     amplitude : float, default 1
@@ -168,7 +199,7 @@ class EfficientRAWUCB(RAWUCBFamily):
     References
     ----------
     Seznec, Ménard, Lazaric & Valko, "A single algorithm for both restless and rested rotting
-    bandits", 2020.
+    bandits", 2020. The grid was read from their program.
 
     Examples
     --------
@@ -179,32 +210,65 @@ class EfficientRAWUCB(RAWUCBFamily):
     0.1393
     """
 
+    short_name = "EFF-RAW-UCB"
+    tuned_by = ()
+    tuning_grid: ClassVar = {"alpha": (0.15, 0.4, 0.8, 1.4, 3)}
+    for_rested_arms = True
     memory_order = "K log t"
+    grid: float | None = None  # for the pickles of release 0.1.0
+
+    def __init__(
+        self,
+        nbArms: int,
+        *,
+        subgaussian: float = 1.0,
+        alpha: float = 1.4,
+        grid: float | None = None,
+        lower: float = 0.0,
+        amplitude: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            nbArms,
+            subgaussian=subgaussian,
+            alpha=alpha,
+            lower=lower,
+            amplitude=amplitude,
+            seed=seed,
+        )
+        self.grid = checked_grid(grid)
 
     def __str__(self) -> str:
-        return self._label("EFF-RAW-UCB")
+        return self._label("EFF-RAW-UCB", self.grid)
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        return self._allocate({})
+        return self.grown(self.allocate(self._head(), {}), 0)
 
     def grown(self, state: State, capacity: int) -> State:
         """`state` with the blocks for `capacity` rewards."""
-        return widened(state, levels_for(capacity))
+        if self.grid is None:
+            return widened(state, levels_for(capacity))
+        return with_grid_for(state, self.grid, capacity)
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the reward to its arm's blocks."""
-        remember_block(s, arm, reward)
+        if has_grid(s):
+            remember_on_grid(s, arm, reward)
+        else:
+            remember_block(s, arm, reward)
         _set_level(s.head)
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The lowest of the arm's upper bounds over its blocks."""
+        if has_grid(s):
+            return _lowest_on_grid(s, arm)
         bound, level = math.inf, 0
         while 1 << level <= s.arms[arm].pulls:
-            bound = min(bound, _bound_of(s.table[arm, level], float(1 << level), s.head.level))
+            bound = min(bound, upper_bound(s.table[arm, level], float(1 << level), s.head.level))
             level += 1
         return bound

@@ -1,12 +1,13 @@
 """MOSS for heavy tails: stationary, with restarts, and over a sliding window."""
 
 import math
+from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from ..utils.arguments import integer, number
 from ..utils.arrays import Records
 from .core.state import State, records, renamed
-from .core.tuning import SpannedPolicy, warn_unless
+from .core.tuning import ResettingPolicy, SpannedPolicy, warn_unless
 from .moss import MOSSFamily
 from .parts.memories import lap_ends
 from .parts.saturation import (
@@ -89,6 +90,10 @@ class RobustMOSS(RobustMOSSFamily):
     8.4013
     """
 
+    short_name = "RMOSS"
+    tuned_by = ("horizon",)
+    tuning_grid: ClassVar = {"zeta": (0.01, 0.6, 2.2), "amplitude": (0.25, 0.5, 1, 2)}
+
     def __init__(
         self,
         nbArms: int,
@@ -117,7 +122,7 @@ class RobustMOSS(RobustMOSSFamily):
     update = staticmethod(_add_sample)
 
 
-class ResettingRobustMOSS(RobustMOSSFamily):
+class ResettingRobustMOSS(ResettingPolicy, RobustMOSSFamily):
     """R-RMOSS: `RobustMOSS`, started afresh every τ steps, for drift with heavy tails.
 
     With an arm's n samples of this epoch, its index is
@@ -137,8 +142,11 @@ class ResettingRobustMOSS(RobustMOSSFamily):
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
         gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon, in place of `variation_budget`. It
+        stands for `V = Υ`, the most that Υ jumps within [0, 1] can add up to.
     period : int, optional
-        τ itself, in place of `variation_budget`.
+        τ itself, in place of either.
     a : float, default 1.1
         The ratio, above 1, between the counts at which the clipping limit moves.
     zeta : float, default 2.2
@@ -165,6 +173,12 @@ class ResettingRobustMOSS(RobustMOSSFamily):
     inf
     """
 
+    short_name = "R-RMOSS"
+    tuned_by = ("horizon", "variation_budget")
+    tuning_grid: ClassVar = {
+        "variation_budget": (0.01, 0.1, 0.3, 1, 3),
+        "amplitude": (0.12, 0.25, 0.5),
+    }
     memory_order = "K log τ"
 
     def __init__(
@@ -173,6 +187,7 @@ class ResettingRobustMOSS(RobustMOSSFamily):
         horizon: int | None = None,
         variation_budget: float | None = None,
         *,
+        breakpoints: float | None = None,
         period: int | None = None,
         a: float = 1.1,
         zeta: float = 2.2,
@@ -180,11 +195,17 @@ class ResettingRobustMOSS(RobustMOSSFamily):
         amplitude: float = 1.0,
         seed: int | None = None,
     ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune_span(horizon, "period", variation_budget=variation_budget, period=period)
+        super().__init__(
+            nbArms,
+            horizon,
+            variation_budget,
+            breakpoints=breakpoints,
+            period=period,
+            lower=lower,
+            amplitude=amplitude,
+            seed=seed,
+        )
         self._set_saturation(a, zeta)
-
-    period = SpannedPolicy.tau
 
     def __str__(self) -> str:
         return self._label("R-RMOSS")
@@ -225,8 +246,11 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
         gives `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
+    breakpoints : float, optional
+        Υ, the number of abrupt changes over the horizon, in place of `variation_budget`. With
+        `horizon`, it gives Garivier & Moulines's window, `τ = ⌈2 √(T ln T / Υ)⌉`.
     window : int, optional
-        τ itself, in place of `variation_budget`.
+        τ itself, in place of either.
     a : float, default 1.1
         The ratio, above 1, between the counts at which the clipping limit moves.
     zeta : float, default 2.2
@@ -253,6 +277,12 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
     (1, array([3.45, 3.7 ]))
     """
 
+    short_name = "SW-RMOSS"
+    tuned_by = ("horizon", "variation_budget")
+    tuning_grid: ClassVar = {
+        "variation_budget": (0.01, 0.1, 0.3, 1, 3),
+        "amplitude": (0.12, 0.25, 0.5),
+    }
     memory_order = "τ + K log τ"
 
     def __init__(
@@ -261,6 +291,7 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
         horizon: int | None = None,
         variation_budget: float | None = None,
         *,
+        breakpoints: float | None = None,
         window: int | None = None,
         a: float = 1.1,
         zeta: float = 2.2,
@@ -269,7 +300,8 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune_span(horizon, "window", variation_budget=variation_budget, window=window)
+        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
+        self._tune_span(horizon, "window", **changes, window=window)
         self._set_saturation(a, zeta)
 
     window = SpannedPolicy.tau

@@ -1,7 +1,7 @@
 """A UCB policy that learns the noise level and the speed of change from its prediction errors."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -158,6 +158,10 @@ class SelfTuningUCB(KernelIndexPolicy):
     >>> policy.estimated_means.round(), policy.choice()
     (array([500., 700.]), 1)
     """
+
+    short_name = "SelfTuningUCB"
+    tuned_by = ()
+    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
 
     def __str__(self) -> str:
         return "SelfTuningUCB"

@@ -1,7 +1,7 @@
 """Sliding-window averages of each arm's own pulls, restarted on doubling horizons."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 from ..kernels.compiler import kernel
 from ..utils.arguments import number
@@ -59,6 +59,10 @@ class WSWA(KernelPolicy):
     1
     """
 
+    short_name = "wSWA"
+    tuned_by = ()
+    tuning_grid: ClassVar = {"alpha": (0.006, 0.02, 0.06, 0.2, 0.6)}
+    for_rested_arms = True
     memory_order = "K t^(2/3)"
 
     def __init__(

@@ -4,7 +4,7 @@ import math
 import warnings
 from typing import cast
 
-from ...theory import memory_length
+from ...theory import breakpoint_discount, breakpoint_window, discount_factor, memory_length
 from ...utils.arguments import integer, number
 from .base import KernelPolicy
 
@@ -74,6 +74,11 @@ class TunedPolicy(KernelPolicy):
         """K, T and the attribute that says how much the means change: what `theory` tunes from."""
         return self.nbArms, cast(int, self.horizon), getattr(self, change)
 
+    def _derived_discount(self) -> float:
+        if self.breakpoints is not None:
+            return breakpoint_discount(*self._problem("breakpoints"))
+        return discount_factor(*self._problem())
+
 
 class SpannedPolicy(TunedPolicy):
     """A policy that remembers τ steps: the length of its epochs, or of its window."""
@@ -86,6 +91,8 @@ class SpannedPolicy(TunedPolicy):
             self._given_span = integer(direct, ways[direct])
 
     def _derived_span(self) -> int:
+        if self.breakpoints is not None:
+            return breakpoint_window(*self._problem("breakpoints"))
         return memory_length(*self._problem())
 
     @property
@@ -103,13 +110,22 @@ class ResettingPolicy(SpannedPolicy):
         horizon: int | None = None,
         variation_budget: float | None = None,
         *,
+        breakpoints: float | None = None,
         period: int | None = None,
         lower: float = 0.0,
         amplitude: float = 1.0,
         seed: int | None = None,
     ) -> None:
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune_span(horizon, "period", variation_budget=variation_budget, period=period)
+        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
+        self._tune_span(horizon, "period", **changes, period=period)
+
+    def _drift_problem(self) -> tuple[int, int, float]:
+        """K, T and V. Υ jumps of at most 1 each are within a budget of Υ."""
+        return self._problem("variation_budget" if self.breakpoints is None else "breakpoints")
+
+    def _derived_span(self) -> int:
+        return memory_length(*self._drift_problem())
 
     period = SpannedPolicy.tau
 

@@ -31,8 +31,8 @@ def lap_ends(head: Any) -> bool:
 WINDOW_FIELDS = {"count": 0, "older": 0.0, "newer": 0.0}
 
 
-def window_tape(span: int) -> Records:
-    return records(span, arm=-1, reward=0.0, rest=0.0)
+def window_tape(span: int, **more_fields: object) -> Records:
+    return records(span, arm=-1, reward=0.0, rest=0.0, **more_fields)
 
 
 @kernel
@@ -69,7 +69,7 @@ def window_sum(record: Any) -> float:
 @kernel
 def faded(weight: float, gamma: float) -> float:
     """One step of discount. It flushes what would become a subnormal, as those are very slow."""
-    return weight * gamma if weight > 1e-300 else 0.0
+    return weight * gamma if abs(weight) > 1e-300 else 0.0
 
 
 @kernel
