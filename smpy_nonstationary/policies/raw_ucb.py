@@ -5,12 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..kernels.compiler import entry_point, kernel
+from ..kernels.compiler import kernel
 from ..utils.arguments import number
-from ..utils.arrays import Floats
 from .core.indexed import KernelIndexPolicy
-from .core.state import State
-from .parts import window_hull
+from .core.state import State, records
 from .parts.pull_history import levels_for, remember_block, widened
 from .parts.window_grid import (
     INVERSES,
@@ -21,7 +19,15 @@ from .parts.window_grid import (
     remember_on_grid,
     with_grid_for,
 )
-from .parts.window_hull import add_to_hull, lowest_bound, upper_bound
+from .parts.window_hull import (
+    HULL_FIELDS,
+    add_window,
+    keep_hull,
+    lowest_bound,
+    lowest_mean,
+    starts_on_hull,
+    upper_bound,
+)
 
 
 @kernel
@@ -43,20 +49,6 @@ def _lowest_on_grid(s: State, arm: int) -> float:
         d = min(d, (sums[j + three] + width * roots[j + three]) * inverses[j + three])
         j += np.uint64(4)
     return min(min(a, b), min(c, d))
-
-
-def _add_all(head: Any, arms: Any, table: Any, tape: Any, arm: int, rewards: Floats) -> None:
-    for reward in rewards:
-        add_to_hull(State(head[0], arms, table, tape), arm, reward)
-
-
-def _rewards_in_format_0(state: State, arm: int) -> Floats:
-    """Its table held the sum from each pull on, less the `pending` sum for the `settled` ones."""
-    record = state.arms[arm]
-    sums = np.append(state.table[arm, : record["pulls"]], 0.0)
-    with np.errstate(all="ignore"):  # a sum may have overflowed
-        sums[: record["settled"]] += record["pending"]
-        return np.nan_to_num(sums[:-1] - sums[1:])
 
 
 class RAWUCBFamily(KernelIndexPolicy):
@@ -92,7 +84,7 @@ class RAWUCB(RAWUCBFamily):
         min over h ≤ n of (the mean of its last h rewards + √(2 α σ² ln t / h)).
 
     The minimum is exact, yet a step takes time O(K log t) on noisy rewards: only the windows on the
-    convex hull of the arm's running sum can attain it.
+    convex hull of the arm's running sum can attain it. With σ = 0 it tries every window, in O(t).
 
     Parameters
     ----------
@@ -127,44 +119,52 @@ class RAWUCB(RAWUCBFamily):
     tuned_by = ()
     tuning_grid: ClassVar = {"alpha": (0.15, 0.4, 0.8, 1.4, 3)}
     for_rested_arms = True
-    memory_order = "K + t"
+    memory_order = "K t"
 
     def __str__(self) -> str:
         return self._label("RAW-UCB")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        head = {**self._head(), **window_hull.HEAD_FIELDS}
-        return self.allocate(head, window_hull.ARM_FIELDS, tape=window_hull.empty_tape())
+        return self.allocate(self._head(), HULL_FIELDS)
 
     def grown(self, state: State, capacity: int) -> State:
-        """`state` with room for `capacity` rewards."""
-        return window_hull.with_room_for(state, capacity - int(state.head["t"][0]))
+        """`state` with a column for each of `capacity` rewards."""
+        return widened(state, capacity, rows_per_arm=2)
 
     def _migrate(self, state: State | None, version: int) -> State | None:
+        """Format 0 kept the sum of every window."""
         if state is None or "settled" not in state.arms.dtype.names:
             return state
-        self._room = 0
-        hulls = window_hull.with_room_for(self.new_state(), int(state.head["t"][0]))
-        for old, new in ((state.head, hulls.head), (state.arms, hulls.arms)):
-            for name in set(old.dtype.names) & set(new.dtype.names):
-                new[name] = old[name]
-        for arm in np.flatnonzero(state.arms["pulls"]).tolist():
-            entry_point(_add_all, *hulls)(*hulls, arm, _rewards_in_format_0(state, arm))
-        return hulls
+        fields = {name: state.arms[name] for name in state.arms.dtype.names}
+        arms = records(self.nbArms, **fields, vertices=0)
+        table = np.zeros((2 * self.nbArms, state.table.shape[1]))
+        for arm in np.flatnonzero(arms["pulls"]):
+            record = arms[arm]
+            starts = np.arange(record["pulls"])
+            if state.head["scale"][0] > 0:
+                pending = np.where(starts < record["settled"], record["pending"], 0.0)
+                starts = np.array(starts_on_hull(state.table[arm, starts] + pending))
+            table[arm :: self.nbArms, : len(starts)] = state.table[arm, starts], starts
+            record["vertices"], record["settled"] = len(starts), sum(starts < record["settled"])
+        return state._replace(arms=arms, table=table)
 
     @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
-        """Add the reward to its arm's hull."""
-        add_to_hull(s, arm, reward)
+        """Add the reward to its arm's windows, and drop those that can no longer be the lowest."""
+        add_window(s, arm, reward)
+        if s.head.scale > 0.0:
+            keep_hull(s, arm)
         _set_level(s.head)
 
     @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The lowest of the arm's upper bounds over all windows."""
-        return lowest_bound(s, arm, s.head.level)
+        if s.head.scale > 0.0 or s.arms[arm].pulls == 0:
+            return lowest_bound(s, arm, s.head.level)
+        return lowest_mean(s, arm)
 
 
 class EfficientRAWUCB(RAWUCBFamily):

@@ -1,6 +1,8 @@
 """`history` is the list of (arm, reward) so far."""
 
+import functools
 import math
+import operator
 
 
 def rewards_of(history, K):
@@ -39,6 +41,18 @@ def raw_ucb(history, K, sigma, alpha, efficient=False):
         ]
         indexes.append(min(bounds, default=math.inf))
     return indexes
+
+
+def table_of_sums(x):
+    """Release 0.1.0's sum from each pull on. The `settled` ones still lack the `pending` sum."""
+
+    def added(terms):
+        return functools.reduce(operator.add, terms, 0.0)
+
+    settled = len(x) // 32 * 32
+    laps = [added(x[start : start + 32]) for start in range(0, settled, 32)]
+    sums = [added([added(x[i : i // 32 * 32 + 32]), *laps[i // 32 + 1 :]]) for i in range(len(x))]
+    return sums, settled, added(x[settled:])
 
 
 def wswa(history, K, sigma, alpha):

@@ -13,23 +13,23 @@ HISTORY_FIELDS = {"settled": 0, "pending": 0.0}
 LAG = 32
 
 
-def widened(state: State, columns: int) -> State:
+def widened(state: State, columns: int, rows_per_arm: int = 1) -> State:
     """`state` with at least that many columns in its table."""
     arms, present = len(state.arms), state.table.shape[1]
     if columns <= present:
         return state
     check_fits(
-        8 * arms * columns,
+        8 * rows_per_arm * arms * columns,
         f"a history of {columns:,} pulls for each of {arms:,} arms",
         "Use a policy whose memory does not grow with the horizon, such as EfficientFEWA",
     )
-    table = np.zeros((arms, columns))
+    table = np.zeros((rows_per_arm * arms, columns))
     table[: len(state.table), :present] = state.table
     return state._replace(table=table)
 
 
 @kernel
-def _add_to_each(sums: Any, amount: float) -> None:
+def add_to_each(sums: Any, amount: float) -> None:
     for i in range(len(sums)):
         sums[i] += amount
 
@@ -42,10 +42,10 @@ def remember_pull(s: State, arm: int, reward: float) -> None:
     once in `LAG` pulls.
     """
     record, row = s.arms[arm], s.table[arm]
-    _add_to_each(row[record.settled : record.pulls], reward)
+    add_to_each(row[record.settled : record.pulls], reward)
     record.pending += reward
     if record.pulls - record.settled == LAG:
-        _add_to_each(row[: record.settled], record.pending)
+        add_to_each(row[: record.settled], record.pending)
         record.settled, record.pending = record.pulls, 0.0
 
 

@@ -1,12 +1,13 @@
 """The lowest upper bound over all the windows of an arm's latest pulls, from a convex hull.
 
 The bound of the last h rewards, of sum S, is S/h + √(level/h). The points (h, S) whose bound is at
-least b form a convex set, so the lowest bound is at a vertex of the points' lower hull. The hull's
-edges are *blocks* of consecutive rewards, whose means rise from the newest block to the oldest.
-Noisy rewards leave about ln n blocks. Rewards that fall steadily leave one each.
+least b form a convex set, so the lowest bound is at a vertex of the points' lower hull, and a
+window that has left the hull never comes back. Noisy rewards leave about ln n vertices. Rewards
+that fall steadily leave n.
 
-Each arm's blocks are a stack on the tape, with a block's sum as its `value`. Place 0 is under
-every stack.
+An arm's vertices are a stack, the oldest first. `table[arm]` holds their sums, and `table[K + arm]`
+the pulls at which they start. The sums are added up exactly as in `pull_history.remember_pull`:
+their last bits decide between arms that tie, and so they decide seeded results.
 """
 
 import math
@@ -15,61 +16,66 @@ from typing import Any
 import numpy as np
 
 from ...kernels.compiler import kernel
-from ...utils.arrays import Records
-from ...utils.ram import check_fits
-from ..core.state import State, records
-from .stacks import ENTRY_FIELDS, push
+from ...utils.arrays import Floats
+from ..core.state import State
+from .pull_history import HISTORY_FIELDS, LAG, add_to_each
 
-#: The last place ever used, and the first of a list of places to use again.
-HEAD_FIELDS = {"last_place": np.uint64(0), "free_place": np.uint64(0)}
-ARM_FIELDS = {"top": np.uint64(0), "blocks": 0}
-#: Up to this many blocks, trying them all is faster than a search.
-_FEW_BLOCKS = 48
-
-
-def empty_tape() -> Records:
-    """A block's `end` is its arm's number of pulls at the block's last reward."""
-    return records(1, **ENTRY_FIELDS, end=0.0)
-
-
-def with_room_for(state: State, rewards: int) -> State:
-    """`state` with a place for each of that many more rewards, as each may be a block."""
-    used = int(state.head["last_place"][0]) + 1
-    if used + rewards <= len(state.tape):
-        return state
-    check_fits(
-        (used + rewards) * state.tape.itemsize,
-        f"a history of {rewards:,} more pulls",
-        "Use a policy whose memory does not grow with the horizon, such as EfficientRAWUCB",
-    )
-    tape = np.zeros(used + rewards, state.tape.dtype)
-    tape[:used] = state.tape[:used]
-    return state._replace(tape=tape)
+#: For the arms. Here `settled` counts vertices.
+HULL_FIELDS = {**HISTORY_FIELDS, "vertices": 0}
+#: Up to this many vertices, trying them all is faster than a search.
+_FEW_VERTICES = 64
+_STRIDE = 128  # windows that `_lowest_mean` examines at once
 
 
 @kernel
-def add_to_hull(s: State, arm: int, reward: float) -> None:
-    """Start a block, and merge it with those before it while their means are not higher."""
-    head, record = s.head, s.arms[arm]
-    top, blocks = record.top, record.blocks
-    total, length, end = reward, 1.0, s.tape[top].end + 1.0
-    while blocks > 0:
-        block = s.tape[top]
-        below = block.below
-        its_length = block.end - s.tape[below].end
-        if block.value / its_length > total / length:
+def _vertex(s: State, arm: int, place: int) -> tuple[float, float]:
+    """Its sum and its window."""
+    record, column = s.arms[arm], np.uint64(place)
+    total = s.table[arm, column] + (record.pending if place < record.settled else 0.0)
+    return total, record.pulls - s.table[len(s.arms) + arm, column]
+
+
+@kernel
+def add_window(s: State, arm: int, reward: float) -> None:
+    """Add a reward to each of the arm's windows, and start a new one with it."""
+    record, sums = s.arms[arm], s.table[arm]
+    for place in range(np.uint64(record.settled), np.uint64(record.vertices)):
+        sums[place] += reward
+    sums[record.vertices], s.table[len(s.arms) + arm, record.vertices] = reward, record.pulls - 1
+    record.vertices += 1
+    record.pending += reward
+    if record.pulls % LAG == 0:
+        add_to_each(sums[: record.settled], record.pending)
+        record.settled, record.pending = record.vertices, 0.0
+
+
+@kernel
+def keep_hull(s: State, arm: int) -> None:
+    """Drop the newest window while its mean is not below that of the next wider one."""
+    record = s.arms[arm]
+    top = record.vertices - 1
+    total, window = _vertex(s, arm, top)
+    mean = total / window
+    while top > 0:
+        total, window = _vertex(s, arm, top - 1)
+        if mean < total / window:
             break
-        total, length, blocks = total + block.value, length + its_length, blocks - 1
-        block.below, head.free_place = head.free_place, top
-        top = below
-    place = head.free_place
-    if place:
-        head.free_place = s.tape[place].below
-    else:
-        place = head.last_place = head.last_place + np.uint64(1)
-    push(s.tape, place, top, total, blocks + 1)
-    s.tape[place].end = end
-    record.top, record.blocks = place, blocks + 1
+        top, mean = top - 1, total / window
+    record.vertices, record.settled = top + 1, min(record.settled, top + 1)
+
+
+def starts_on_hull(sums: Floats) -> list[int]:
+    """The same for a whole history, in which `sums[i]` is of the rewards from pull i on."""
+    totals, starts = [*sums.tolist(), 0.0], [0]
+
+    def mean(start: int, stop: int) -> float:
+        return float(totals[start] - totals[stop]) / (stop - start)
+
+    for stop in range(1, len(totals)):
+        while len(starts) > 1 and mean(starts[-1], stop) >= mean(starts[-2], starts[-1]):
+            starts.pop()
+        starts.append(stop)
+    return starts[:-1]
 
 
 @kernel
@@ -78,50 +84,79 @@ def upper_bound(total: float, window: float, level: float) -> float:
 
 
 @kernel
-def _downhill(tape: Any, place: Any, total: float, pulls: float, level: float) -> float:
-    """The bound of the window that ends above `place`, or a lower one that leaps lead to."""
-    lowest = upper_bound(total, pulls - tape[place].end, level)
-    while place:
-        block = tape[place]
-        place, wider = block.jump, total + block.run_sum
-        bound = upper_bound(wider, pulls - tape[place].end, level)
-        if not bound < lowest:
-            place, wider = block.below, total + block.value
-            bound = upper_bound(wider, pulls - tape[place].end, level)
-            if not bound < lowest:
+def _bound_at(s: State, arm: int, place: int, level: float) -> float:
+    total, window = _vertex(s, arm, place)
+    return upper_bound(total, window, level)
+
+
+@kernel
+def _downhill(s: State, arm: int, place: int, level: float) -> float:
+    """A local minimum of the bounds, reached from `place` in strides that double and halve."""
+    lowest, stride = _bound_at(s, arm, place, level), 1
+    while stride:
+        for other in (max(place - stride, 0), min(place + stride, s.arms[arm].vertices - 1)):
+            bound = _bound_at(s, arm, other, level)
+            if bound < lowest:
+                lowest, place, stride = bound, other, 4 * stride
                 break
-        lowest, total = bound, wider
+        stride >>= 1
     return lowest
 
 
 @kernel
-def _search(
-    tape: Any, place: Any, total: float, pulls: float, level: float, lowest: float
-) -> float:
-    """Branch and bound over the blocks from `place` down. `total` is the sum of those above."""
-    while place:
-        block = tape[place]
-        below, past_run = tape[block.below].end, tape[block.jump].end
-        # No older block has a lower mean than this one, so the run is above this tangent.
-        tangent = total + block.value * ((block.end - past_run) / (block.end - below))
-        if upper_bound(tangent, pulls - past_run, level) >= lowest:
-            place, total = block.jump, total + block.run_sum
-        else:
-            place, total = block.below, total + block.value
-            if upper_bound(total, pulls - below, level) < lowest:
-                lowest = _downhill(tape, place, total, pulls, level)
+def _search(s: State, arm: int, level: float) -> float:
+    """Branch and bound, from the newest vertex to the oldest."""
+    place, stride = s.arms[arm].vertices - 1, 1
+    total, window = _vertex(s, arm, place)
+    lowest, slope = upper_bound(total, window, level), total / window
+    while place > 0:
+        older = max(place - stride, 0)
+        its_total, its_window = _vertex(s, arm, older)
+        # The hull is convex, so the vertices to be passed are above the last chord's extension.
+        extended = total + slope * (its_window - window)
+        if stride > 1 and upper_bound(extended, its_window, level) < lowest:
+            stride >>= 1
+            continue
+        slope = (its_total - total) / (its_window - window)
+        place, total, window, stride = older, its_total, its_window, 2 * stride
+        if upper_bound(total, window, level) < lowest:
+            lowest = _downhill(s, arm, place, level)
     return lowest
 
 
 @kernel
 def lowest_bound(s: State, arm: int, level: float) -> float:
-    """Infinite for an arm with no reward."""
+    """For an arm whose windows are a hull. Infinite if it has none."""
+    if s.arms[arm].vertices > _FEW_VERTICES:
+        return _search(s, arm, level)
+    lowest = math.inf
+    for place in range(s.arms[arm].vertices):
+        lowest = min(lowest, _bound_at(s, arm, place, level))
+    return lowest
+
+
+@kernel
+def _lowest_mean(lowest: float, sums: Any, pending: float, widest: int) -> float:
+    """`sums[i]` is of the window `widest - i`. Few strides hold a lower mean, and the first pass,
+    which finds out, vectorises."""
+    for first in range(0, len(sums), _STRIDE):
+        stride, window = sums[first : first + _STRIDE], float(widest - first)
+        found = 0
+        for i in range(len(stride)):
+            found += lowest * (window - np.int32(i)) > stride[i] + pending
+        for i in range(len(stride) if found else 0):
+            if lowest * (window - i) > stride[i] + pending:
+                lowest = min(lowest, (stride[i] + pending) / (window - i))
+    return lowest
+
+
+@kernel
+def lowest_mean(s: State, arm: int) -> float:
+    """The bound at level 0, for an arm that keeps every window.
+
+    With no bonus, the windows along an edge of the hull tie, and any may be lowest by a rounding.
+    """
     record = s.arms[arm]
-    place, total, lowest = record.top, 0.0, math.inf
-    pulls = s.tape[place].end
-    for _ in range(min(record.blocks, _FEW_BLOCKS)):
-        block = s.tape[place]
-        place, total = block.below, total + block.value
-        bound = upper_bound(total, pulls - s.tape[place].end, level)
-        lowest = bound if bound < lowest else lowest
-    return _search(s.tape, place, total, pulls, level, lowest)
+    pulls, settled = record.pulls, record.settled
+    lowest = _lowest_mean(math.inf, s.table[arm, settled:pulls], 0.0, pulls - settled)
+    return _lowest_mean(lowest, s.table[arm, :settled], record.pending, pulls)
