@@ -54,7 +54,7 @@ def windows() -> Rows:
 
 
 def long_games() -> Rows:
-    """A step of exact RAW-UCB on two arms, in 100 short games and in one long one"""
+    """Exact RAW-UCB on two arms: a step in short games and in long ones, and one whole long game"""
 
     def one_drop(horizon: int) -> sn.RottingMAB:
         falling = np.where(np.arange(horizon) < horizon / 4, 0.116, -0.116)
@@ -65,13 +65,15 @@ def long_games() -> Rows:
         return sn.RottingMAB(1 - np.outer([1, 2], np.arange(horizon) / horizon), sn.NoNoise())
 
     rows = []
-    for name, problem, has_targets in [
-        ("one drop, normal noise", one_drop, True),
-        ("a steady fall, no noise", steady_fall, False),
+    # Several long games share the cost of setting a run up, as the short ones do.
+    for name, problem, games, has_targets in [
+        ("one drop, normal noise", one_drop, 4, True),
+        ("a steady fall, no noise", steady_fall, 1, False),
     ]:
-        works = {T: engine(sn.RAWUCB, {}, problem(T), 10**6 // T) for T in (10**4, 10**6)}
-        short, long = seconds_per_step(works, rounds=3).values()
-        figures = {"ratio": (long / short, 2), "seconds for 10⁶ steps": (long * 10**6, 1)}
+        sizes = (10**4, 100), (10**6, games), (10**6, 1)
+        works = {(T, N): engine(sn.RAWUCB, {}, problem(T), N) for T, N in sizes}
+        short, long, alone = map(seconds_per_step(works, rounds=3).__getitem__, sizes)
+        figures = {"ratio": (long / short, 2), "seconds for one long game": (alone * 10**6, 1)}
         shown = {
             column: against(value, target, at_most=True) if has_targets else f"{value:.2f}"
             for column, (value, target) in figures.items()
