@@ -206,7 +206,7 @@ def test_tuning():
         (
             sn.ResettingMOSS,
             {"variation_budget": 1},
-            "either horizon with variation_budget, or period",
+            "variation_budget or breakpoints, or period",
         ),
         (sn.SlidingWindowMOSS, {"horizon": 9, "variation_budget": 1, "window": 5}, "window=5"),
         (sn.SlidingWindowMOSS, {"window": 2.5}, "window must be an integer >= 1, not 2.5"),
