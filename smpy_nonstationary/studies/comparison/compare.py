@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ...engine.plan import make_plan
@@ -12,12 +13,13 @@ from ...plots.style import save_figure
 from ...policies.core.base import ClippedRewardWarning
 from ...results.results import Results
 from ...tables.options import option
-from ...tables.reader import Table, read_table
+from ...tables.reader import Source, Table, read_table
 from ...utils.arguments import integer
 from ...utils.arrays import Floats, Integers
 from ...utils.files import Location, write_atomically
-from ..run import write_results
-from ..workspace import Workspace, workspace
+from ..output_folder import Output
+from ..run import result_files, write_results
+from ..workspace import Workspace, figure_files, workspace_without_checkpoints
 from .candidates import Candidate, candidates_for
 from .problem import TableProblem, named_noise, problem_of
 from .report import Comparison
@@ -27,7 +29,7 @@ _WORK = 50_000_000  # steps × arms × repetitions: some seconds for each policy
 
 
 def compare(
-    table: Table | Location,
+    table: Table | Source,
     *,
     noise: Noise | str | None = None,
     stretch: int = 1,
@@ -39,13 +41,15 @@ def compare(
     n_jobs: int = -1,
     out: Location | None = None,
     progress: bool = False,
+    **reading: Any,
 ) -> Comparison:
     """Rank policies, scaled and tuned for a table, beside the best fixed arm and uniform play.
 
     Parameters
     ----------
-    table : Table, str or path
-        What `read_table` returned, or a file for it to read with no options.
+    table : Table, str, path, DataFrame or array
+        What `read_table` returned, or anything that it reads. A file or a DataFrame has a row for
+        each step, and an array has the shape (nbArms, horizon).
     noise : Noise or str, optional
         Take the values as means under this noise: a `Noise`, "bernoulli", "gaussian:SIGMA",
         "student:DF,SCALE", "pareto:SHAPE,SCALE" or "none". By default they are replayed as
@@ -68,6 +72,8 @@ def compare(
         A folder for what `run` writes, two more figures and report.md.
     progress : bool, default False
         Whether to show a progress bar.
+    **reading
+        Keywords of `read_table`, such as `missing` or `transpose`, unless `table` is a `Table`.
 
     Returns
     -------
@@ -84,7 +90,11 @@ def compare(
     """
     named = named_noise(noise)
     if not isinstance(table, Table):
-        table = read_table(table)
+        table = read_table(table, **reading)
+    elif reading:
+        raise TypeError(
+            f"compare() takes no {', '.join(reading)} with a Table, which is already read"
+        )
     problem = problem_of(table, named, stretch, bool(lower_is_better), clip, variation_budget)
     arms = len(problem.rewards)
     if repetitions is None:
@@ -103,7 +113,13 @@ def compare(
         fewer = {"repetitions": max(settings["repetitions"] // 5, 1), "seed": seed + 1 + number}
         return _play(problem, pair, {**settings, **fewer}, order).final_regret[0]
 
-    with contextlib.nullcontext() if out is None else workspace(out) as space:
+    files = [*result_files(1), *figure_files("table", "gain"), "report.md"]
+    output = Output("compare", files, keeps=lambda name: name == Path(problem.table.source).name)
+    with (
+        contextlib.nullcontext()
+        if out is None
+        else workspace_without_checkpoints(out, output) as space
+    ):
         results = _play(problem, candidates, settings, progress=progress)
         verdict = judge(problem, candidates, results.final_regret[0], replay, seed)
         comparison = Comparison(results, problem, candidates, verdict)
