@@ -12,6 +12,7 @@ from .peers import cores, others, peers, stepping
 from .problems import own_noise, random_problems, records
 from .restarting import long_detection, restarting
 from .scaling import growth, memory, startup, window
+from .windows import long_games, windows
 
 BENCHMARKS = {
     f.__name__: f
@@ -21,6 +22,7 @@ BENCHMARKS = {
         *(growth, window, memory, startup),
     )
 }
+BENCHMARKS |= {f.__name__: f for f in (windows, long_games)}
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))

@@ -34,8 +34,10 @@ from .policies.discounted_klucb import DiscountedKLUCB
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
 from .policies.fewa import FEWA, EfficientFEWA
+from .policies.gaussian_thompson import DiscountedGaussianThompson, SlidingWindowGaussianThompson
 from .policies.glr_klucb import GLRKLUCB
 from .policies.klucb import KLUCB, OracleRestartKLUCB
+from .policies.lb_sda import SlidingWindowLBSDA
 from .policies.monitored_ucb import MUCB
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
@@ -68,6 +70,7 @@ __all__ = [
     "BernoulliNoise",
     "BetaThompson",
     "ClippedRewardWarning",
+    "DiscountedGaussianThompson",
     "DiscountedKLUCB",
     "EfficientFEWA",
     "EfficientRAWUCB",
@@ -98,7 +101,9 @@ __all__ = [
     "RottingArm",
     "RottingMAB",
     "SelfTuningUCB",
+    "SlidingWindowGaussianThompson",
     "SlidingWindowKLUCB",
+    "SlidingWindowLBSDA",
     "SlidingWindowMOSS",
     "SlidingWindowRobustMOSS",
     "SlidingWindowThompson",
