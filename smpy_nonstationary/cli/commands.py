@@ -109,7 +109,7 @@ def _list(options: Namespace) -> int:
     files = {name: ast.get_docstring(ast.parse(f.read_bytes())) for name, f in shipped().items()}
     experiments = {name: inspect.getdoc(function) for name, function in EXPERIMENTS.items()}
     groups = {
-        f"Configurations, for run, tune and host (in {next(iter(shipped().values())).parent})": files,
+        f"Configurations to run or copy (in {next(iter(shipped().values())).parent})": files,
         "Policies": policies,
         "Experiments, for reproduce": experiments,
     }

@@ -2,15 +2,17 @@
 
 import math
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from ..host.protocols import Configuration
 from ..results.statistics import Estimate
 from ..studies.configuration_files import Overrides
 from ..studies.leaderboard.leaderboard import leaderboard
 from ..studies.leaderboard.standings import FAILED, PLAYED, Leaderboard
+from ..studies.leaderboard.suite import SUITE
 from ..utils.arguments import refusal
 
 _POLICIES_ABREAST = 4
@@ -20,6 +22,8 @@ def print_leaderboard(options: Namespace) -> int:
     out = Path("output", "leaderboard") if options.out is None else Path(options.out)
     board = leaderboard(
         [] if options.config is None else _policies_in(options.config),
+        problems=options.problems and list(map(_problem, options.problems)),
+        tuned=options.tuned,
         repetitions=options.repetitions,
         quick=options.quick,
         seed=0 if options.seed is None else options.seed,
@@ -28,16 +32,30 @@ def print_leaderboard(options: Namespace) -> int:
         resume=options.resume,
         progress=True,
     )
-    print("Regret relative to SW-MOSS tuned with the true variation, with paired 95% intervals")
+    print(f"{board.title}, with paired 95% intervals")
     if options.quick:
         print("Reduced size (--quick): not for publication")
     for part in (*_by_problem(board), "Over the changing problems", _overall(board)):
         print(f"\n{part}")
+    if options.tuned:
+        best = board.table.query("policy == reference")[["problem", "policy", "settings"]]
+        print(f"\nThe best rivals (* marks the edge of a grid)\n\n{best.to_string(index=False)}")
     print(f"\nWrote leaderboard.csv, ranking.csv and the heat map to {out}")
     return 1 if (board.table["status"] == FAILED).any() else 0
 
 
-def _policies_in(config: str) -> Any:
+def _problem(name: str) -> str | Configuration:
+    """One of the suite's, or a configuration."""
+    known = [problem.name for problem in SUITE]
+    try:
+        return name if name in known else Overrides().load(name).configuration
+    except FileNotFoundError as error:
+        raise ValueError(
+            f"{error}. The suite's problems are {', '.join(map(repr, known))}"
+        ) from None
+
+
+def _policies_in(config: str) -> Sequence[object]:
     policies = Overrides().load(config).configuration.get("policies")
     if not isinstance(policies, list | tuple) or not policies:
         raise refusal(f'the "policies" of {config}', policies, "a list with at least one entry")
@@ -69,6 +87,7 @@ def _overall(board: Leaderboard) -> str:
             "worst": _interval(row.worst, row.worst_low, row.worst_high),
             "worst problem": row.worst_problem,
         }
+        | ({"against SW-MOSS": f"{row.against_sw_moss:.2f}"} if "reference" in board.table else {})
         for row in board.ranking.itertuples()
     }
     return str(pd.DataFrame.from_dict(rows, orient="index").to_string())

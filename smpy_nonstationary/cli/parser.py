@@ -99,6 +99,18 @@ def make_parser() -> argparse.ArgumentParser:
     leaderboard.add_argument(
         "config", nargs="?", metavar="CONFIG", help="a configuration whose policies are added"
     )
+    leaderboard.add_argument(
+        "--tuned",
+        action="store_true",
+        help="tune every policy for each problem, and measure all against the best rival",
+    )
+    leaderboard.add_argument(
+        "--problems",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="problems of the suite, or configurations whose environments are played",
+    )
 
     plot = command("plot", "Draw the figures of a saved run.", "beside RESULTS")
     plot.add_argument("results", metavar="RESULTS", help="a results.h5 file")

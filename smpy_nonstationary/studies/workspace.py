@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import hashlib
 import shutil
 import warnings
 from collections.abc import Iterator
@@ -35,7 +36,9 @@ class Workspace:
 
     def play(self, plan: Plan, name: str) -> Results:
         """Play a plan, keeping its finished chunks under a name that is unique in this folder."""
-        checkpoint = Checkpoint(self.checkpoints / name, self.resume)
+        # A name may be a user's text, which is no safe path.
+        folder = hashlib.sha256(name.encode()).hexdigest()[:16]
+        checkpoint = Checkpoint(self.checkpoints / folder, self.resume)
         return run_plan(plan, self.progress and name, checkpoint)
 
     def commit_to(self, plans: list[Plan]) -> None:

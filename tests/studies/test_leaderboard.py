@@ -1,4 +1,3 @@
-import inspect
 from pathlib import Path
 
 import numpy as np
@@ -7,14 +6,18 @@ import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
-from smpy_nonstationary.studies.leaderboard.entries import RESTLESS_POLICIES, entries_for
+from smpy_nonstationary.studies.leaderboard.entries import entries_for, restless_policies
 from smpy_nonstationary.studies.leaderboard.standings import geometric_mean, log_ratio
 from smpy_nonstationary.studies.leaderboard.suite import SUITE
 from smpy_nonstationary.studies.workspace import Workspace
-from tests.helpers import assert_is_a_picture, entry
+from tests.environments.test_random import jumps
+from tests.helpers import assert_is_a_picture, entry, sinusoid
+from tests.policies.test_generic import POLICIES
 
+from SMPyBandits.Arms import Bernoulli
 from SMPyBandits.Policies import BasePolicy
 
+RESTLESS_POLICIES = restless_policies()
 SOME = ["Brownian", "heavy tails", "short horizon", "stationary, apart"]
 
 
@@ -38,21 +41,58 @@ class Fragile(BasePolicy):
         super().getReward(arm, reward)
 
 
-def test_every_policy_that_is_tuned_by_change_takes_part():
-    exported = [value for value in map(sn.__getattr__, sn.__all__) if isinstance(value, type)]
-    for cls in (cls for cls in exported if issubclass(cls, sn.KernelPolicy)):
-        if {"variation_budget", "breakpoints"} & set(inspect.signature(cls).parameters):
-            assert cls in RESTLESS_POLICIES.values()
+def test_every_exported_policy_for_restless_arms_takes_part():
+    rested = {sn.FEWA, sn.EfficientFEWA, sn.RAWUCB, sn.EfficientRAWUCB, sn.WSWA}
+    assert set(RESTLESS_POLICIES.values()) == set(POLICIES) - rested
 
 
 def test_each_policy_is_told_the_facts_that_it_takes():
-    facts = {"horizon": 100, "variation_budget": 2.5, "breakpoints": 4}
     own = entry(sn.TunedExp3S, horizon="horizon", breakpoints="breakpoints", alpha=0.1)
-    told = {one.label: one.tuned(facts)["params"] for one in entries_for([own, entry(sn.DTS)])}
-    assert told["SW-MOSS"] == told["Exp3.S"] == {"horizon": 100, "variation_budget": 2.5}
-    assert told["SW-klUCB"] == {"horizon": 100, "breakpoints": 4}
-    assert told["TunedExp3S(alpha=0.1)"] == {"horizon": 100, "breakpoints": 4, "alpha": 0.1}
+    told = {
+        one.label: one.params for one in entries_for([own, entry(sn.DTS), sn.SlidingWindowKLUCB])
+    }
+    drift, jumps = (
+        {fact: sn.from_environment(fact) for fact in ("horizon", change)}
+        for change in ("variation_budget", "breakpoints")
+    )
+    assert told["SW-MOSS"] == told["Exp3.S"] == drift
+    assert told["SW-klUCB"] == told["SlidingWindowKLUCB"] == jumps
+    assert told["TunedExp3S(alpha=0.1)"] == jumps | {"alpha": 0.1}
     assert told["SelfTuningUCB"] == told["DTS #2"] == {}
+
+
+def test_a_tuned_board_measures_all_against_the_rival_that_won_the_trials():
+    mine = entry(sn.DTS, gamma=sn.Grid(0.5, 0.99)) | {"label": "mine"}
+    board = quick([mine], ["short horizon", "heavy tails"], tuned=True, repetitions=12)
+    table = board.table.query("status == 'played'").set_index(["problem", "policy"])
+    plain = quick(problems=["short horizon", "heavy tails"], repetitions=12).table
+    for problem, rows in table.groupby("problem"):
+        (reference,), regrets = set(rows["reference"]), rows["mean_regret"][problem]
+        assert reference not in ("mine", "SelfTuningUCB", "Oracle-klUCB")
+        np.testing.assert_allclose(rows["ratio"], regrets / regrets[reference])
+        assert (
+            regrets["D-UCB"]
+            < plain.query("policy == 'D-UCB' and problem == @problem")["mean_regret"].item()
+        )
+    assert table["settings"]["short horizon", "mine"] == "gamma=0.99*"
+    regrets = table["mean_regret"].unstack(0)
+    against = np.exp(np.log(regrets / regrets.loc["SW-MOSS"]).mean(axis=1))
+    np.testing.assert_allclose(
+        board.ranking.set_index("policy")["against_sw_moss"][against.index], against
+    )
+    assert "best tuned rival" in board.title
+
+
+def test_a_users_own_problems_join_the_suites():
+    still = {"horizon": 200, "environment": [[Bernoulli(0.3), Bernoulli(0.6)]]}
+    own = [sn.RandomMAB(jumps, "a/b"), sinusoid(noise=sn.GaussianNoise(1)), still, "short horizon"]
+    table = quick(problems=own, out="out").table.query("policy == 'DTS'")
+    assert table[["problem", "stationary", "status"]].to_numpy().tolist() == [
+        ["short horizon", False, "played"],
+        ["a/b", False, "played"],
+        ["Restless arms, GaussianNoise(sigma=1)", False, "not applicable"],
+        ["Stationary Bernoulli arms", True, "played"],
+    ]
 
 
 def test_ratios_are_relative_to_sw_moss(board):
@@ -119,6 +159,9 @@ def test_stationary_problems_alone_give_ratios_and_no_ranking():
     [
         ({"problems": ["calm"]}, "each of problems must be one of 'slow drift'"),
         ({"problems": "abrupt"}, "problems must be a list"),
+        ({"problems": [sn.RottingMAB([[1, 0]], sn.NoNoise())]}, r"problems\[0\] must be a name"),
+        ({"problems": [sn.RestlessMAB(np.ones((2, 9)), sn.NoNoise())]}, "arms never differ"),
+        ({"policies": [entry(sn.DTS, gamma=sn.Grid(0.5, 0.9))]}, "needs tuned=True"),
         ({"repetitions": 1}, "repetitions must be an integer >= 2"),
         ({"seed": -1}, "seed must be"),
         ({"resume": True}, "out must be"),
@@ -165,3 +208,13 @@ def test_the_command_refuses_a_configuration_without_policies(capsys):
     Path("empty.py").write_text("configuration = {}\n")
     assert main(["leaderboard", "empty.py"]) == 2
     assert '"policies" of empty.py must be a list' in capsys.readouterr().err
+
+
+def test_the_command_tunes_on_a_configurations_problems(capsys, monkeypatch):
+    monkeypatch.setenv("T", "200")
+    command = ["leaderboard", "--tuned", "--quick", "--jobs", "1", "--problems"]
+    assert main([*command, "heavy_tailed", "--out", "out"]) == 0
+    assert "The best rivals" in capsys.readouterr().out
+    assert set(pd.read_csv("out/leaderboard.csv")["problem"]) == {"Sinusoidal arms, Pareto noise"}
+    assert main([*command, "calm"]) == 2
+    assert "The suite's problems are 'slow drift'" in capsys.readouterr().err

@@ -1,97 +1,131 @@
 """The policies of the leaderboard, and how each is told about an environment."""
 
+import importlib
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ... import policies as algorithms
 from ...engine.checks import check_policy_entry
-from ...host.parameters import FACTS, from_environment
+from ...host.parameters import FACTS, FromEnvironment, Grid, found_in, from_environment
 from ...host.protocols import Policy
-from ...policies.discounted_klucb import DiscountedKLUCB
-from ...policies.discounted_ucb import DUCB
-from ...policies.exp3 import Rexp3, TunedExp3S
-from ...policies.glr_klucb import GLRKLUCB
-from ...policies.moss import ResettingMOSS, SlidingWindowMOSS
-from ...policies.robust_moss import ResettingRobustMOSS, SlidingWindowRobustMOSS
+from ...kernels.compiler import is_ours
+from ...policies.core.base import KernelPolicy
+from ...policies.core.parameters import is_our_class
 from ...policies.self_tuning import SelfTuningUCB
-from ...policies.thompson import DTS
-from ...policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
 from ...utils.arguments import refusal
-from .suite import SuiteProblem
 
 REFERENCE = "SW-MOSS"
-
-RESTLESS_POLICIES: dict[str, type] = {
-    REFERENCE: SlidingWindowMOSS,
-    "R-MOSS": ResettingMOSS,
-    "D-UCB": DUCB,
-    "SW-RMOSS": SlidingWindowRobustMOSS,
-    "R-RMOSS": ResettingRobustMOSS,
-    "Rexp3": Rexp3,
-    "Exp3.S": TunedExp3S,
-    "DTS": DTS,
-    "SW-UCB1": SlidingWindowUCB1,
-    "SW-klUCB": SlidingWindowKLUCB,
-    "D-klUCB": DiscountedKLUCB,
-    "SW-TS": SlidingWindowThompson,
-    "GLR-klUCB": GLRKLUCB,
-    "SelfTuningUCB": SelfTuningUCB,
-}
+Archtype = Callable[..., Policy]
 
 
 @dataclass(frozen=True)
 class Entry:
     label: str
-    archtype: Callable[..., Policy]
+    archtype: Archtype
     params: Mapping[str, Any]
+    #: Whether the others may be measured against it, once it is tuned.
+    is_rival: bool = False
 
-    def suits(self, problem: SuiteProblem) -> bool:
-        return problem.is_bounded or not getattr(self.archtype, "bounded_rewards", False)
+    @property
+    def needs_bounded_rewards(self) -> bool:
+        return bool(getattr(self.archtype, "bounded_rewards", False))
 
     @property
     def item(self) -> dict[str, Any]:
-        """For "policies". A parameter whose value is the name of a fact gets that fact."""
-        params = {
-            name: from_environment(value) if isinstance(value, str) and value in FACTS else value
-            for name, value in self.params.items()
-        }
-        return {"archtype": self.archtype, "params": params, "label": self.label}
+        """For a configuration's "policies"."""
+        return {"archtype": self.archtype, "params": self.params, "label": self.label}
 
 
-def _asking_for_all(archtype: Callable[..., Policy]) -> dict[str, str]:
-    """Each fact that the constructor names. Of the two measures of change it gets only one."""
-    named = [fact for fact in FACTS if fact in inspect.signature(archtype).parameters]
-    if "variation_budget" in named and "breakpoints" in named:
-        named.remove("breakpoints")
-    return {fact: fact for fact in named}
+def _descendants(cls: type[KernelPolicy]) -> Iterator[type[KernelPolicy]]:
+    for subclass in cls.__subclasses__():
+        yield subclass
+        yield from _descendants(subclass)
 
 
-def _added(entry: object, place: str) -> Entry:
-    if isinstance(entry, type):
-        entry = {"archtype": entry}
-    if not isinstance(entry, dict):  # an instance is made for one number of arms
-        raise refusal(place, entry, 'a policy\'s class, or {"archtype": it, "params": {...}}')
-    check_policy_entry(entry, place)
-    archtype = entry["archtype"]
-    params = entry["params"] if "params" in entry else _asking_for_all(archtype)
+def restless_policies() -> dict[str, type]:
+    """Each policy of ours that declares a `short_name` and is not for rested arms."""
+    for module in pkgutil.iter_modules(algorithms.__path__, f"{algorithms.__name__}."):
+        importlib.import_module(module.name)
+    named = {
+        vars(cls)["short_name"]: cls
+        for cls in _descendants(KernelPolicy)
+        if is_our_class(cls)
+        and "short_name" in vars(cls)
+        and not getattr(cls, "for_rested_arms", False)
+    }
+    return {name: named[name] for name in sorted(named, key=lambda name: (name != REFERENCE, name))}
+
+
+def _facts_for(archtype: Archtype) -> list[str]:
+    """Those that our class declares, or else those that the constructor names."""
+    if hasattr(archtype, "tuned_by") and is_ours(archtype.__init__):
+        return list(archtype.tuned_by)
+    named = inspect.signature(archtype).parameters
+    facts = [fact for fact in ("horizon", "variation_budget", "breakpoints") if fact in named]
+    if "variation_budget" in facts and "breakpoints" in facts:
+        facts.remove("breakpoints")
+    needs_points = (
+        "change_points" in named and named["change_points"].default is inspect.Parameter.empty
+    )
+    return facts + ["change_points"] * needs_points
+
+
+def _usual_params(archtype: Archtype, tuned: bool) -> dict[str, object]:
+    """Its facts and, if it is to be tuned, the grids that its class declares."""
+    facts = {fact: from_environment(fact) for fact in _facts_for(archtype)}
+    grids = {
+        name: Grid(*(value * facts[name] if name in facts else value for value in values))
+        for name, values in getattr(archtype, "tuning_grid", {}).items()
+        if tuned and name in inspect.signature(archtype).parameters
+    }
+    return {**facts, **grids}
+
+
+def _added(item: object, place: str, tuned: bool) -> Entry:
+    if isinstance(item, type):
+        item = {"archtype": item}
+    if not isinstance(item, dict):  # an instance is made for one number of arms
+        raise refusal(place, item, 'a policy\'s class, or {"archtype": it, "params": {...}}')
+    check_policy_entry(item, place)
+    if unknown := set(item) - {"archtype", "params", "label"}:
+        raise refusal(f"each key of {place}", unknown.pop(), '"archtype", "params" or "label"')
+    archtype = item["archtype"]
+    params = {
+        name: from_environment(value) if isinstance(value, str) and value in FACTS else value
+        for name, value in item.get("params", _usual_params(archtype, tuned)).items()
+    }
+    if not tuned and any(found_in(params, Grid)):
+        raise ValueError(f"{place} has a Grid, which needs tuned=True (--tuned)")
     fixed = ", ".join(
         f"{name}={getattr(value, '__name__', value)}"
         for name, value in params.items()
-        if not (isinstance(value, str) and value in FACTS)
+        if not isinstance(value, Grid) and not _is_fact(value)
     )
     name = getattr(archtype, "__name__", type(archtype).__name__)
-    return Entry(f"{name}({fixed})" if fixed else name, archtype, params)
+    return Entry(
+        str(item.get("label") or (f"{name}({fixed})" if fixed else name)), archtype, params
+    )
 
 
-def entries_for(policies: Sequence[Any]) -> list[Entry]:
-    """Ours, with the reference first, and then the user's. No two have the same label."""
+def _is_fact(value: object) -> bool:
+    return isinstance(value, FromEnvironment) and value.fact in FACTS and value.factor == 1
+
+
+def entries_for(policies: Sequence[Any], tuned: bool = False) -> list[Entry]:
+    """The user's, so that a message gives their positions, and then ours. All labels differ."""
     if not isinstance(policies, list | tuple):
         raise refusal("policies", policies, "a list")
-    found = [Entry(name, cls, _asking_for_all(cls)) for name, cls in RESTLESS_POLICIES.items()]
-    for number, entry in enumerate(policies):
-        added = _added(entry, f"policies[{number}]")
-        is_taken = any(other.label == added.label for other in found)
-        label = f"{added.label} #{number + 1}" if is_taken else added.label
-        found.append(Entry(label, added.archtype, added.params))
-    return found
+    ours = []
+    for name, cls in restless_policies().items():
+        params = _usual_params(cls, tuned)
+        is_rival = cls is not SelfTuningUCB and "change_points" not in params  # nor an oracle
+        ours.append(Entry(name, cls, params, is_rival))
+    added: list[Entry] = []
+    for number, item in enumerate(policies):
+        entry = _added(item, f"policies[{number}]", tuned)
+        is_taken = any(other.label == entry.label for other in ours + added)
+        added.append(replace(entry, label=f"{entry.label} #{number + 1}") if is_taken else entry)
+    return added + ours

@@ -1,33 +1,38 @@
 """Every restless policy, and a user's own, on the standard suite."""
 
-import dataclasses
 import warnings
 import zlib
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from ...engine.plan import Plan, make_plan
+from ...engine.plan import Plan
 from ...engine.simulation import PolicyFailedWarning, run_plan
+from ...host.classes import MAB
+from ...host.parameters import Grid, name_of
+from ...host.protocols import Configuration
 from ...plots.style import save_figure
+from ...policies.core.tuning import GuaranteeWarning
 from ...utils.arguments import integer, refusal
 from ...utils.files import Location
 from ..output_folder import Output
+from ..tune import GridEdgeWarning, finish_tuning, plan_trials
 from ..workspace import Workspace, figure_files, workspace
 from .entries import REFERENCE, Entry, entries_for
-from .standings import Leaderboard, Regrets, standings
-from .suite import SUITE, SuiteProblem
+from .problems import QUICK_HORIZON, BoardProblem, chosen_problems
+from .standings import Leaderboard, Outcome, standings
 
 REPETITIONS = 100
 _QUICK_REPETITIONS = 4
-_QUICK_HORIZON = 2000
 
 
 def leaderboard(
     policies: Sequence[Any] = (),
     *,
-    problems: Sequence[str] | None = None,
+    problems: Sequence[str | MAB | Configuration] | None = None,
+    tuned: bool = False,
     repetitions: int | None = None,
     quick: bool = False,
     seed: int = 0,
@@ -36,7 +41,7 @@ def leaderboard(
     resume: bool = False,
     progress: bool = False,
 ) -> Leaderboard:
-    """Rank the restless policies, and those in `policies`, on the suite or its named `problems`.
+    """Rank the restless policies, and those in `policies`, on the suite or on other `problems`.
 
     Parameters
     ----------
@@ -44,8 +49,14 @@ def leaderboard(
         Your own, each a class or `{"archtype": its class, "params": {...}}`. A parameter whose
         value is "horizon", "variation_budget" or "breakpoints" gets that fact of each
         environment. Without "params", a policy gets the facts that its constructor names.
-    problems : list of str, optional
-        The names of the suite's problems to play. By default, all of them.
+    problems : list, optional
+        Names of the suite's problems, and problems of your own: a `RestlessMAB` or a `RandomMAB`,
+        played to its last step, or a configuration, for its environments and its horizon. By
+        default, the whole suite.
+    tuned : bool
+        Tune every policy for each problem with `tune`, and measure all against the best rival.
+        Ours use their class's `tuning_grid`, and yours any `Grid` in their "params". It takes
+        about ten times as long.
     repetitions : int, optional
         The games of each problem: 100 by default, or 4 if `quick`.
     quick : bool
@@ -64,7 +75,7 @@ def leaderboard(
     Returns
     -------
     Leaderboard
-        Each policy's regret relative to that of SW-MOSS.
+        Each policy's regret relative to that of SW-MOSS or, if `tuned`, of the best rival.
 
     Examples
     --------
@@ -72,20 +83,22 @@ def leaderboard(
     >>> float(board.ratios().loc["SW-MOSS", "sinusoid"])
     1.0
     """
-    entries, chosen = entries_for(policies), _chosen(problems)
+    entries, chosen = entries_for(policies, tuned), chosen_problems(problems, quick)
     if repetitions is None:
         repetitions = _QUICK_REPETITIONS if quick else REPETITIONS
     games, seed = integer("repetitions", repetitions, 2), integer("seed", seed, 0)
     if resume and out is None:
         raise refusal("out", out, "the folder of the run to resume")
-    if quick:
-        chosen = [dataclasses.replace(p, horizon=min(p.horizon, _QUICK_HORIZON)) for p in chosen]
     # All are planned before any is played, so that a wrong parameter is refused at once.
-    plans = {problem: _plan(problem, entries, games, seed, n_jobs) for problem in chosen}
+    with warnings.catch_warnings():
+        if tuned:  # the best constants often lie outside the guarantees
+            warnings.simplefilter("ignore", GuaranteeWarning)
+        matches = [_Match.of(problem, entries, games, seed, n_jobs) for problem in chosen]
 
     def play(space: Workspace | None) -> Leaderboard:
-        played = {p: _regrets(plan, p.name, space, progress) for p, plan in plans.items()}
-        return standings(played, [entry.label for entry in entries], REFERENCE)
+        played = {match.problem: match.play(tuned, space, progress) for match in matches}
+        labels = sorted((entry.label for entry in entries), key=lambda label: label != REFERENCE)
+        return standings(played, labels, tuned)
 
     if out is None:
         return play(None)
@@ -94,7 +107,7 @@ def leaderboard(
         board = play(space)
         size = f"{games} games of each problem"
         if quick:
-            size += f", cut to {_QUICK_HORIZON} steps: not for publication"
+            size += f", cut to {QUICK_HORIZON} steps: not for publication"
         space.write_table("leaderboard.csv", board.table.assign(size=size))
         space.write_table("ranking.csv", board.ranking.assign(size=size))
         figure = board.plot()
@@ -103,37 +116,61 @@ def leaderboard(
     return board
 
 
-def _chosen(names: Sequence[str] | None) -> list[SuiteProblem]:
-    if names is None:
-        return list(SUITE)
-    if not isinstance(names, list | tuple) or not names:
-        raise refusal("problems", names, "a list with at least one name")
-    known = [problem.name for problem in SUITE]
-    for name in names:
-        if name not in known:
-            raise refusal("each of problems", name, f"one of {', '.join(map(repr, known))}")
-    return [problem for problem in SUITE if problem.name in names]
+@dataclass(frozen=True)
+class _Match:
+    """One problem, and the policies that suit it."""
+
+    problem: BoardProblem
+    entries: list[Entry]
+    configuration: Configuration
+    plan: Plan
+
+    @classmethod
+    def of(
+        cls, problem: BoardProblem, entries: list[Entry], games: int, seed: int, n_jobs: int | None
+    ) -> Self:
+        suited = [e for e in entries if problem.is_bounded or not e.needs_bounded_rewards]
+        # Keyed by the name, so that a problem's numbers do not depend on which others are played.
+        keys = np.random.SeedSequence([seed, zlib.crc32(problem.name.encode())])
+        configuration = {
+            "horizon": problem.horizon,
+            "repetitions": games,
+            "n_jobs": n_jobs,
+            "seed": int(keys.generate_state(1, np.uint64)[0]),
+            "environment": [problem.environment],
+            "policies": [entry.item for entry in suited],
+        }
+        return cls(problem, suited, configuration, plan_trials(configuration))
+
+    def play(self, tuned: bool, space: Workspace | None, progress: bool) -> Outcome:
+        name, labels = self.problem.name, [entry.label for entry in self.entries]
+        with warnings.catch_warnings():
+            for reported_otherwise in (PolicyFailedWarning, GridEdgeWarning, GuaranteeWarning):
+                warnings.simplefilter("ignore", reported_otherwise)
+            if tuned:
+                tuning = finish_tuning(self.configuration, self.plan, "fast", space, name, progress)
+                results = tuning.results
+            else:
+                results = (
+                    space.play(self.plan, name) if space else run_plan(self.plan, progress and name)
+                )
+        for failure in results.errors:
+            warnings.warn(f"on the problem {name!r}, {failure}", PolicyFailedWarning, stacklevel=4)
+        regrets = dict(zip(labels, results.final_regret[0], strict=True))
+        if not tuned:
+            return Outcome(regrets, REFERENCE, {})
+        # The best rival is chosen in the trials too, or the reference would be the luckiest.
+        tried = tuning.trials.loc[tuning.trials["best"], "mean_regret"].fillna(np.inf).tolist()
+        rivals = [number for number, entry in enumerate(self.entries) if entry.is_rival]
+        winners = zip(self.entries, tuning.best[0], strict=True)
+        settings = {entry.label: _settings(entry, best) for entry, best in winners}
+        return Outcome(regrets, labels[min(rivals, key=tried.__getitem__)], settings)
 
 
-def _plan(
-    problem: SuiteProblem, entries: list[Entry], games: int, seed: int, n_jobs: int | None
-) -> Plan:
-    # Keyed by the name, so that a problem's numbers do not depend on which others are played.
-    keys = np.random.SeedSequence([seed, zlib.crc32(problem.name.encode())])
-    configuration = {
-        "horizon": problem.horizon,
-        "repetitions": games,
-        "n_jobs": n_jobs,
-        "seed": int(keys.generate_state(1, np.uint64)[0]),
-        "environment": [problem.environment()],
-        "policies": [entry.item for entry in entries if entry.suits(problem)],
-    }
-    return make_plan(configuration)
-
-
-def _regrets(plan: Plan, name: str, space: Workspace | None, progress: bool) -> Regrets:
-    with warnings.catch_warnings(action="ignore", category=PolicyFailedWarning):
-        results = space.play(plan, name) if space else run_plan(plan, progress and name)
-    for failure in {failure.policy: failure for failure in results.errors[::-1]}.values():
-        warnings.warn(f"on the problem {name!r}, {failure}", PolicyFailedWarning, stacklevel=2)
-    return dict(zip(results.labels, results.final_regret[0], strict=True))
+def _settings(entry: Entry, best: Mapping[str, object]) -> str:
+    """The winner's values. A star marks the first or the last of a grid."""
+    grids = {name: grid.values for name, grid in entry.params.items() if isinstance(grid, Grid)}
+    return ", ".join(
+        f"{name}={name_of(best[name])}{'*' * any(best[name] is values[end] for end in (0, -1))}"
+        for name, values in grids.items()
+    )

@@ -12,13 +12,22 @@ from ...plots.heat_map import heat_map
 from ...results.statistics import student_interval
 from ...utils.arrays import Floats
 from ...utils.text import for_printing
-from .suite import SuiteProblem
+from .entries import REFERENCE
+from .problems import BoardProblem
 
 PLAYED, NOT_APPLICABLE, FAILED = "played", "not applicable", "failed"
 GEOMETRIC_MEAN, WORST = "geometric mean", "worst"
 
-#: For each policy that played a problem, its final regret in each game: NaN if it failed.
-Regrets = Mapping[str, Floats]
+
+class Outcome(NamedTuple):
+    """Of one problem."""
+
+    #: For each policy that played it, its final regret in each game: NaN if it failed.
+    regrets: Mapping[str, Floats]
+    #: The policy that the others are measured against.
+    reference: str
+    #: Each policy's best parameters, if they were tuned.
+    settings: Mapping[str, str]
 
 
 class LogRatio(NamedTuple):
@@ -55,18 +64,30 @@ def geometric_mean(ratios: Sequence[LogRatio]) -> LogRatio:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard:
-    """Each policy's mean regret, divided by that of SW-MOSS tuned with the true variation.
+    """Each policy's mean regret, divided by that of a reference.
+
+    The reference is SW-MOSS with the theory's window for the true variation or, on a tuned
+    leaderboard, each problem's best tuned rival.
 
     Parameters
     ----------
     table : pandas.DataFrame
         A row for each problem and policy: `status, games, mean_regret, ratio, ci_low, ci_high`.
+        A tuned one also has the problem's `reference`, and the policy's best `settings`.
     ranking : pandas.DataFrame
-        A row for each policy, best first, over the changing `problems` that apply to it.
+        A row for each policy, best first, over the changing `problems` that apply to it. A tuned
+        one also has `against_sw_moss`, the geometric mean relative to tuned SW-MOSS.
     """
 
     table: pd.DataFrame
     ranking: pd.DataFrame
+
+    @property
+    def title(self) -> str:
+        """What the ratios are relative to."""
+        if "reference" in self.table:
+            return "Regret of each tuned policy, relative to the problem's best tuned rival"
+        return "Regret relative to SW-MOSS with the theory's constants"
 
     def ratios(self) -> pd.DataFrame:
         """The ratios as one table.
@@ -97,7 +118,7 @@ class Leaderboard:
         }
         failed = self.table[self.table["status"] == FAILED]
         notes = {(row.policy, row.problem): FAILED for row in failed.itertuples()}
-        return heat_map(groups, "Regret relative to tuned SW-MOSS (lower is better)", notes)
+        return heat_map(groups, f"{self.title} (lower is better)", notes)
 
     @for_printing
     def __repr__(self) -> str:
@@ -105,11 +126,10 @@ class Leaderboard:
 
 
 def standings(
-    played: Mapping[SuiteProblem, Regrets], labels: list[str], reference: str
+    played: Mapping[BoardProblem, Outcome], labels: list[str], tuned: bool
 ) -> Leaderboard:
     rows = []
-    changing: dict[str, dict[str, LogRatio]] = {label: {} for label in labels}
-    for problem, regrets in played.items():
+    for problem, (regrets, reference, settings) in played.items():
         for label in labels:
             row = {"problem": problem.name, "stationary": problem.is_stationary, "policy": label}
             if label not in regrets:
@@ -118,10 +138,23 @@ def standings(
             ratio = log_ratio(regrets[label], regrets[reference])
             status = FAILED if math.isnan(ratio.value) else PLAYED
             outcome = {"status": status, "games": ratio.games, "mean_regret": regrets[label].mean()}
-            rows.append(row | outcome | ratio.columns())
-            if not problem.is_stationary:
-                changing[label][problem.name] = ratio
-    ranking = pd.DataFrame([_overall(label, ratios) for label, ratios in changing.items()])
+            tuning = {"reference": reference, "settings": settings[label]} if tuned else {}
+            rows.append(row | outcome | ratio.columns() | tuning)
+    changing = {problem.name: own for problem, own in played.items() if not problem.is_stationary}
+
+    def overall(label: str, reference: str | None = None) -> dict[str, Any]:
+        ratios = {
+            name: log_ratio(own.regrets[label], own.regrets[reference or own.reference])
+            for name, own in changing.items()
+            if label in own.regrets
+        }
+        return _overall(label, ratios)
+
+    ranking = pd.DataFrame(map(overall, labels))
+    if tuned:
+        ranking["against_sw_moss"] = [
+            overall(label, REFERENCE)["geometric_mean"] for label in labels
+        ]
     ranking = ranking.sort_values("geometric_mean", kind="stable", ignore_index=True)
     return Leaderboard(pd.DataFrame(rows), ranking)
 
