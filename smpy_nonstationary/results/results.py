@@ -1,17 +1,21 @@
 """What a run leaves: regret for each environment, policy and repetition, and how it was made."""
 
 import html
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from ..utils.arguments import refusal
 from ..utils.arrays import Floats, Integers
 from ..utils.files import Location
-from ..utils.text import NOT_TEX, for_printing, plain, printable, show_number
-from . import storage
+from ..utils.text import NOT_TEX, for_printing, numbered_if_alike, plain, printable, show_number
+from . import comparisons, detections, merging, storage
+from .labels import place_of
 from .statistics import mean_interval
+from .typesetting import RegretTable
 
 
 @dataclass(frozen=True)
@@ -214,6 +218,117 @@ class Results:
         table = self.summary().sort_values(["environment", "rank"], kind="stable")
         return table.assign(policy=table["policy"].map(plain)).set_index(["environment", "rank"])
 
+    def versus(self, label: str) -> pd.DataFrame:
+        """Compare every other policy with one, repetition by repetition.
+
+        Parameters
+        ----------
+        label : str
+            The policy to compare with, as it is in `labels` or as it is printed.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `environment` and other `policy`. `difference` is its mean final regret
+            minus that of `label`, so a negative one is a gain. `ci_low` and `ci_high` are Student's
+            95% interval for that difference alone. `p_value` is that of the two-sided paired t
+            test, with Holm's correction for the comparisons within the environment. It is 1 for
+            identical regrets, and NaN for one repetition or if either policy failed.
+        """
+        return comparisons.versus(self.final_regret, self.labels, place_of(label, self.labels))
+
+    def detections(self) -> pd.DataFrame:
+        """Tabulate how well each policy's restarts match the change points.
+
+        A restart detects the latest change if it is the first since that change. Any other restart
+        is a false alarm. The delay is the number of steps played from the change to the restart.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `environment` with change points and each `policy`. `detected`, `missed`
+            and `false_alarms` are means for one game. `mean_delay` is over the changes that were
+            detected, and NaN if none was.
+
+        Raises
+        ------
+        ValueError
+            If the results come from a file of format 1.
+        """
+        counts = recorded(self, "detection_counts")
+        changing = [
+            number
+            for number, environment in enumerate(self.environments)
+            if environment.change_points or not np.isnan(counts[number]).all()
+        ]
+        return detections.tabulate(counts, self.labels, changing)
+
+    def to_latex(self, *, transpose: bool | None = None) -> str:
+        """Write the table of problems × policies for a paper.
+
+        A cell is the mean final regret ± the half-width of its 95% interval. In bold are each
+        problem's best policy, and those that `versus` does not find worse at 5%.
+
+        Parameters
+        ----------
+        transpose : bool, optional
+            Whether each policy has a row, and not a column. By default it has one if the table then
+            fits the page better. A table that is still too wide is cut into several.
+
+        Returns
+        -------
+        str
+            A `tabular`, after a comment that can serve as its caption. It is ASCII, and compiles
+            with pdflatex and booktabs whatever the labels. A character that TeX's fonts lack is
+            set as its code point, and a formula that might not compile as it is written.
+        """
+        return self._table().latex(transpose)
+
+    def to_markdown(self, *, transpose: bool = False) -> str:
+        """Write the table of `to_latex` in Markdown.
+
+        Parameters
+        ----------
+        transpose : bool, default False
+            Whether each policy has a row, and not a column.
+
+        Returns
+        -------
+        str
+            The table, and a sentence that explains it.
+        """
+        return self._table().markdown(transpose)
+
+    def _table(self) -> RegretTable:
+        problems = numbered_if_alike(environment.name for environment in self.environments)
+        return RegretTable(self.final_regret, problems, self.labels)
+
+    def merge(self, other: "Results") -> "Results":
+        """Add the policies of another run of the same problems and seed.
+
+        It warns if a label is taken and gets a number, if the runs' `versions` differ, if only one
+        has a record such as `curves`, which is then NaN for the other's policies, and if one comes
+        from a file of format 1, whose noise cannot be checked.
+
+        Parameters
+        ----------
+        other : Results
+            The run whose policies come last.
+
+        Returns
+        -------
+        Results
+            What one run of all the policies gives, but for `seconds` and `fingerprint`.
+
+        Raises
+        ------
+        ValueError
+            If the runs differ in their horizon, recorded times, repetitions, seed or environments.
+        """
+        if not isinstance(other, Results):
+            raise refusal("other", other, "a Results, such as Results.load returns")
+        return _from_fields(merging.merged(_as_fields(self), _as_fields(other)))
+
     def save(self, path: Location) -> None:
         """Write the results to an HDF5 file, atomically.
 
@@ -222,7 +337,7 @@ class Results:
         path : str or path-like
             The file to write. One that exists is replaced.
         """
-        storage.save(asdict(self), path)
+        storage.save(_as_fields(self), path)
 
     @staticmethod
     def load(path: Location) -> "Results":
@@ -263,20 +378,27 @@ class Results:
         return f"<p>{self._caption()}</p>{table}{notes}"
 
 
+def recorded(results: Results, name: str) -> NDArray[Any]:
+    """One of the arrays that results may lack, or an error that says how to get it."""
+    if (array := getattr(results, name)) is not None:
+        return array
+    if name in ("curves", "choices", "rewards"):
+        raise ValueError(
+            f'these results have no {name}: run them with "record": ["{name}"] in the configuration'
+        )
+    raise ValueError(f"these results have no {name}, as a file of format 1 lacks it: run them again")
+
+
+def _as_fields(results: Results) -> storage.Fields:
+    """Unlike `dataclasses.asdict`, this copies no array."""
+    return vars(results) | {
+        "environments": [dict(vars(environment)) for environment in results.environments],
+        "errors": [dict(vars(error)) for error in results.errors],
+    }
+
+
 def _from_fields(fields: storage.Fields) -> Results:
+    storage.check_shapes(fields)
     fields["environments"] = [EnvironmentResults(**one) for one in fields["environments"]]
     fields["errors"] = [Failure(**error) for error in fields["errors"]]
-    results = Results(**fields)
-    policies, times = len(results.labels), len(results.times)
-    shape = len(results.environments), policies
-    expected: list[tuple[Floats, tuple[int, ...]]] = [
-        (results.mean_regret, (*shape, times)),
-        (results.std_regret, (*shape, times)),
-        (results.final_regret, (*shape, results.repetitions)),
-    ]
-    for environment in results.environments:
-        arms = len(environment.arm_names)
-        expected += [(environment.means, (arms, times)), (environment.pulls, (policies, arms))]
-    if any(array.shape != wanted or array.dtype != np.float64 for array, wanted in expected):
-        raise ValueError("its arrays do not fit together")
-    return results
+    return Results(**fields)

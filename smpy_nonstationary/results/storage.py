@@ -60,6 +60,28 @@ def load(path: Location, build: Callable[[Fields], Loaded]) -> Loaded:
     raise ValueError(f"{path} {problem}")
 
 
+def check_shapes(fields: Fields) -> None:
+    """Raise a ValueError unless the arrays that are there fit together."""
+    policies, times = len(fields["labels"]), len(fields["times"])
+    games = len(fields["environments"]), policies, fields["final_regret"].shape[2]
+    by_time, by_step = (*games[:2], times), (*games, fields["times"][-1])
+    _check(fields, mean_regret=by_time, std_regret=by_time, best_arm_frequency=by_time)
+    _check(fields, final_regret=games, restarts=games, curves=(*games, times))
+    _check(fields, seconds=games[:2], detection_counts=(*games[:2], 4))
+    _check(fields, choices=by_step, rewards=by_step)
+    for environment in fields["environments"]:
+        arms = len(environment["arm_names"])
+        _check(environment, means=(arms, times), pulls=(policies, arms), oracle_pulls=(arms,))
+
+
+def _check(fields: Fields, **shapes: tuple[int, ...]) -> None:
+    for name, shape in shapes.items():
+        array = fields.get(name)
+        kinds = {"choices": "i", "oracle_pulls": "if"}.get(name, "f")
+        if array is not None and (array.shape != shape or array.dtype.kind not in kinds):
+            raise ValueError(f"its arrays do not fit together: {name} is {array.dtype}{array.shape}")
+
+
 def _read_arrays(group: h5py.Group) -> Fields:
     return {name: group[name][()] for name in group if name not in ("metadata", "environments")}
 
