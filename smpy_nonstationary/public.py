@@ -22,8 +22,16 @@ from .host.mismatch import RewardMismatchWarning
 from .host.parameters import Grid, from_environment
 from .kernels.compiler import kernel
 from .kernels.generator import normal, uniform
-from .plots.figures import plot_histogram, plot_means, plot_pulls, plot_regret
+from .plots.figures import (
+    plot_best_arm_frequency,
+    plot_choices,
+    plot_histogram,
+    plot_means,
+    plot_pulls,
+    plot_regret,
+)
 from .plots.sweeps import plot_sweep
+from .plots.tuning import plot_tuning
 from .policies.core.base import ClippedRewardWarning, KernelPolicy
 from .policies.core.indexed import KernelIndexPolicy
 from .policies.core.stepping import is_allowed
@@ -106,11 +114,14 @@ __all__ = [
     "lower_bound_means",
     "normal",
     "piecewise_means",
+    "plot_best_arm_frequency",
+    "plot_choices",
     "plot_histogram",
     "plot_means",
     "plot_pulls",
     "plot_regret",
     "plot_sweep",
+    "plot_tuning",
     "read_table",
     "simulate",
     "sinusoidal_means",

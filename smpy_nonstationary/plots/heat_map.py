@@ -11,8 +11,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from ..utils.text import literal
-from .style import new_figure
+from .style import canvas, figure_of, new_figure
+from .text import verbatim
 
 _LIMIT = 4.0
 _TICKS = {0.25: "≤ ¼", 0.5: "½", 1.0: "1", 2.0: "2", 4.0: "≥ 4"}
@@ -23,24 +23,39 @@ def show_ratio(ratio: float) -> str:
 
 
 def heat_map(
-    groups: Mapping[str, pd.DataFrame], title: str, notes: Mapping[tuple[str, str], str]
+    groups: Mapping[str, pd.DataFrame],
+    title: str,
+    notes: Mapping[tuple[str, str], str],
+    ax: Axes | None = None,
 ) -> Figure:
     """Tables with the same rows, side by side. A NaN reads as its note, or else as "n/a"."""
     tables = {name: table for name, table in groups.items() if not table.empty}
     widths = [len(table.columns) for table in tables.values()]
     rows = next(iter(tables.values())).index
+    if ax is not None:
+        with canvas(ax, title):
+            image = _draw(ax, pd.concat(list(tables.values()), axis=1), notes)
+            for edge in np.cumsum(widths[:-1]):
+                ax.axvline(edge - 0.5, color="white", linewidth=4)
+            _add_keys([ax], rows, image)
+        return figure_of(ax)
     margin = 1.4 + 0.075 * max(map(len, rows))
     size = (max(5.5, margin + 0.45 * sum(widths)), 1.8 + 0.28 * len(rows))
     with new_figure(1, len(tables), size, sharey=True, width_ratios=widths) as (figure, panels):
         for axes, (name, table) in zip(panels, tables.items(), strict=True):
             image = _draw(axes, table, notes)
-            axes.set_title(name, fontsize=9)
-        panels[0].set_yticks(range(len(rows)), [literal(row) for row in rows])
-        bar = figure.colorbar(image, ax=panels, pad=0.015, aspect=30)
-        bar.set_ticks(list(_TICKS), labels=list(_TICKS.values()))
-        bar.minorticks_off()
+            axes.set_title(name, fontsize=9, loc="center")
+        _add_keys(panels, rows, image)
         figure.suptitle(title)
     return figure
+
+
+def _add_keys(panels: list[Axes], rows: pd.Index, image: AxesImage) -> None:
+    panels[0].set_yticks(range(len(rows)), [verbatim(row) for row in rows])
+    beside = panels if len(panels) > 1 else panels[0]
+    bar = panels[0].figure.colorbar(image, ax=beside, pad=0.015, aspect=30)
+    bar.set_ticks(list(_TICKS), labels=[verbatim(label) for label in _TICKS.values()])
+    bar.minorticks_off()
 
 
 def _draw(axes: Axes, table: pd.DataFrame, notes: Mapping[tuple[str, str], str]) -> AxesImage:
@@ -54,8 +69,8 @@ def _draw(axes: Axes, table: pd.DataFrame, notes: Mapping[tuple[str, str], str])
         is_dark = abs(math.log(clipped[row, column])) > 0.62 * math.log(_LIMIT)
         text = note if math.isnan(ratio) else show_ratio(ratio)
         ink = "white" if is_dark else "black"
-        axes.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
-    names = [literal(name) for name in table.columns]
+        axes.text(column, row, text, ha="center", va="center", fontsize="small", color=ink)
+    names = [verbatim(name) for name in table.columns]
     axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
     axes.tick_params(length=0)
     axes.grid(False)

@@ -1,7 +1,8 @@
-"""Our figures' look, whatever rcParams the host or the user has set."""
+"""Where a plot is drawn: in a figure of ours, with our look, or on the user's axes, with theirs."""
 
 import contextlib
 import io
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,22 +10,25 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.mathtext import MathTextParser
+from matplotlib.font_manager import FontProperties
+from matplotlib.rcsetup import cycler
 
+from ..utils.arguments import refusal
 from ..utils.files import write_atomically
-from ..utils.text import literal, mathtext
+from .legends import place_legends
+from .text import verbatim
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, without their pale yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
-_DASHES = ("-", "--", "-.", ":")
-_MARKERS = "osD^vPX*<>h"
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
+    "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
+    "axes.prop_cycle": cycler(color=COLOURS),
     "grid.color": "#E6E6E6",
     "legend.fontsize": 8,
     "legend.frameon": False,
@@ -52,53 +56,68 @@ class _Figure(Figure):
         return _rendered(self, "png", dpi=110)
 
 
+def figure_of(axes: Axes) -> Figure:
+    """The whole figure, even if the axes are in a subfigure."""
+    return axes.figure.figure
+
+
+def is_ours(axes: Axes) -> bool:
+    return isinstance(figure_of(axes), _Figure)
+
+
 @contextlib.contextmanager
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 3.8), **options: Any
 ) -> Iterator[tuple[Figure, list[Axes]]]:
-    """A figure outside pyplot, so that it needs no screen and is freed like any object."""
+    """A figure outside pyplot, so that it needs no screen and is freed like any object.
+
+    Its legends are placed at the end, when the scales and the titles are known.
+    """
     with our_style():
         figure = _Figure(figsize=size, layout="constrained")
-        yield figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+        panels = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+        yield figure, panels
+        place_legends(figure, panels, may_grow=len(panels) == 1)
 
 
-def colour(number: int) -> str:
-    return COLOURS[number % len(COLOURS)]
+@contextlib.contextmanager
+def canvas(
+    ax: Axes | None, title: str = "", legend: bool = True, size: tuple[float, float] = (6.0, 3.8)
+) -> Iterator[Axes]:
+    """The user's axes, or those of a new figure. A title that the user has set stays."""
+    if ax is not None and not isinstance(ax, Axes):
+        raise refusal("ax", ax, "one matplotlib Axes")
+    with contextlib.ExitStack() as stack:
+        axes = stack.enter_context(new_figure(size=size))[1][0] if ax is None else ax
+        earlier = axes.get_legend()
+        yield axes
+        if title and not (axes.get_title("left") or axes.get_title() or axes.get_title("right")):
+            set_title(axes, title)
+        if not legend:
+            axes.legend_ = earlier
+        if ax is not None:
+            _wrap_axis_labels(ax)
+            if ax.get_legend() is not earlier:
+                place_legends(figure_of(ax), [ax], may_grow=False)
 
 
-def line_style(number: int) -> dict[str, Any]:
-    """Markers too, so that the lines survive printing in grey."""
-    return {
-        "color": colour(number),
-        "linestyle": _DASHES[number // len(COLOURS) % len(_DASHES)],
-        "marker": _MARKERS[number % len(_MARKERS)],
-    }
+def _letters_in(axes: Axes, pixels: float, font_size: float | str) -> int:
+    points = FontProperties(size=font_size).get_size_in_points()
+    return max(12, int(pixels * 72 / figure_of(axes).dpi / (0.53 * points)))
 
 
-def policy_label(label: str) -> str:
-    """The host's labels are TeX. One that is not valid as such is drawn as it is."""
-    if "$" in label:
-        try:
-            MathTextParser("path").parse(mathtext(label).replace("\n", " "))
-        except ValueError:
-            return literal(label)
-    return mathtext(label)
+def set_title(axes: Axes, title: str) -> None:
+    width = 72
+    if not is_ours(axes):
+        width = _letters_in(axes, axes.bbox.width, matplotlib.rcParams["axes.titlesize"])
+    axes.set_title("\n".join(map(verbatim, textwrap.wrap(title, width, max_lines=3))))
 
 
-def legend(
-    axes: Axes, entries: list[tuple[Any, str]], inside: Any = "upper left", columns: int = 1
-) -> None:
-    """Beside the axes if `inside` is None or the entries are many."""
-    if not entries:
-        return
-    handles, labels = zip(*entries, strict=True)
-    # Matplotlib drops a label that starts with an underscore; a zero-width space keeps it.
-    names = ["\u200b" + label if label.startswith("_") else label for label in labels]
-    if inside and len(entries) <= 8:
-        axes.legend(handles, names, loc=inside, ncols=columns)
-    else:
-        columns = 1 + (len(entries) - 1) // 20
-        axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
+def _wrap_axis_labels(axes: Axes) -> None:
+    """In a small panel, what a label says in brackets goes on a second line."""
+    for label, room in ((axes.xaxis.label, axes.bbox.width), (axes.yaxis.label, axes.bbox.height)):
+        if len(label.get_text()) > _letters_in(axes, room, label.get_fontsize()):
+            label.set_text(label.get_text().replace(" (", "\n(", 1))
 
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:

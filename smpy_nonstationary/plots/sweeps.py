@@ -1,15 +1,22 @@
 """Regret against the value of a swept variable."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ..results.sweeps import slope_of, variables_of
 from ..utils.arguments import refusal
-from ..utils.text import literal
-from .style import colour, legend, line_style, new_figure, policy_label
+from .bands import Band, Checked, checked_band, described, draw_band
+from .legends import legend
+from .palette import Colors, Palette
+from .panels import start_at_zero
+from .style import canvas, figure_of
+from .text import verbatim, with_formulas
 
 
 def check_logarithmic(variable: str, values: pd.Series) -> None:
@@ -29,39 +36,78 @@ def use_log_scale(axes: Axes, which: str) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def draw_sweep(axes: Axes, table: pd.DataFrame, variable: str, loglog: bool = False) -> None:
+def draw_final_regret(
+    axes: Axes, x: pd.Series, rows: pd.DataFrame, style: dict[str, Any], band: Checked, among: int
+) -> Line2D:
+    """One line through rows of a summary, in its band."""
+    mean = rows["mean_regret"]
+    (line,) = axes.plot(x, mean, **style)
+    if band:
+        spread = (mean - rows["std"], mean + rows["std"])
+        low, high = spread if band == "std" else (rows["ci_low"], rows["ci_high"])
+        draw_band(axes, x, low.clip(lower=min(0, mean.min())), high, style["color"], among)
+    return line
+
+
+def band_of_a_table(band: Band) -> Checked:
+    if isinstance(checked := checked_band(band), tuple):
+        raise refusal(
+            "band", band, '"ci", "std" or None, as a table has no runs to take quantiles of'
+        )
+    return checked
+
+
+def draw_sweep(
+    axes: Axes,
+    table: pd.DataFrame,
+    variable: str,
+    loglog: bool = False,
+    colors: Colors = None,
+    band: Band = "ci",
+) -> None:
     """A line for each policy, and for each value of whatever else varies."""
+    kind = band_of_a_table(band)
     if loglog:
         check_logarithmic(variable, table[variable])
     others = [name for name in (*variables_of(table), "environment") if name != variable]
     others = [name for name in others if table[name].nunique() > 1]
-    lines = []
-    for number, (key, rows) in enumerate(table.groupby(["policy", *others], sort=False)):
+    groups = list(table.groupby(["policy", *others], sort=False))
+    settings = [[f"{n}={v}" for n, v in zip(others, key[1:], strict=True)] for key, _ in groups]
+    policies = [key[0] for key, _ in groups]
+    names = [", ".join([policy, *own]) for policy, own in zip(policies, settings, strict=True)]
+    palette, lines = Palette(axes, colors, names, policies), []
+    for number, (_, rows) in enumerate(groups):
         is_numeric = pd.api.types.is_numeric_dtype(rows[variable])
         rows = rows.sort_values(variable) if is_numeric else rows
-        x = rows[variable] if is_numeric else [literal(str(value)) for value in rows[variable]]
-        (line,) = axes.plot(x, rows["mean_regret"], **line_style(number))
-        axes.fill_between(x, rows["ci_low"], rows["ci_high"], color=colour(number), alpha=0.2, lw=0)
-        notes = [literal(f"{name}={value}") for name, value in zip(others, key[1:], strict=True)]
+        x = rows[variable] if is_numeric else rows[variable].map(str).map(verbatim)
+        line = draw_final_regret(axes, x, rows, palette.points(number), kind, len(groups))
+        parts = [with_formulas(policies[number]), *map(verbatim, settings[number])]
         if loglog and np.isfinite(slope := slope_of(rows, variable).value):
-            notes.append(f"slope {slope:.2f}")
-        label = ", ".join([policy_label(key[0]), *notes])
-        lines.append((-rows["mean_regret"].iloc[-1], number, line, label))
-    axes.set_xlabel(literal(variable))
-    axes.set_ylabel(f"Final regret (mean of {table['runs'].min():,} runs, 95% band)")
+            parts.append(f"slope {slope:.2f}")
+        lines.append((-rows["mean_regret"].iloc[-1], number, line, ", ".join(parts)))
+    axes.set_xlabel(verbatim(variable))
+    axes.set_ylabel(with_formulas(f"Final regret ({described(kind, table['runs'].min())})"))
     if loglog:
         use_log_scale(axes, "x")
         use_log_scale(axes, "y")
     else:
-        axes.set_ylim(bottom=0)
-    legend(axes, [(line, label) for *_, line, label in sorted(lines)], inside="best")
+        start_at_zero(axes)
+    legend(axes, [(line, label) for *_, line, label in sorted(lines)])
 
 
-def plot_sweep(table: pd.DataFrame, variable: str | None = None, loglog: bool = False) -> Figure:
+def plot_sweep(
+    table: pd.DataFrame,
+    variable: str | None = None,
+    loglog: bool = False,
+    *,
+    ax: Axes | None = None,
+    colors: Colors = None,
+    band: Band = "ci",
+    legend: bool = True,
+) -> Figure:
     """Plot final regret against one variable of a sweep.
 
-    There is a line for each policy, and for each value of whatever else varies. Its band is the 95%
-    interval of the mean.
+    There is a line for each policy, and for each value of whatever else varies.
 
     Parameters
     ----------
@@ -72,11 +118,19 @@ def plot_sweep(table: pd.DataFrame, variable: str | None = None, loglog: bool = 
     loglog : bool, default False
         Make both axes logarithmic, and give each line's fitted slope in the legend. The variable
         must take two or more positive values.
+    ax : matplotlib.axes.Axes, optional
+        Draw there, following your rcParams. By default there is a new figure, in our style.
+    colors : list or dict, optional
+        Colours in the order of the lines, or for some of them by label or by policy.
+    band : {"ci", "std"} or None, default "ci"
+        The 95% interval of the mean, or one standard deviation of the runs.
+    legend : bool, default True
+        Whether to add a legend. It covers no curve.
 
     Returns
     -------
     matplotlib.figure.Figure
-        A figure outside pyplot. Jupyter shows it, and its `savefig` writes it to a file.
+        That of `ax`, or else one outside pyplot, which Jupyter shows and whose `savefig` writes it.
 
     Examples
     --------
@@ -92,7 +146,6 @@ def plot_sweep(table: pd.DataFrame, variable: str | None = None, loglog: bool = 
     variables = variables_of(table)
     if not variables or (variable is not None and variable not in variables):
         raise refusal("variable", variable, f"one that the table varies: {', '.join(variables)}")
-    crowded = len(table) > 8 * table[variable or variables[0]].nunique()
-    with new_figure(size=(9.0 if crowded else 6.0, 4.2)) as (figure, (axes,)):
-        draw_sweep(axes, table, variable or variables[0], loglog)
-    return figure
+    with canvas(ax, legend=legend, size=(6.0, 4.2)) as axes:
+        draw_sweep(axes, table, variable or variables[0], loglog, colors, band)
+    return figure_of(axes)

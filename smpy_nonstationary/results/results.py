@@ -386,7 +386,9 @@ def recorded(results: Results, name: str) -> NDArray[Any]:
         raise ValueError(
             f'these results have no {name}: run them with "record": ["{name}"] in the configuration'
         )
-    raise ValueError(f"these results have no {name}, as a file of format 1 lacks it: run them again")
+    raise ValueError(
+        f"these results have no {name}, as a file of format 1 lacks it: run them again"
+    )
 
 
 def _as_fields(results: Results) -> storage.Fields:

@@ -79,7 +79,9 @@ def _check(fields: Fields, **shapes: tuple[int, ...]) -> None:
         array = fields.get(name)
         kinds = {"choices": "i", "oracle_pulls": "if"}.get(name, "f")
         if array is not None and (array.shape != shape or array.dtype.kind not in kinds):
-            raise ValueError(f"its arrays do not fit together: {name} is {array.dtype}{array.shape}")
+            raise ValueError(
+                f"its arrays do not fit together: {name} is {array.dtype}{array.shape}"
+            )
 
 
 def _read_arrays(group: h5py.Group) -> Fields:

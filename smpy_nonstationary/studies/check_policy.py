@@ -19,7 +19,7 @@ from ..host.classes import BasePolicy
 from ..host.modules import is_the_hosts
 from ..host.repetition import quiet
 from ..kernels.streams import seeded_globals
-from ..plots.style import policy_label
+from ..plots.text import policy_label
 from ..policies.core.base import KernelPolicy
 from ..utils.arguments import refusal
 from ..utils.text import mathtext

@@ -7,7 +7,7 @@ from ..engine.checkpoint import changed_configuration
 from ..engine.plan import make_plan
 from ..host.launcher import run_main
 from ..kernels.streams import key_of_seed, seeded_globals
-from ..plots.figures import save_figures
+from ..plots.saving import save_figures
 from ..results.results import Results
 from ..utils.files import Location
 from .configuration_files import Loaded

@@ -45,7 +45,23 @@ _SYMBOLS = {
     *_MATH_NAMES.values(),
     *("log", "ln", "exp", "min", "max", "sin", "cos", "inf", "sup", "sum", "prod", "star", "ast"),
     *("le", "ge", "ne", "simeq", "ll", "gg", "dots", "ldots", "cdots", "rightarrow", "mapsto"),
-    *("circ", "dagger", "prime", "partial", "nabla", "quad", ",", ";", "!", " ", "{", "}", "|", "%", "#"),
+    *(
+        "circ",
+        "dagger",
+        "prime",
+        "partial",
+        "nabla",
+        "quad",
+        ",",
+        ";",
+        "!",
+        " ",
+        "{",
+        "}",
+        "|",
+        "%",
+        "#",
+    ),
     *("_", "&"),
 }
 #: The commands that take one argument, and what stands for those that need a package.
@@ -66,7 +82,7 @@ def _character(character: str) -> str:
         return f"${_MATH[character]}$"
     if " " <= character <= "~":
         return character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
         base = r"\i" if base == "i" and marks != ["\u0323"] else base
         for mark in marks:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.plots.style import policy_label
+from smpy_nonstationary.plots.text import policy_label
 from tests.helpers import assert_is_a_picture, configuration, entry, evaluated
 
 from SMPyBandits import Policies

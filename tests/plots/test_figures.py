@@ -4,7 +4,7 @@ import matplotlib
 import numpy as np
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.plots.figures import save_figures
+from smpy_nonstationary.plots.saving import save_figures
 from tests.helpers import assert_is_a_picture, configuration, entry
 
 POLICIES = [entry(sn.UCB1), entry(sn.FEWA), entry(sn.DTS)]

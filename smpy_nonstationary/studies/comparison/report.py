@@ -5,8 +5,10 @@ import textwrap
 from dataclasses import dataclass
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...plots.palette import Colors
 from ...results.results import Results
 from ...results.statistics import Estimate
 from ...tables.options import counted, option, quoted
@@ -167,8 +169,15 @@ class Comparison:
             .loc[:, ["policy", "forgets", "mean_regret", "ci_low", "ci_high", "gain_over_fixed"]]
         )
 
-    def plot_table(self) -> Figure:
+    def plot_table(self, *, ax: Axes | None = None, colors: Colors = None) -> Figure:
         """Plot each arm's values over time, averaged over blocks of rows.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Draw there, following your rcParams. By default there is a new figure, in our style.
+        colors : list or dict, optional
+            Colours in the order of the arms, best first, or for some of them by name.
 
         Returns
         -------
@@ -183,10 +192,17 @@ class Comparison:
         >>> len(comparison.plot_table().axes[0].lines)
         2
         """
-        return figures.plot_table(self._problem)
+        return figures.plot_table(self._problem, ax, colors)
 
-    def plot_gain(self) -> Figure:
+    def plot_gain(self, *, ax: Axes | None = None, colors: Colors = None) -> Figure:
         """Plot what each policy has collected beyond the best fixed arm, over time.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Draw there, following your rcParams. By default there is a new figure, in our style.
+        colors : list or dict, optional
+            Colours in the order of the policies, or for some of them by label.
 
         Returns
         -------
@@ -201,7 +217,7 @@ class Comparison:
         >>> comparison.plot_gain().axes[0].get_xlabel()
         'Step $t$'
         """
-        return figures.plot_gain(self.results, self._place_of("best_fixed"))
+        return figures.plot_gain(self.results, self._place_of("best_fixed"), ax, colors)
 
     def _place_of(self, kind: Kind) -> int:
         return [candidate.kind for candidate in self._candidates].index(kind)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...plots.heat_map import heat_map
@@ -79,8 +80,13 @@ class Leaderboard:
         ratios = self.table.pivot(index="policy", columns="problem", values="ratio")
         return ratios.loc[self.ranking["policy"], self.table["problem"].unique()]
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Axes | None = None) -> Figure:
         """Draw `ratios`, beside each policy's geometric mean and worst ratio.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Draw there, following your rcParams. By default there is a new figure, in our style.
 
         Returns
         -------
@@ -97,7 +103,7 @@ class Leaderboard:
         }
         failed = self.table[self.table["status"] == FAILED]
         notes = {(row.policy, row.problem): FAILED for row in failed.itertuples()}
-        return heat_map(groups, "Regret relative to tuned SW-MOSS (lower is better)", notes)
+        return heat_map(groups, "Regret relative to tuned SW-MOSS (lower is better)", notes, ax)
 
     @for_printing
     def __repr__(self) -> str:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...plots.panels import draw_means, draw_regret, set_title
-from ...plots.style import new_figure
+from ...plots.panels import draw_means, draw_regret
+from ...plots.style import new_figure, set_title
 from ...results.results import Results
 from ...theory import memory_length
 from ...utils.arrays import Booleans, Floats

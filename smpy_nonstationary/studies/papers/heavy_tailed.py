@@ -1,7 +1,7 @@
 """Section VI-B of Wei & Srivastava."""
 
-from ...plots.panels import draw_histogram, set_title
-from ...plots.style import new_figure
+from ...plots.panels import draw_histogram
+from ...plots.style import new_figure, set_title
 from ...plots.sweeps import draw_sweep
 from ...results.results import Results
 from ...results.statistics import std_ratio_interval

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from ...plots.panels import set_title
-from ...plots.style import new_figure
+from ...plots.style import new_figure, set_title
 from ...plots.sweeps import draw_sweep
 from ...results.sweeps import slope_of
 from .report import Section

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from ...plots.panels import draw_pulls, draw_regret, set_title
-from ...plots.style import new_figure
+from ...plots.panels import draw_pulls, draw_regret
+from ...plots.style import new_figure, set_title
 from ...plots.sweeps import draw_sweep, use_log_scale
 from ...results.results import Results
 from ...results.statistics import mean_interval
@@ -125,7 +125,7 @@ def rotting_ten_arms(runner: Runner) -> Section:
         all_below(statement, results.final_regret[0], results.labels, [_FEWA], _WSWA),
     ]
     with new_figure(1, 2, (12.0, 4.2)) as (figure, (regret, pulls)):
-        draw_regret(regret, results, legend_at="lower right")
+        draw_regret(regret, results)
         regret.set_ylim(bottom=0.05 * results.mean_regret[0, :, -1].min())
         use_log_scale(regret, "y")
         set_title(regret, "(a) Regret with ten rotting arms")

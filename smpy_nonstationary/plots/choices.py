@@ -1,0 +1,86 @@
+"""Which arm was played when."""
+
+import itertools
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..results.results import Results, recorded
+from ..utils.arguments import integer, refusal
+from ..utils.arrays import Floats, Integers
+from .palette import Colors, Palette
+from .panels import MOST_ARMS_DRAWN, draw_time_axis
+from .text import shortened
+
+_ROW_HEIGHT = 0.78
+
+
+def has_choices(results: Results, environment: int, policy: int) -> bool:
+    return results.choices is not None and bool(results.choices[environment, policy, 0, 0] >= 0)
+
+
+def _shares(games: Integers, arms: int, edges: Integers) -> Floats:
+    """(arms, bins): each arm's share of the games' steps between two edges."""
+    spans = itertools.pairwise(edges)
+    counts = np.array([np.bincount(games[:, a:b].ravel(), minlength=arms) for a, b in spans]).T
+    return counts / counts.sum(axis=0)
+
+
+def draw_choices(
+    axes: Axes,
+    results: Results,
+    environment: int,
+    policy: int,
+    repetition: int | None = None,
+    colors: Colors = None,
+) -> None:
+    """A row for each arm, filled to the share of the plays that it got."""
+    games, problem = (
+        recorded(results, "choices")[environment, policy],
+        results.environments[environment],
+    )
+    if not has_choices(results, environment, policy):
+        reason = (
+            "failed" if np.isnan(problem.pulls[policy]).all() else "was run without that record"
+        )
+        raise ValueError(f"{results.labels[policy]!r} has no choices: it {reason}")
+    if repetition is not None:
+        if integer("repetition", repetition, 0) >= len(games):
+            raise refusal("repetition", repetition, f"below {len(games)}")
+        games = games[int(repetition)][None]
+    bins = min(results.horizon, 250 if repetition is None else 500)
+    edges = np.arange(bins + 1) * results.horizon // bins
+    shares = _shares(games, len(problem.arm_names), edges)
+    arms = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[:MOST_ARMS_DRAWN])
+    names = [problem.arm_names[arm] for arm in arms]
+    palette, floors = Palette(axes, colors, names), np.arange(len(arms))[::-1]
+    for place, (floor, own) in enumerate(zip(floors, shares[arms], strict=True)):
+        if repetition is not None:  # a lone pull must stay visible
+            own = np.where(own > 0, np.maximum(own, 0.1), 0.0)
+        top = floor + _ROW_HEIGHT * own
+        axes.stairs(top, edges, baseline=floor, fill=True, color=palette.color(place), lw=0)
+    notes = [f"share of {len(games):,} runs" if repetition is None else f"run {repetition}"]
+    if _underline_best_arms(axes, results, environment, arms):
+        notes.append("underlined: best")
+    draw_time_axis(axes, problem)
+    axes.set_yticks(floors + _ROW_HEIGHT / 2, [shortened(name, 24) for name in names])
+    axes.set_ylim(-0.2, len(arms) - 0.1)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(False)
+    which = "Arm played" if len(arms) == len(shares) else f"The {len(arms)} arms most played"
+    axes.set_ylabel(f"{which}\n({'; '.join(notes)})")
+
+
+def _underline_best_arms(axes: Axes, results: Results, environment: int, arms: Integers) -> bool:
+    """Returns whether they are known: the best rested arm depends on the game."""
+    problem = results.environments[environment]
+    if problem.rested or np.isnan(problem.means).any():
+        return False
+    is_best = problem.means[arms] == problem.means.max(axis=0)
+    # The means of a recorded step stand for the steps since the one before.
+    edges = np.concatenate([[0], results.times])
+    for floor, own in enumerate(is_best[::-1]):
+        ends = edges[np.flatnonzero(np.diff(own, prepend=False, append=False))]
+        ink = axes.xaxis.label.get_color()
+        axes.hlines([floor - 0.07] * (len(ends) // 2), ends[::2], ends[1::2], colors=ink, lw=1.5)
+    return True

@@ -1,0 +1,203 @@
+"""Regret against a tuned parameter."""
+
+import numbers
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from ..results.labels import places_of, unknown_label
+from ..utils.arguments import refusal
+from ..utils.text import plain
+from .bands import Band, described
+from .legends import legend
+from .palette import Colors, Palette
+from .style import canvas, figure_of
+from .sweeps import band_of_a_table, draw_final_regret, use_log_scale
+from .text import shortened, verbatim, with_formulas
+
+_NOT_PARAMETERS = {
+    *("environment", "entry", "policy", "label", "mean_regret", "std", "ci_low", "ci_high"),
+    *("q99", "rank", "runs", "best"),
+}
+#: Values whose ends are this far apart, as a ratio, get a logarithmic axis.
+_WIDE = 20
+_MOST_TICKS = 8
+
+
+class _Line(NamedTuple):
+    policy: str
+    settings: list[str]
+    rows: pd.DataFrame
+
+
+def _is_number(value: object) -> bool:
+    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    return is_real and bool(np.isfinite(np.float64(value)))  # type: ignore[arg-type]
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return "None" if np.isnan(value) else f"{value:.10g}"
+    return str(getattr(value, "__name__", value))
+
+
+def _tuned(rows: pd.DataFrame) -> list[str]:
+    return [name for name in rows if name not in _NOT_PARAMETERS and rows[name].notna().any()]
+
+
+def _rows_of(trials: pd.DataFrame, policy: int | str | None, environment: int) -> pd.DataFrame:
+    if not isinstance(trials, pd.DataFrame) or not set(trials) >= _NOT_PARAMETERS:
+        raise refusal("trials", type(trials), "the `trials` of what `tune` returned")
+    rows = trials[trials["environment"] == environment]
+    if rows.empty:
+        raise refusal("environment", environment, f"in {trials['environment'].unique().tolist()}")
+    if policy is None:
+        return rows
+    names = rows["policy"].tolist()
+    chosen = (
+        rows.iloc[places_of(policy, names)]
+        if isinstance(policy, str)
+        else rows[rows["entry"] == policy]
+    )
+    if chosen.empty:
+        raise unknown_label("policy, if not the place of an entry,", policy, names)
+    return chosen
+
+
+def _lines(rows: pd.DataFrame, parameter: str) -> list[_Line]:
+    lines = []
+    for _, entry in rows.groupby("entry", sort=False):
+        if parameter not in _tuned(entry):
+            continue
+        others = [name for name in _tuned(entry) if name != parameter]
+        settings = [
+            tuple(f"{name}={_shown(entry[name].iloc[row])}" for name in others)
+            for row in range(len(entry))
+        ]
+        for setting in dict.fromkeys(settings):
+            own = entry[[one == setting for one in settings]]
+            lines.append(_Line(entry["policy"].iloc[0], list(setting), own))
+    return lines
+
+
+def _scale_to_numbers(axes: Axes, values: list[float]) -> None:
+    low, high = values[0], values[-1]
+    if low > 0 and high / low >= _WIDE:
+        use_log_scale(axes, "x")
+    elif low > 0 and high < 1 and (1 - low) / (1 - high) >= _WIDE:  # discounts such as 0.999
+        axes.set_xscale("logit")
+    places = axes.xaxis.get_transform().transform(np.array(values))
+    are_apart = len(values) == 1 or np.diff(places).min() > np.ptp(places) / (1.5 * _MOST_TICKS)
+    if len(values) <= _MOST_TICKS and are_apart:
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+        axes.xaxis.set_minor_locator(NullLocator())
+
+
+def _draw(axes: Axes, lines: list[_Line], parameter: str, colors: Colors, band: Band) -> None:
+    kind = band_of_a_table(band)
+    values = [value for line in lines for value in line.rows[parameter].tolist()]
+    are_numbers = all(map(_is_number, values))
+    categories = list(dict.fromkeys(map(_shown, values)))
+    names = [", ".join([line.policy, *line.settings]) for line in lines]
+    palette = Palette(axes, colors, names, [line.policy for line in lines])
+    is_one_policy = len({line.policy for line in lines}) == 1
+    entries = []
+    winners: list[tuple[float, float]] = []
+    for number, (policy, settings, rows) in enumerate(lines):
+        x = rows[parameter].map(float if are_numbers else lambda v: categories.index(_shown(v)))
+        order = np.argsort(x.to_numpy(), kind="stable")
+        x, rows = x.iloc[order], rows.iloc[order]
+        drawn = draw_final_regret(axes, x, rows, palette.points(number), kind, len(lines))
+        named = [] if is_one_policy and settings else [with_formulas(policy)]
+        entries.append((drawn, ", ".join([*named, *map(verbatim, settings)])))
+        is_best = rows["best"].to_numpy(dtype=bool)
+        winners += zip(x[is_best], rows["mean_regret"][is_best], strict=True)
+    if winners:
+        size, ink = 2.8 * drawn.get_markersize(), axes.xaxis.label.get_color()
+        ring: dict[str, Any] = {
+            "marker": "o",
+            "markersize": size,
+            "fillstyle": "none",
+            "markeredgewidth": 1.2,
+        }
+        (rings,) = axes.plot(*zip(*winners, strict=True), linestyle="", color=ink, **ring)
+        entries.append((rings, "chosen"))
+    if are_numbers:
+        _scale_to_numbers(axes, sorted(set(map(float, values))))
+    else:
+        axes.set_xticks(range(len(categories)), [shortened(name, 20) for name in categories])
+    runs = min(line.rows["runs"].min() for line in lines)
+    axes.set(
+        xlabel=verbatim(parameter), ylabel=with_formulas(f"Final regret ({described(kind, runs)})")
+    )
+    legend(axes, entries)
+
+
+def plot_tuning(
+    trials: pd.DataFrame,
+    parameter: str | None = None,
+    policy: int | str | None = None,
+    environment: int = 0,
+    *,
+    ax: Axes | None = None,
+    colors: Colors = None,
+    band: Band = "ci",
+    legend: bool = True,
+) -> Figure:
+    """Plot final regret against a tuned parameter, with a ring around each winner.
+
+    There is a line for each policy that tunes the parameter, and for each value of its other tuned
+    parameters. The axis is logarithmic if the values span a factor of 20, and has categories if
+    they are not all numbers. These are the games that chose the winner, so they flatter it.
+
+    Parameters
+    ----------
+    trials : pandas.DataFrame
+        The `trials` of what `tune` returned, or some of its rows.
+    parameter : str, optional
+        The parameter on the horizontal axis. By default it is the first that is tuned.
+    policy : int or str, optional
+        Draw only this entry: its place in `"policies"`, or its name in the column `policy`.
+    environment : int, default 0
+        The environment's place in the configuration's list.
+    ax : matplotlib.axes.Axes, optional
+        Draw there, following your rcParams. By default there is a new figure, in our style.
+    colors : list or dict, optional
+        Colours in the order of the lines, or for some of them by label or by policy.
+    band : {"ci", "std"} or None, default "ci"
+        The 95% interval of the mean, or one standard deviation of the runs.
+    legend : bool, default True
+        Whether to add a legend. It covers no curve.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        That of `ax`, or else one outside pyplot, which Jupyter shows and whose `savefig` writes it.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> env = sn.RestlessMAB(sn.sinusoidal_means(3, 2000), sn.BernoulliNoise())
+    >>> policy = {"archtype": sn.SlidingWindowMOSS, "params": {"window": sn.Grid(10, 100, 2000)}}
+    >>> tuned = sn.tune(
+    ...     {"horizon": 2000, "repetitions": 20, "environment": [env], "policies": [policy]}
+    ... )
+    >>> axes = sn.plot_tuning(tuned.trials).axes[0]
+    >>> axes.get_xlabel(), axes.get_xscale()
+    ('window', 'log')
+    """
+    rows = _rows_of(trials, policy, environment)
+    tuned = _tuned(rows)
+    if not tuned:
+        raise ValueError(f"no parameter of {', '.join(rows['policy'].unique())} was tuned")
+    if parameter is not None and parameter not in tuned:
+        raise refusal("parameter", parameter, f"one that was tuned: {', '.join(tuned)}")
+    lines = _lines(rows, parameter or tuned[0])
+    policies = {plain(line.policy) for line in lines}
+    with canvas(ax, policies.pop() if len(policies) == 1 else "", legend) as axes:
+        _draw(axes, lines, parameter or tuned[0], colors, band)
+    return figure_of(axes)
