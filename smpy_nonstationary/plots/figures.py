@@ -331,7 +331,7 @@ def plot_choices(
     ... }
     >>> figure = sn.plot_choices(sn.simulate(configuration), repetition=3)
     >>> figure.axes[0].get_xlabel()
-    'Step $t$ (dotted: change points)'
+    'Step $t$ (dotted: changes)'
     """
     environment, name = _environment(results, environment)
     if isinstance(policy, str):

@@ -1,7 +1,7 @@
 """Legends that cover no curve, band or bar.
 
 A legend takes a free corner, or room that is made above the curves. If it is too large for that, it
-goes outside the axes.
+goes outside the axes. One inside is checked again if the axes' size changes before they are drawn.
 """
 
 import math
@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PolyCollection
 from matplotlib.container import Container
 from matplotlib.figure import Figure
@@ -27,6 +28,7 @@ _UPPER = ("upper left", "upper right", "upper center")
 _PLACES = (*_UPPER, "lower right", "lower left", "lower center")
 _MOST_INSIDE = 10
 _LEAST_SHARE_FOR_CURVES = 0.55
+_SMALLER = 0.8
 _SMALLEST_FONT = 5.0
 
 
@@ -47,7 +49,8 @@ def place_legends(figure: Figure, panels: Sequence[Axes], may_grow: bool) -> Non
     if placers and (engine := figure.get_layout_engine()):
         engine.execute(figure)
     for placer in placers:
-        if placer.inside():
+        if placer.inside() or (not may_grow and placer.inside(_SMALLER)):
+            placer.keep_inside()
             continue
         if may_grow:
             placer.beside_in_a_larger_figure()
@@ -76,8 +79,12 @@ class _Placer:
         self._handles: list[Any] = list(draft.legend_handles)
         self._labels = [text.get_text() for text in draft.get_texts()]
         self._font = float(draft.get_texts()[0].get_fontsize())
-        self._pad = 0.6 * self._font * figure.dpi / 72
+        self._scale = 1.0
         draft.remove()
+
+    @property
+    def _pad(self) -> float:
+        return 0.6 * self._scale * self._font * self._figure.dpi / 72
 
     def _make(self, place: Any, columns: int = 1, **options: Any) -> Bbox:
         if any(isinstance(h, Line2D) and h.is_dashed() for h in self._handles):
@@ -86,7 +93,7 @@ class _Placer:
         return made.get_window_extent()
 
     def _make_inside(self, place: str, columns: int) -> Bbox:
-        options: dict[str, Any] = {"columnspacing": 1.2}
+        options: dict[str, Any] = {"columnspacing": 1.2, "fontsize": self._scale * self._font}
         if any(collection.get_gid() == CHANGE_POINTS for collection in self._axes.collections):
             options["framealpha"] = 1
             if not matplotlib.rcParams["legend.frameon"]:
@@ -97,8 +104,9 @@ class _Placer:
     def _is_free(self, box: Bbox) -> bool:
         return not any(path.intersects_bbox(box, filled) for path, filled in _outlines(self._axes))
 
-    def inside(self) -> bool:
-        """Returns whether there is a place."""
+    def inside(self, scale: float = 1.0, may_squeeze: bool = True) -> bool:
+        """Returns whether there is a place, for type of that relative size."""
+        self._scale = scale
         axes, count = self._axes, len(self._labels)
         if count > _MOST_INSIDE:
             return False
@@ -113,13 +121,30 @@ class _Placer:
                 if self._is_free(moved):
                     self._make_inside(place, columns)
                     return True
-                if place in _UPPER:
+                if may_squeeze and place in _UPPER:
                     crowded.append((self._share_that_clears(moved), place, columns))
         share, place, columns = max(crowded, key=lambda one: one[0], default=(0.0, "", 1))
         if share < _LEAST_SHARE_FOR_CURVES or not axes.get_autoscaley_on():
             return False
         self._squeeze_curves(share)
         return self._is_free(self._make_inside(place, columns).padded(-self._pad / 2))
+
+    def keep_inside(self) -> None:
+        self._axes.add_artist(_Keeper(self, self._axes))
+
+    def refit(self) -> bool:
+        """Move or shrink the legend if it now covers something. Returns whether it did."""
+        current = self._axes.get_legend()
+        if current is None or self._is_free(current.get_window_extent()):
+            return False
+        scale = self._scale
+        while not self.inside(scale, may_squeeze=False):
+            scale *= 0.9
+            if scale * self._font < _SMALLEST_FONT:
+                self._axes.legend_ = current
+                return False
+        current.set_visible(False)
+        return True
 
     def _moved(self, upper_left: Bbox, place: str) -> Bbox:
         frame = self._axes.bbox
@@ -170,7 +195,7 @@ class _Placer:
             if fits or font <= _SMALLEST_FONT:
                 self._give_up(0.0, min(box.height + self._pad, 0.7 * frame.height))
                 return
-            font = max(_SMALLEST_FONT, 0.88 * font)
+            font = max(_SMALLEST_FONT, _SMALLER * font)
 
     def _below(self, columns: int, options: dict[str, Any]) -> Bbox:
         axes, figure = self._axes, self._figure
@@ -187,3 +212,26 @@ class _Placer:
         in_layout = axes.get_in_layout()
         axes.set_position(shrunk.anchored("NW", position))
         axes.set_in_layout(in_layout)  # a layout engine may still do better
+
+
+class _Keeper(Artist):
+    """Drawn just before a legend. The next panel, or `tight_layout`, may have shrunk its axes."""
+
+    zorder = Legend.zorder - 0.01
+
+    def __init__(self, placer: _Placer, axes: Axes) -> None:
+        super().__init__()
+        self.set_in_layout(False)
+        self._placer, self._panel = placer, axes
+        self._legend, self._inches = axes.get_legend(), self._size()
+
+    def _size(self) -> list[float]:
+        return (self._panel.bbox.size / self._panel.figure.dpi).round(2).tolist()
+
+    def draw(self, renderer: RendererBase) -> None:
+        is_still_ours = self._panel.get_legend() is self._legend
+        if is_still_ours and self._size() != self._inches and self._placer.refit():
+            self._legend = self._panel.get_legend()
+            if self._legend:  # the axes listed what to draw before it existed
+                self._legend.draw(renderer)
+        self._inches = self._size()

@@ -33,7 +33,7 @@ def draw_time_axis(axes: Axes, environment: EnvironmentResults) -> None:
     changes, note = environment.change_points, ""
     if changes:
         are_few = len(changes) <= _MOST_CHANGE_LINES
-        note = f" ({'dotted' if are_few else 'ticks'}: change points)"
+        note = f" ({'dotted' if are_few else 'ticks'}: changes)"
         marks = LineCollection(
             [[(step, 0), (step, 1 if are_few else 0.025)] for step in changes],
             transform=axes.get_xaxis_transform(),

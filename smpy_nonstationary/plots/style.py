@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
 from ..utils.arguments import refusal
 from ..utils.files import write_atomically
@@ -96,14 +98,16 @@ def canvas(
         if not legend:
             axes.legend_ = earlier
         if ax is not None:
-            _wrap_axis_labels(ax)
+            _fit_label(ax, ax.xaxis.label, ax.bbox.width)
+            _fit_label(ax, ax.yaxis.label, ax.bbox.height)
             if ax.get_legend() is not earlier:
                 place_legends(figure_of(ax), [ax], may_grow=False)
+                _fit_label(ax, ax.yaxis.label, ax.bbox.height)
 
 
 def _letters_in(axes: Axes, pixels: float, font_size: float | str) -> int:
     points = FontProperties(size=font_size).get_size_in_points()
-    return max(12, int(pixels * 72 / figure_of(axes).dpi / (0.53 * points)))
+    return max(12, int(pixels * 72 / figure_of(axes).dpi / (0.5 * points)))
 
 
 def set_title(axes: Axes, title: str) -> None:
@@ -113,11 +117,12 @@ def set_title(axes: Axes, title: str) -> None:
     axes.set_title("\n".join(map(verbatim, textwrap.wrap(title, width, max_lines=3))))
 
 
-def _wrap_axis_labels(axes: Axes) -> None:
-    """In a small panel, what a label says in brackets goes on a second line."""
-    for label, room in ((axes.xaxis.label, axes.bbox.width), (axes.yaxis.label, axes.bbox.height)):
-        if len(label.get_text()) > _letters_in(axes, room, label.get_fontsize()):
-            label.set_text(label.get_text().replace(" (", "\n(", 1))
+def _fit_label(axes: Axes, label: Text, pixels: float) -> None:
+    """In a small panel a label leaves out the number of runs, and then takes a second line."""
+    text, room = label.get_text(), _letters_in(axes, pixels, label.get_fontsize())
+    if max(map(len, text.split("\n"))) > room:
+        text = re.sub(r"(?<!each) of [\d,]+ runs|(?<=\()[\d,]+ runs, | \([\d,]+ runs\)", "", text)
+        label.set_text(text.replace(" (", "\n(", 1) if len(text) > room else text)
 
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:

@@ -10,10 +10,10 @@ from ..utils.text import markdown_safe, plain
 from .comparisons import LEVEL, among_the_best
 from .statistics import mean_interval
 
-# Widths are in digits, of half an em. The text of LaTeX's article class is 69 wide.
-_PAGE = 69.0
+# Widths are in digits, of half an em. An indented line of LaTeX's article class has 66.
+_PAGE = 66.0
 _GAP = 2.4
-_LONGEST_HEADING = 30.0
+_LONGEST_HEADING = 28.0
 
 
 class _Cell(NamedTuple):
@@ -91,14 +91,16 @@ class _Layout(NamedTuple):
         return max(wrapped, *(row[column].width() for row in self.cells))
 
     def blocks(self) -> list[range]:
-        """The columns, cut into the fewest equal groups that fit the page."""
-        count, room = len(self.columns), _PAGE - self.first_width() - _GAP
-        widths = [self.column_width(column) + _GAP for column in range(count)]
-        for parts in range(1, count + 1):
-            size = math.ceil(count / parts)
-            blocks = [range(start, min(start + size, count)) for start in range(0, count, size)]
-            if all(sum(widths[column] for column in block) <= room for block in blocks):
-                break
+        """The columns, cut into groups that fit the page."""
+        blocks: list[range] = []
+        room = 0.0
+        for column in range(len(self.columns)):
+            width = self.column_width(column) + _GAP
+            if width > room:
+                blocks.append(range(column, column))
+                room = _PAGE - self.first_width() - _GAP
+            blocks[-1] = range(blocks[-1].start, column + 1)
+            room -= width
         return blocks
 
 

@@ -97,7 +97,7 @@ def rotting_two_arms(runner: Runner) -> Section:
 
     with new_figure(1, 3, (14.0, 4.0)) as (figure, (sweep, regret, pulls)):
         draw_sweep(sweep, table, "L")
-        sweep.set(xlabel="Drop $L$", ylim=(0.7 * table["mean_regret"].min(), None))
+        sweep.set_xlabel("Drop $L$")
         use_log_scale(sweep, "x")
         use_log_scale(sweep, "y")
         set_title(sweep, "(a) Final regret against the drop")
