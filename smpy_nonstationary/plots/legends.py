@@ -5,6 +5,7 @@ goes outside the axes. One inside is checked again if the axes' size changes bef
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -28,6 +29,7 @@ _UPPER = ("upper left", "upper right", "upper center")
 _PLACES = (*_UPPER, "lower right", "lower left", "lower center")
 _MOST_INSIDE = 10
 _LEAST_SHARE_FOR_CURVES = 0.55
+_LOOK = re.compile(r"legend|font|text|mathtext|patch|axes\.(face|edge)color")
 _SMALLER = 0.8
 _SMALLEST_FONT = 5.0
 
@@ -223,6 +225,8 @@ class _Keeper(Artist):
         super().__init__()
         self.set_in_layout(False)
         self._placer, self._panel = placer, axes
+        # The figure may be saved outside the style in which it was made.
+        self._style = {key: value for key, value in matplotlib.rcParams.items() if _LOOK.match(key)}
         self._legend, self._inches = axes.get_legend(), self._size()
 
     def _size(self) -> list[float]:
@@ -230,8 +234,10 @@ class _Keeper(Artist):
 
     def draw(self, renderer: RendererBase) -> None:
         is_still_ours = self._panel.get_legend() is self._legend
-        if is_still_ours and self._size() != self._inches and self._placer.refit():
+        if is_still_ours and self._size() != self._inches:
+            with matplotlib.rc_context(self._style):
+                is_new = self._placer.refit()
             self._legend = self._panel.get_legend()
-            if self._legend:  # the axes listed what to draw before it existed
+            if is_new and self._legend:  # the axes listed what to draw before it existed
                 self._legend.draw(renderer)
         self._inches = self._size()

@@ -111,10 +111,13 @@ def _letters_in(axes: Axes, pixels: float, font_size: float | str) -> int:
 
 
 def set_title(axes: Axes, title: str) -> None:
-    width = 72
+    """In a user's small panel, a long title is set smaller before it is wrapped."""
+    size, width = matplotlib.rcParams["axes.titlesize"], 72
     if not is_ours(axes):
-        width = _letters_in(axes, axes.bbox.width, matplotlib.rcParams["axes.titlesize"])
-    axes.set_title("\n".join(map(verbatim, textwrap.wrap(title, width, max_lines=3))))
+        size = size if len(title) <= _letters_in(axes, axes.bbox.width, size) else "medium"
+        width = _letters_in(axes, axes.bbox.width, size)
+    lines = textwrap.wrap(title, width, max_lines=3)
+    axes.set_title("\n".join(map(verbatim, lines)), fontsize=size)
 
 
 def _fit_label(axes: Axes, label: Text, pixels: float) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..host.labels import with_settings
+from ..host.parameters import name_of
 from ..utils.text import numbered_if_alike, plain
 from .storage import Fields
 
@@ -23,9 +25,8 @@ def merged(first: Fields, second: Fields) -> Fields:
     if difference := next(_differences(first, second), None):
         raise ValueError(f"cannot merge runs that differ in {difference}")
     notes: list[str] = []
-    labels = _labels(first["labels"], second["labels"], notes)
-    renamed = dict(zip(second["labels"], labels[len(first["labels"]) :], strict=True))
-    errors = first["errors"] + [e | {"policy": renamed[e["policy"]]} for e in second["errors"]]
+    labels, count = _labels(first, second, notes), len(first["labels"])
+    errors = _errors(first, labels[:count]) + _errors(second, labels[count:])
     pairs = enumerate(zip(first["environments"], second["environments"], strict=True))
     fingerprints = f"{first['fingerprint']} {second['fingerprint']}"
     fields = first | {
@@ -96,18 +97,33 @@ def _environment(number: int, one: Fields, other: Fields, notes: list[str]) -> F
     }
 
 
-def _labels(first: list[str], second: list[str], notes: list[str]) -> list[str]:
-    """The first run's stay. One of the second's that is taken is numbered, as in a single run."""
-    labels = list(first)
-    for place, label in enumerate(second):
+def _unnumbered(labels: list[str]) -> Iterator[str]:
+    for place, label in enumerate(labels):
         numbered = re.fullmatch(r"(.*) #\d+", label, re.DOTALL)
-        stem = numbered[1] if numbered and numbered[1] in second[:place] else label
-        candidates = numbered_if_alike([stem] * (len(labels) + 1))
-        free = label if label not in labels else next(c for c in candidates if c not in labels)
-        if free != label:
-            notes.append(f"the second run's {plain(label)!r} is now {plain(free)!r}")
-        labels.append(free)
+        yield numbered[1] if numbered and numbered[1] in labels[:place] else label
+
+
+def _labels(first: Fields, second: Fields, notes: list[str]) -> list[str]:
+    """As in one run, labels that are alike get the parameters that differ, or else a number."""
+    stems = [*_unnumbered(first["labels"]), *_unnumbered(second["labels"])]
+    params = [policy.get("params", {}) for policy in first["parameters"] + second["parameters"]]
+    told_apart = []
+    for stem, own in zip(stems, params, strict=True):
+        alike = [other for one, other in zip(stems, params, strict=True) if one == stem]
+        differ = [name for name in own if any(other.get(name) != own[name] for other in alike)]
+        told_apart.append(with_settings(stem, [f"{name}={name_of(own[name])}" for name in differ]))
+    labels = numbered_if_alike(told_apart)
+    while len(set(labels)) < len(labels):  # a user's own label may end in a number
+        labels = numbered_if_alike(labels)
+    pairs = zip(first["labels"] + second["labels"], labels, strict=True)
+    if changes := [f"{plain(old)!r} is now {plain(new)!r}" for old, new in pairs if old != new]:
+        notes.append(f"both runs have the same label, so {', and '.join(changes)}")
     return labels
+
+
+def _errors(run: Fields, labels: list[str]) -> list[Fields]:
+    renamed = dict(zip(run["labels"], labels, strict=True))
+    return [error | {"policy": renamed[error["policy"]]} for error in run["errors"]]
 
 
 def _versions(first: dict[str, str], second: dict[str, str], notes: list[str]) -> dict[str, str]:

@@ -306,7 +306,7 @@ class Results:
     def merge(self, other: "Results") -> "Results":
         """Add the policies of another run of the same problems and seed.
 
-        It warns if a label is taken and gets a number, if the runs' `versions` differ, if only one
+        It warns if labels collide and are told apart, if the runs' `versions` differ, if only one
         has a record such as `curves`, which is then NaN for the other's policies, and if one comes
         from a file of format 1, whose noise cannot be checked.
 

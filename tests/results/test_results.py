@@ -1,5 +1,6 @@
 import dataclasses
 import os
+import tracemalloc
 from pathlib import Path
 
 import h5py
@@ -11,6 +12,7 @@ import smpy_nonstationary as sn
 from smpy_nonstationary.results.statistics import log_log_slope, std_ratio_interval
 from tests.engine.test_simulate import Brittle
 from tests.helpers import configuration, entry, sinusoid
+from tests.results.made_up import FORMAT_1, made_up
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +21,7 @@ def results():
     policies = [entry(sn.DUCB, gamma=0.9), entry(Brittle, outcome="raise"), entry(sn.FEWA)]
     config = configuration(policies, repetitions=9, environment=[sinusoid(), rotting], seed=2**70)
     with pytest.warns(sn.PolicyFailedWarning):
-        return sn.simulate(config)
+        return sn.simulate(config | {"record": ["curves", "choices", "rewards"]})
 
 
 def test_the_summary(results):
@@ -77,6 +79,55 @@ def test_files_that_cannot_be_read(results):
     assert not Path("executed").exists()
     with pytest.raises(FileNotFoundError, match=r"missing\.h5"):
         sn.Results.load("missing.h5")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "best_arm_frequency",
+        "restarts",
+        "seconds",
+        "detection_counts",
+        "curves",
+        "choices",
+        "rewards",
+    ],
+)
+def test_an_array_of_the_wrong_shape_is_found(results, name):
+    dataclasses.replace(results, **{name: getattr(results, name)[..., 1:]}).save("run.h5")
+    with pytest.raises(ValueError, match=f"damaged.*{name}"):
+        sn.Results.load("run.h5")
+
+
+def test_saving_holds_only_the_file_in_memory(results):
+    large = dataclasses.replace(results, rewards=np.ones(2_000_000))
+    tracemalloc.start()
+    large.save("run.h5")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * large.rewards.nbytes
+
+
+def test_detections():
+    counts = np.full((3, 2, 4), np.nan)
+    counts[1] = [[1.5, 0.5, 0.25, 30], [0, 2, 3, 0]]
+    counts[2, 0] = [1, 0, 0, 7]  # a random problem, on which the second policy failed
+    results = dataclasses.replace(made_up(np.ones((3, 2, 4))), detection_counts=counts)
+    table = results.detections().set_index(["environment", "policy"])
+    assert table.columns.tolist() == ["detected", "missed", "false_alarms", "mean_delay"]
+    assert table.index.tolist() == [(1, "p0"), (1, "p1"), (2, "p0"), (2, "p1")]
+    expected = [[1.5, 0.5, 0.25, 20], [0, 2, 3, np.nan], [1, 0, 0, 7], [np.nan] * 4]
+    np.testing.assert_array_equal(table, expected)
+
+
+def test_no_change_points_give_no_detections(results):
+    assert results.detections().shape == (0, 6)
+
+
+@pytest.mark.parametrize("needs_more", [sn.Results.detections, sn.plot_best_arm_frequency])
+def test_what_format_1_lacks_is_named(needs_more):
+    with pytest.raises(ValueError, match="format 1 lacks it: run them again"):
+        needs_more(sn.Results.load(FORMAT_1))
 
 
 def test_the_interval_of_a_slope_covers_the_truth_95_times_in_100():

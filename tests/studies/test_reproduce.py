@@ -12,11 +12,17 @@ from smpy_nonstationary.studies.papers.runner import Runner
 from smpy_nonstationary.studies.unrecorded import recognise
 from smpy_nonstationary.studies.workspace import Workspace
 from tests.helpers import assert_is_a_picture, evaluated, shipped
+from tests.plots.geometry import assert_legends_are_clear
 
 
 def test_everything_runs_at_a_reduced_size(monkeypatch):
     monkeypatch.setenv("T", "7")  # a shell's variables must not reach the papers' experiments
+    figures, save = [], Runner.save
+    monkeypatch.setattr(Runner, "save", lambda *given: figures.append(given[1]) or save(*given))
     assert main(["reproduce", "--quick", "--jobs", "1"]) == 0
+    assert len(figures) == 6
+    for figure in figures:
+        assert_legends_are_clear(figure)
     report = Path("figures/report.md").read_text()
     rotting = (f"rotting_{name}" for name in ("stationary", "two_arms", "ten_arms"))
     for stem in ("figure1", "figure2", "scaling", *rotting):
