@@ -41,7 +41,7 @@ def _run(options: Namespace) -> int:
     loaded = _overrides(options).load(options.config)
     results = runs.run(loaded, out, options.engine, options.resume, progress=True)
     print(results)
-    print(f"\nWrote results.h5, summary.csv and figures to {out}")
+    print(f"\nWrote results.h5, summary.csv, table.tex and figures to {out}")
     return 1 if results.errors else 0
 
 

@@ -230,7 +230,7 @@ class _Keeper(Artist):
         self._legend, self._inches = axes.get_legend(), self._size()
 
     def _size(self) -> list[float]:
-        return (self._panel.bbox.size / self._panel.figure.dpi).round(2).tolist()
+        return [round(pixels / self._panel.figure.dpi, 2) for pixels in self._panel.bbox.size]
 
     def draw(self, renderer: RendererBase) -> None:
         is_still_ours = self._panel.get_legend() is self._legend

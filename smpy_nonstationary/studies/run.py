@@ -7,9 +7,9 @@ from ..engine.checkpoint import changed_configuration
 from ..engine.plan import make_plan
 from ..host.launcher import run_main
 from ..kernels.streams import key_of_seed, seeded_globals
-from ..plots.saving import save_figures
+from ..plots.saving import FIGURES, save_figures
 from ..results.results import Results
-from ..utils.files import Location
+from ..utils.files import Location, write_atomically
 from .configuration_files import Loaded
 from .output_folder import Output
 from .tune import Tuning, finish_tuning, plan_trials
@@ -19,18 +19,18 @@ from .workspace import Workspace, figure_files, workspace, workspace_without_che
 
 def _figure_files(environments: int) -> list[str]:
     suffixes = [f"_{number}" for number in range(environments)] if environments > 1 else [""]
-    kinds = ("means", "regret", "histogram", "pulls")
-    return figure_files(*(kind + suffix for kind in kinds for suffix in suffixes))
+    return figure_files(*(kind + suffix for kind in FIGURES for suffix in suffixes))
 
 
 def result_files(environments: int) -> list[str]:
     """The names that `write_results` may write."""
-    return ["results.h5", "summary.csv", *_figure_files(environments)]
+    return ["results.h5", "summary.csv", "table.tex", *_figure_files(environments)]
 
 
 def write_results(results: Results, space: Workspace) -> None:
     results.save(space.folder / "results.h5")
     space.write_table("summary.csv", results.summary())
+    write_atomically(space.folder / "table.tex", results.to_latex())
     save_figures(results, space.folder)
 
 

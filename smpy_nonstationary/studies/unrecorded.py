@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..plots.saving import FIGURES
 from ..results.results import Results
 from ..utils.text import spreadsheet_safe
 
-RUN_FIGURE = re.compile(r"(means|regret|histogram|pulls)(_\d+)?\.(png|pdf)")
+RUN_FIGURE = re.compile(rf"({'|'.join(FIGURES)})(_\d+)?\.(png|pdf)")
 _RUN, _LEADERBOARD, _REPRODUCE = "run", "leaderboard", "reproduce"
 _ROTTING = ("rotting_stationary", "rotting_two_arms", "rotting_ten_arms")
 _PAPERS_RUNS = ("bernoulli_brownian", "bernoulli_sinusoidal", "heavy_tailed", *_ROTTING)

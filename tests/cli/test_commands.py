@@ -58,7 +58,8 @@ def test_run_and_plot(capsys):
     )
     assert pd.read_csv(out / "summary.csv")["policy"].tolist() == expected.labels
     assert "ci_low" in capsys.readouterr().out
-    assert len(list(out.glob("[!.]*"))) == 8
+    assert len(list(out.glob("[!.]*"))) == 13
+    assert (out / "table.tex").read_text() == expected.to_latex()
     assert main(["plot", str(out / "results.h5"), "--out", "again"]) == 0
     assert Path("again/regret.png").read_bytes() == (out / "regret.png").read_bytes()
     assert_is_a_picture("again/means.png")
