@@ -82,6 +82,9 @@ def _figures_and_results(folder: Path) -> dict[str, str]:
             found |= {name: command, summary: command}
         elif results and command in found.values():  # alone, it is one that the user saved
             found[name] = command
+        table = _content(folder / "table.tex") if command == _RUN else b""
+        if results and table == results.to_latex().encode():
+            found["table.tex"] = command
     return found
 
 

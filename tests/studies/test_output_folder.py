@@ -10,7 +10,7 @@ from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.engine import dispatch
 from smpy_nonstationary.studies import run
 from smpy_nonstationary.studies.output_folder import Output
-from smpy_nonstationary.studies.workspace import workspace
+from smpy_nonstationary.studies.workspace import figure_files, workspace
 
 OUT, HIDDEN = Path("out"), Path("out/.smpy_nonstationary")
 CONFIG = """
@@ -21,7 +21,8 @@ T = int(getenv("T", 20))
 env = sn.RestlessMAB(sn.sinusoidal_means(3, T), sn.BernoulliNoise())
 configuration = {"horizon": T, "environment": [env], "policies": [{"archtype": UCB, "params": {}}]}
 """
-RUN = {"results.h5", "summary.csv", "means.png", "means.pdf", "regret.png", "regret.pdf"}
+FIGURES = set(figure_files("means", "regret", "pulls", "best_arm"))
+RUN = {"results.h5", "summary.csv", "table.tex"} | FIGURES
 SWEEP = {"results_0.h5", "results_1.h5", "summary.csv", "sweep.png", "sweep.pdf"}
 COMMANDS = {
     "run c.py": "regret.png",
@@ -85,7 +86,7 @@ def test_each_run_replaces_the_last_whole_and_nothing_else(has_record):
     for command, files in [
         ("sweep c.py --vary T=20,30,40", SWEEP | {"results_2.h5"}),
         ("sweep c.py --vary T=20,30", SWEEP),
-        ("plot out/results_1.h5", SWEEP | RUN - {"results.h5"}),
+        ("plot out/results_1.h5", SWEEP | FIGURES),
         ("sweep c.py --vary T=20,30", SWEEP),
         ("run c.py", RUN),
         ("plot out/results.h5", RUN),
