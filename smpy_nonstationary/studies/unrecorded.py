@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..plots.saving import FIGURES
 from ..results.results import Results
 from ..utils.text import spreadsheet_safe
 
-RUN_FIGURE = re.compile(r"(means|regret|histogram|pulls)(_\d+)?\.(png|pdf)")
+RUN_FIGURE = re.compile(rf"({'|'.join(FIGURES)})(_\d+)?\.(png|pdf)")
 _RUN, _LEADERBOARD, _REPRODUCE = "run", "leaderboard", "reproduce"
 _ROTTING = ("rotting_stationary", "rotting_two_arms", "rotting_ten_arms")
 _PAPERS_RUNS = ("bernoulli_brownian", "bernoulli_sinusoidal", "heavy_tailed", *_ROTTING)
@@ -81,6 +82,9 @@ def _figures_and_results(folder: Path) -> dict[str, str]:
             found |= {name: command, summary: command}
         elif results and command in found.values():  # alone, it is one that the user saved
             found[name] = command
+        table = _content(folder / "table.tex") if command == _RUN else b""
+        if results and table == results.to_latex().encode():
+            found["table.tex"] = command
     return found
 
 
