@@ -18,11 +18,10 @@ BENCHMARKS = {
     f.__name__: f
     for f in (
         *(peers, others, stepping, cores, random_problems, own_noise, records),
-        *(restarting, long_detection),
+        *(restarting, long_detection, windows, long_games),
         *(growth, window, memory, startup),
     )
 }
-BENCHMARKS |= {f.__name__: f for f in (windows, long_games)}
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))

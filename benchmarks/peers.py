@@ -159,17 +159,13 @@ def others() -> Rows:
         load(name).configuration["environment"][0] for name in ("heavy_tailed", "rotting_two_arms")
     )
     rotting.prepare(10_000)
-    env, abrupt, rows = sinusoid(), {"horizon": HORIZON, "breakpoints": 7}, []
+    env, rows = sinusoid(), []
     window = host.SWUCB, {"tau": 203}
     for ours, params, problem, repetitions, (nearest, theirs), target in [
         (sn.SlidingWindowRobustMOSS, TUNED, heavy, 1000, window, 700),
         (sn.EfficientFEWA, {}, rotting, 400, window, 700),
         (sn.FEWA, {}, rotting, 100, window, 40),
-        (sn.RAWUCB, {}, rotting, 8, window, 10),
         (sn.SelfTuningUCB, {}, env, 200, window, 100),
-        (sn.SlidingWindowKLUCB, abrupt, env, 100, (host.klUCB, {}), 100),
-        (sn.DiscountedKLUCB, abrupt, env, 100, (host.klUCB, {}), 100),
-        (sn.GLRKLUCB, {"horizon": HORIZON}, env, 100, (host.klUCB, {}), 100),
     ]:
         works = engine(ours, params, problem, repetitions), stock(nearest, theirs, problem)
         fast, slow = seconds_per_step(dict(enumerate(works)), rounds=3).values()

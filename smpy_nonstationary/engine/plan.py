@@ -99,7 +99,7 @@ def make_plan(
             way_out = "Use a shorter horizon, or a RestlessMAB and the fast engine"
             check_fits(_HOST_LOOP_BYTES * horizon, "a game in the host's loop", way_out)
         try_rewards(played, horizon, streams)
-        digests.append(digest_of_problem(played, horizon))
+        digests.append(digest_of_problem(games[-1][0]))
 
     own_labels = [[game.label for game in alike] for alike in zip(*games, strict=True)]
     labels = numbered_if_alike(labels_of(entries, own_labels))
@@ -116,12 +116,13 @@ def make_plan(
 def _with_options(games: list[Game], configuration: Configuration, engine: str) -> list[Game]:
     """What the host's loop is told, or an environment of ours in place of its Bernoulli arms."""
     environment: MAB = games[0].environment
-    options = {key: configuration[key] for key in _RANDOM_EVENTS if key in configuration}
+    has_events = configuration.get("random_shuffle") or configuration.get("random_invert")
+    options = {k: configuration[k] for k in _RANDOM_EVENTS if has_events and k in configuration}
     if "policies" not in configuration:
         options = {"collisionModel": configuration.get("collisionModel", default_collision_model())}
         for game in games:
             check_game(environment, len(cast(list[object], game.policy)), options["collisionModel"])
-    elif engine == "fast" and not (options.get("random_shuffle") or options.get("random_invert")):
+    elif engine == "fast" and not has_events:
         environment = checks.compilable(environment, games[0].horizon)
     return [replace(game, environment=environment, options=options) for game in games]
 

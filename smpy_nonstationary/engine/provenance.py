@@ -15,9 +15,9 @@ import numpy as np
 
 from ..environments.base import ChangingMAB
 from ..environments.random import RandomMAB
-from ..host.classes import MAB
 from ..host.configuration import Entry
 from ..host.entries import users_classes
+from ..host.games import Game
 from ..host.parameters import ByEnvironment, FromEnvironment
 from ..host.reach import digest_of
 from ..utils import package
@@ -58,6 +58,8 @@ def describe_policy(entry: object) -> dict[str, Any]:
         return {"players": [describe(player) for player in entry]}
     names = inspect.signature(type(entry)).parameters
     params = {name: describe(getattr(entry, name)) for name in names if hasattr(entry, name)}
+    if "index" in params and hasattr(entry, "_index"):  # the host's own `index` is an array
+        params["index"] = describe(entry._index)
     return {"archtype": describe(type(entry)), "label": describe(entry), "params": params}
 
 
@@ -81,24 +83,23 @@ def _package_digest() -> str:
     return digest_of_files(package.FOLDER.rglob("*.py"))
 
 
-def digest_of_problem(environment: MAB, horizon: int) -> str:
-    """The same for two runs exactly when they play the same means under the same noise."""
+def digest_of_problem(game: Game) -> str:
+    """The same for two runs exactly when they play the same means, noise and rules."""
+    environment = game.environment
     if isinstance(environment, RandomMAB):
-        return environment._survey.digest
-    if isinstance(environment, ChangingMAB):
-        return environment.digest(horizon)
-    return digest_of([environment], users_classes(environment))
+        digest = environment._survey.digest
+    elif isinstance(environment, ChangingMAB):
+        digest = environment.digest(game.horizon)
+    else:
+        digest = digest_of([environment], users_classes(environment))
+    return digest_of([digest, game.options]) if game.options else digest
 
 
 def fingerprint(jobs: list[list[Job]], entries: list[Entry], *settings: object) -> str:
     """Of all that a run's numbers depend on, given the problems' digests among the `settings`."""
     first, recipes = jobs[0][0], [entry.recipe for entry in entries]
     facts = [
-        [
-            versions(),
-            _package_digest(),
-            digest_of([recipes, first.options], users_classes(recipes)),
-        ],
+        [versions(), _package_digest(), digest_of([recipes], users_classes(recipes))],
         list(map(describe_policy, recipes)),
         [[job.label, job.route.name] for row in jobs for job in row],
         [first.times.tolist(), first.record, first.streams.seed, *settings],

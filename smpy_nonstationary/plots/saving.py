@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from ..results.results import Results
@@ -14,11 +15,17 @@ from .figures import plot_best_arm_frequency, plot_histogram, plot_means, plot_p
 from .panels import MOST_ARMS_DRAWN
 from .style import new_figure, save_figure, set_title
 from .text import shortened
+from .tuning import plot_tuning, tuned_parameters
 
 #: The names of their files, before the environment's number if there are several.
 FIGURES = ("means", "regret", "histogram", "pulls", "best_arm", "choices")
 #: A best-arm frequency is smoothed until each point rests on about this many plays.
 _PLAYS = 500
+
+
+def suffixes(environments: int) -> list[str]:
+    """What ends the names of each environment's files."""
+    return [f"_{number}" for number in range(environments)] if environments > 1 else [""]
 
 
 def _plot_all_choices(results: Results, environment: int, policies: list[int]) -> Figure:
@@ -57,8 +64,23 @@ def _figures(results: Results, environment: int) -> Iterator[tuple[str, Figure]]
 def save_figures(results: Results, folder: Path) -> list[Path]:
     """Every figure that applies, for every environment."""
     paths = []
-    for environment in range(len(results.environments)):
-        suffix = f"_{environment}" if len(results.environments) > 1 else ""
+    for environment, suffix in enumerate(suffixes(len(results.environments))):
         for name, figure in _figures(results, environment):
             paths += save_figure(figure, folder / f"{name}{suffix}")
     return paths
+
+
+def save_tuning_figures(trials: pd.DataFrame, results: Results, folder: Path) -> None:
+    """For each environment, a figure with a panel for each tuned parameter of each policy."""
+    entries = trials.groupby("entry", sort=False)
+    tuned = [(name, entry) for entry, rows in entries for name in tuned_parameters(rows)]
+    columns = min(len(tuned), 3)
+    for environment, suffix in enumerate(suffixes(len(results.environments)) if tuned else ()):
+        rows = math.ceil(len(tuned) / columns)
+        with new_figure(rows, columns, (4.6 * columns, 0.4 + 3.4 * rows)) as (figure, panels):
+            for axes, (parameter, entry) in zip(panels, tuned, strict=False):
+                plot_tuning(trials, parameter, entry, environment, ax=axes)
+            for axes in panels[len(tuned) :]:
+                axes.remove()
+            figure.suptitle(shortened(results.environments[environment].name, 50 * columns))
+        save_figure(figure, folder / f"tuning{suffix}")

@@ -45,7 +45,7 @@ def _shown(value: object) -> str:
     return str(getattr(value, "__name__", value))
 
 
-def _tuned(rows: pd.DataFrame) -> list[str]:
+def tuned_parameters(rows: pd.DataFrame) -> list[str]:
     return [name for name in rows if name not in _NOT_PARAMETERS and rows[name].notna().any()]
 
 
@@ -71,9 +71,9 @@ def _rows_of(trials: pd.DataFrame, policy: int | str | None, environment: int) -
 def _lines(rows: pd.DataFrame, parameter: str) -> list[_Line]:
     lines = []
     for _, entry in rows.groupby("entry", sort=False):
-        if parameter not in _tuned(entry):
+        if parameter not in tuned_parameters(entry):
             continue
-        others = [name for name in _tuned(entry) if name != parameter]
+        others = [name for name in tuned_parameters(entry) if name != parameter]
         settings = [
             tuple(f"{name}={_shown(entry[name].iloc[row])}" for name in others)
             for row in range(len(entry))
@@ -191,7 +191,7 @@ def plot_tuning(
     ('window', 'log')
     """
     rows = _rows_of(trials, policy, environment)
-    tuned = _tuned(rows)
+    tuned = tuned_parameters(rows)
     if not tuned:
         raise ValueError(f"no parameter of {', '.join(rows['policy'].unique())} was tuned")
     if parameter is not None and parameter not in tuned:

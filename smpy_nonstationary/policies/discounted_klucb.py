@@ -4,7 +4,6 @@ import math
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from ..theory import breakpoint_discount, discount_factor
 from ..utils.arguments import number
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
@@ -89,9 +88,7 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
     @property
     def gamma(self) -> float:
         """γ, the discount of one step, as given or as tuned."""
-        if self.breakpoints is None:
-            return self._gamma or discount_factor(*self._problem())
-        return self._gamma or breakpoint_discount(*self._problem("breakpoints"))
+        return self._gamma or self._derived_discount()
 
     def __str__(self) -> str:
         return f"D-klUCB(γ={show_discount(self.gamma)})"

@@ -4,7 +4,6 @@ import math
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from ..theory import breakpoint_window
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
 from .core.stepping import clip_to_unit
@@ -49,11 +48,6 @@ class WindowedFamily(SpannedPolicy, KernelIndexPolicy):
         super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
         changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
         self._tune_span(horizon, "window", **changes, window=window)
-
-    def _derived_span(self) -> int:
-        if self.breakpoints is None:
-            return super()._derived_span()
-        return breakpoint_window(*self._problem("breakpoints"))
 
     def new_state(self, **parameters: float) -> State:
         """The state before the first step, with this policy's tuning in its head."""

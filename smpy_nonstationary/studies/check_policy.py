@@ -153,9 +153,9 @@ class _Checks:
             _require(size(larger) <= 1.05 * factor * base, complaint)
 
         base, symbols = size(self._new(steps=_STEPS)), order.split()
-        with_steps = (
-            1.5 if "log t" in order else 32 if any(symbol[0] == "t" for symbol in symbols) else 1
-        )
+        with_steps = 32 if any(symbol[0] == "t" for symbol in symbols) else 1
+        if "log t" in order:
+            with_steps = 2  # ln(t/10), as on a fine grid of windows, grows by 1.8, and √t by 4
         check("16 times the steps", self._new(steps=16 * _STEPS), with_steps)
         check("8 times the arms", self._new(8 * _ARMS, steps=_STEPS), 12)
         if "horizon" in self.params and "τ" not in symbols:

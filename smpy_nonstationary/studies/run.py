@@ -1,13 +1,14 @@
 """One configuration file, from its path to the files in an output folder."""
 
 import filecmp
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..engine.checkpoint import changed_configuration
 from ..engine.plan import make_plan
 from ..host.launcher import run_main
 from ..kernels.streams import key_of_seed, seeded_globals
-from ..plots.saving import FIGURES, save_figures
+from ..plots.saving import FIGURES, save_figures, save_tuning_figures, suffixes
 from ..results.results import Results
 from ..utils.files import Location, write_atomically
 from .configuration_files import Loaded
@@ -17,9 +18,8 @@ from .unrecorded import RUN_FIGURE
 from .workspace import Workspace, figure_files, workspace, workspace_without_checkpoints
 
 
-def _figure_files(environments: int) -> list[str]:
-    suffixes = [f"_{number}" for number in range(environments)] if environments > 1 else [""]
-    return figure_files(*(kind + suffix for kind in FIGURES for suffix in suffixes))
+def _figure_files(environments: int, kinds: Sequence[str] = FIGURES) -> list[str]:
+    return figure_files(*(kind + suffix for kind in kinds for suffix in suffixes(environments)))
 
 
 def result_files(environments: int) -> list[str]:
@@ -59,12 +59,14 @@ def tune_file(
     resume: bool = False,
     progress: bool = False,
 ) -> Tuning:
-    """Writes `trials.csv`, and what `run` writes for the winners."""
+    """Writes `trials.csv` and its figures, and what `run` writes for the winners."""
     plan = plan_trials(loaded.configuration, engine, loaded.origin)
-    output = Output("tune", ["trials.csv", *result_files(len(plan.jobs))])
+    own_files = ["trials.csv", *_figure_files(len(plan.jobs), ["tuning"])]
+    output = Output("tune", own_files + result_files(len(plan.jobs)))
     with workspace(out, output, resume, progress) as space:
         tuned = finish_tuning(loaded.configuration, plan, engine, space)
         space.write_table("trials.csv", tuned.trials)
+        save_tuning_figures(tuned.trials, tuned.results, space.folder)
         write_results(tuned.results, space)
     return tuned
 
@@ -74,9 +76,8 @@ def run_in_host(loaded: Loaded, out: Location) -> list[Path]:
     if "policies" not in loaded.configuration and "players" in loaded.configuration:
         raise ValueError(f"{loaded.path} has several players, and the host's main.py one: use run")
     plan = make_plan(loaded.configuration, "stock")  # our messages, before the host's tracebacks
-    with workspace_without_checkpoints(
-        out, Output("host", ())
-    ) as space:  # it names files at random
+    output = Output("host", ())  # it names its files at random
+    with workspace_without_checkpoints(out, output) as space:
         figures = _run_main(loaded, plan.seed, space.folder)
     return [Path(out, path.relative_to(space.folder)) for path in figures]
 

@@ -56,7 +56,7 @@ def test_a_long_game_in_which_the_table_grows_and_wide_windows_decide():
 
 @each_class
 def test_generic_checks(cls):
-    sn.check_policy(cls, grid=2)
+    sn.check_policy(cls, grid=1.1)
     assert str(cls(2, grid=1.1)).endswith(", m=1.1)")
 
 

@@ -9,6 +9,9 @@ from tests.helpers import configuration, entry, sinusoid
 from tests.released.observations import problems
 from tests.results.made_up import FORMAT_1, made_up
 
+from SMPyBandits.Environment import CollisionModels
+from SMPyBandits.PoliciesMultiPlayers import Selfish
+
 pytestmark = pytest.mark.filterwarnings("ignore::smpy_nonstationary.PolicyFailedWarning")
 BROKEN = entry(Brittle, outcome="raise")
 
@@ -62,6 +65,16 @@ def test_labels_that_collide_are_told_apart_as_in_one_run():
 def test_other_problems_are_refused(change, named):
     with pytest.raises(ValueError, match=named):
         run([entry(sn.DTS)]).merge(run([entry(sn.UCB1)], **change))
+
+
+def test_another_collision_model_is_refused():
+    def teams(model):
+        players = Selfish(2, 3, sn.UCB1).children
+        game = {"players": players, "collisionModel": model, "environment": [sinusoid(20)]}
+        return sn.simulate({"horizon": 20, **game})
+
+    with pytest.raises(ValueError, match="environment 0"):
+        teams(CollisionModels.noCollision).merge(teams(CollisionModels.onlyUniqUserGetsReward))
 
 
 def test_other_times_and_other_things_are_refused():
