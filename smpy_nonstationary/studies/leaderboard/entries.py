@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ... import policies as algorithms
 from ...engine.checks import check_policy_entry
 from ...host.parameters import FACTS, FromEnvironment, Grid, found_in, from_environment
 from ...host.protocols import Policy
@@ -15,6 +14,7 @@ from ...kernels.compiler import is_ours
 from ...policies.core.base import KernelPolicy
 from ...policies.core.parameters import is_our_class
 from ...policies.self_tuning import SelfTuningUCB
+from ...utils import package
 from ...utils.arguments import refusal
 
 REFERENCE = "SW-MOSS"
@@ -47,8 +47,8 @@ def _descendants(cls: type[KernelPolicy]) -> Iterator[type[KernelPolicy]]:
 
 def restless_policies() -> dict[str, type]:
     """Each policy of ours that declares a `short_name` and is not for rested arms."""
-    for module in pkgutil.iter_modules(algorithms.__path__, f"{algorithms.__name__}."):
-        importlib.import_module(module.name)
+    for module in pkgutil.iter_modules([package.FOLDER / "policies"]):
+        importlib.import_module(f"{package.NAME}.policies.{module.name}")
     named = {
         vars(cls)["short_name"]: cls
         for cls in _descendants(KernelPolicy)
