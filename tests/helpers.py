@@ -15,6 +15,27 @@ from SMPyBandits.Environment import Evaluator
 
 ROOT = Path(__file__).parents[1]
 
+#: A configuration file with a random problem, a fact, a grid, and a policy that runs in Python.
+TUNED_ON_RANDOM_PROBLEMS = """
+import os
+import smpy_nonstationary as sn
+from Policies import TakeFixedArm
+
+def draw(rng):
+    means = sn.piecewise_means(rng.random((2, 3)), [0, 150], 300)
+    return sn.RestlessMAB(means, sn.BernoulliNoise())
+
+budgets = sn.Grid(*(2**k * sn.from_environment("variation_budget") for k in range(-6, 7)))
+configuration = {
+    "horizon": 300, "repetitions": int(os.getenv("N", 6)), "n_jobs": -1, "verbosity": 0,
+    "environment": [sn.RandomMAB(draw)],
+    "policies": [
+        {"archtype": sn.DTS, "params": {"horizon": 300, "variation_budget": budgets}},
+        {"archtype": TakeFixedArm, "params": {"armIndex": 1}},
+    ],
+}
+"""
+
 
 def entry(archtype, **params):
     return {"archtype": archtype, "params": params}

@@ -24,13 +24,14 @@ FAULTS: dict[str, tuple[str, str | None] | None] = {
     "AdSwitch": ("it never exploits the best arm that it found, but plays the arms in turn", None),
     "Monitored_IndexPolicy": (
         "it restarts whenever an arm's window is full, even if nothing has changed",
-        "GLRKLUCB",
+        "MUCB",
     ),
     "OracleSequentiallyRestartPolicy": (
         "it restarts at every step, whatever change points it is given",
-        None,
+        "OracleRestartKLUCB",
     ),
     "CD_IndexPolicy": (_SKIPS_AN_ARM, "GLRKLUCB"),
+    "CUSUM_IndexPolicy": (_SKIPS_AN_ARM, "CUSUMUCB"),
     "GLR_IndexPolicy_WithDeterministicExploration": None,
     "GLR_IndexPolicy_WithTracking": None,
     "DriftDetection_IndexPolicy": (

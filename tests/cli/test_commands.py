@@ -7,7 +7,8 @@ import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
-from tests.helpers import assert_is_a_picture, shipped
+from smpy_nonstationary.studies.configuration_files import load
+from tests.helpers import TUNED_ON_RANDOM_PROBLEMS, assert_is_a_picture, shipped
 
 import SMPyBandits
 
@@ -80,6 +81,15 @@ def test_host_saves_every_figure_under_a_path_with_main_in_it(own, capsys):
     for picture in pictures:
         assert_is_a_picture(picture)
     assert "total regret = 50," in capsys.readouterr().out
+
+
+def test_host_plays_each_combination_of_a_grid_on_random_problems(capsys):
+    write("tuned.py", TUNED_ON_RANDOM_PROBLEMS.replace("range(-6, 7)", "(0, 1)"))
+    assert main(["host", "tuned.py", "--jobs", "1"]) == 0
+    printed = capsys.readouterr().out
+    expected = sn.simulate(load("tuned.py", {}).configuration | {"n_jobs": 1})
+    for regret in expected.final_regret[0].mean(axis=1):
+        assert f"Mean of   last regrets R_T = {regret:.3g}" in printed
 
 
 def test_a_multi_player_configuration_runs():
@@ -165,6 +175,8 @@ def test_host_honours_the_seed_with_only_the_hosts_classes(monkeypatch, capsys):
         ("run missing.py", "no configuration file at missing.py"),
         ("run nowhere/configuration_heavy_tailed.py", "no configuration file at nowhere"),
         ("run heavy_tailed --horizon -3", "horizon must be an integer >= 1, not -3"),
+        ("run mine/configuration_own.py --horizon 1000000000000", "horizon must be at most"),
+        ("tune multiplayer", "tune needs"),
         ("run heavy_tailed --jobs 0", "n_jobs must be"),
         ("run heavy_tailed --out a_file/out", "cannot write to the folder a_file/out"),
         ("host heavy_tailed --out a_file", "it is a file"),

@@ -12,6 +12,7 @@ import pytest
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.engine import checkpoint, dispatch
+from tests.helpers import TUNED_ON_RANDOM_PROBLEMS
 
 # Its last policy waits at a gate, so that a signal always finds the run half done.
 GATED = """
@@ -97,9 +98,11 @@ def test_a_change_in_an_imported_module_is_noticed():
         ("run heavy_tailed --horizon 300", "summary.csv"),
         ("sweep heavy_tailed --vary T=100,300 --repetitions 9", "summary.csv"),
         ("reproduce bernoulli --quick", "report.md"),
+        ("tune tuned.py", "trials.csv"),
     ],
 )
 def test_a_full_disk_loses_nothing(command, table, played, monkeypatch, capsys):
+    Path("tuned.py").write_text(TUNED_ON_RANDOM_PROBLEMS)
     command, writes, fsync = [*command.split(), "--jobs", "1"], [], os.fsync
 
     def filling_up(descriptor):
@@ -118,7 +121,8 @@ def test_a_full_disk_loses_nothing(command, table, played, monkeypatch, capsys):
     played.clear()
     assert main([*command, "--out", "out", "--resume"]) == 0
     assert 0 < sum(played) < total
-    assert Path("out", table).read_bytes() == Path("whole", table).read_bytes()
+    for name in {table, *(path.name for path in Path("whole").glob("*.csv"))}:
+        assert Path("out", name).read_bytes() == Path("whole", name).read_bytes()
 
 
 def note_and_save(self, number, recorder, note=checkpoint.Checkpoint.note):

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
-from tests.helpers import configuration, entry
+from tests.helpers import TUNED_ON_RANDOM_PROBLEMS, configuration, entry
 
 from SMPyBandits import Policies
 
@@ -60,10 +60,17 @@ def test_a_cluster_gives_the_local_result_also_when_a_worker_is_killed(cluster, 
 
 
 @pytest.mark.parametrize(
-    "command", [["run", "--horizon", "300"], ["sweep", "--vary", "T=200,300"]], ids=lambda c: c[0]
+    "command",
+    [
+        ["run", "bernoulli_sinusoidal", "--horizon", "300"],
+        ["sweep", "bernoulli_sinusoidal", "--vary", "T=200,300"],
+        ["tune", "tuned.py"],
+    ],
+    ids=lambda command: command[0],
 )
 def test_the_scheduler_flag(cluster, command, tmp_path):
-    command = [*command, "bernoulli_sinusoidal", "--repetitions", "8"]
+    (tmp_path / "tuned.py").write_text(TUNED_ON_RANDOM_PROBLEMS)
+    command = [*command, "--repetitions", "8"]
     cluster.wait_for_workers(2)
     before = cluster.scheduler.n_tasks
     assert main([*command, "--out", "spread", "--scheduler", cluster.scheduler_address]) == 0

@@ -203,3 +203,8 @@ def test_the_clock_stands_still_while_numba_compiles(monkeypatch):
         times = evaluated(sn.FastEvaluator, configuration([entry(Fresh)])).runningTimes[0]
     assert CLOCK[0] > before
     assert times.max() == pytest.approx(0, abs=1e-6)
+
+
+def test_an_evaluator_says_that_it_keeps_no_record():
+    with pytest.warns(UserWarning, match='no place for "record"'):
+        sn.FastEvaluator(configuration([entry(sn.DTS)], record=["curves"]))
