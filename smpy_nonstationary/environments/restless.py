@@ -35,6 +35,19 @@ def _checked(path: MeanPath, noise: Noise) -> MeanPath:
     return path
 
 
+def _switches(path: MeanPath, horizon: int) -> list[int]:
+    """The steps at which no arm has been a best one ever since the last such step."""
+    switches, leaders = [], np.ones(path.nbArms, dtype=bool)
+    for start, block in path.blocks(horizon):
+        is_best = block == block.max(axis=0)
+        for step in np.flatnonzero(np.diff(is_best, prepend=False).any(axis=0)).tolist():
+            leaders = leaders & is_best[:, step]
+            if not leaders.any():
+                switches.append(start + step)
+                leaders = is_best[:, step]
+    return switches
+
+
 class RestlessArm(ChangingArm):
     """An arm whose mean changes with time, whether it is played or not.
 
@@ -201,8 +214,7 @@ class RestlessMAB(ChangingMAB):
         if name == "variation_budget":
             return self.path._variation_until(horizon)
         if (points := self._jumps(horizon)) is None:
-            best = np.concatenate([block.argmax(axis=0) for _, block in self.path.blocks(horizon)])
-            points = (np.flatnonzero(np.diff(best)) + 1).tolist()
+            points = _switches(self.path, horizon)
         return list(points) if name == "change_points" else len(points)
 
     def get_minArm(self, horizon: int | None = None) -> Floats:

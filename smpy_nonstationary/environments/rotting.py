@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..host.regret import is_tied_with
 from ..theory import greedy_oracle
 from ..utils.arguments import finite_array, game_length, integer, refusal
 from ..utils.arrays import Booleans, Floats, Integers
@@ -241,7 +242,7 @@ class RottingMAB(ChangingMAB):
 
     def is_best(self, choices: Integers) -> Booleans:
         best = np.max([self._on_offer(arm, choices) for arm in range(self.nbArms)], axis=0)
-        return self.collected_means(choices) >= best
+        return is_tied_with(best, self.collected_means(choices))
 
     def _identity(self, horizon: int) -> list[Floats | Integers]:
         return [self.get_allMeans(horizon)]
