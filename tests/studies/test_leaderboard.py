@@ -7,6 +7,7 @@ import pytest
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.studies.leaderboard.entries import entries_for, restless_policies
+from smpy_nonstationary.studies.leaderboard.problems import chosen_problems
 from smpy_nonstationary.studies.leaderboard.standings import geometric_mean, log_ratio
 from smpy_nonstationary.studies.leaderboard.suite import SUITE
 from smpy_nonstationary.studies.workspace import Workspace
@@ -93,6 +94,14 @@ def test_a_users_own_problems_join_the_suites():
         ["Restless arms, GaussianNoise(sigma=1)", False, "not applicable"],
         ["Stationary Bernoulli arms", True, "played"],
     ]
+
+
+def test_a_problem_on_another_scale_is_not_ranked_in_silence():
+    wide = sn.RestlessMAB(
+        sn.piecewise_means([(20, 80), (80, 20)], [0, 50], 100), sn.GaussianNoise(9)
+    )
+    with pytest.warns(UserWarning, match=r"problems\[0\]: its means span 60,"):
+        chosen_problems([wide], quick=True)
 
 
 def test_ratios_are_relative_to_sw_moss(board):

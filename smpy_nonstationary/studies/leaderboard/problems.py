@@ -1,5 +1,6 @@
 """The problems that a leaderboard is played on: the suite's, by name, and the user's own."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -78,6 +79,13 @@ def _own(item: object, place: str, quick: bool) -> Iterator[BoardProblem]:
         blocks = (block for one in instances for _, block in one.path.blocks(steps))
         if not any(np.ptp(block, axis=0).any() for block in blocks):
             raise ValueError(f"{place}: its arms never differ, so no policy has any regret")
+        if (spread := max(one.maxArm - one.minArm for one in instances)) > 1:
+            warnings.warn(
+                f"{place}: its means span {spread:.3g}, but most policies' constants and grids are "
+                "for a span of at most 1, so those that need no scale will look better than they "
+                "are. Divide the means and the noise by that span",
+                stacklevel=4,
+            )
         is_stationary = not any(one.path._variation_until(steps) for one in instances)
         is_bounded = all(_is_bounded(instance, steps) for instance in instances)
         yield BoardProblem(environment.name, environment, steps, is_stationary, is_bounded)
