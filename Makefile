@@ -8,7 +8,7 @@ figures: $(VENV)/.base
 	$(BIN)/smpy-nonstationary reproduce --out figures
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n auto -m "not slow"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
 test-all: $(VENV)/.test
 	$(BIN)/pytest -q -n auto

@@ -23,6 +23,7 @@ RUN_ELSEWHERE = {"reproduce", "leaderboard", "host", "compare", "--scheduler"}
 
 
 @each_page
+@pytest.mark.usefixtures("unrendered")
 def test_the_code_runs(page):
     namespace = {"__name__": "page"}
     for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.S | re.M):

@@ -4,6 +4,7 @@ import functools
 import inspect
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.host.parameters import FromEnvironment
 from smpy_nonstationary.results.results import EnvironmentResults, Failure
 from smpy_nonstationary.results.statistics import Estimate
 from smpy_nonstationary.studies.comparison.report import Comparison
@@ -11,7 +12,7 @@ from smpy_nonstationary.studies.leaderboard.standings import Leaderboard
 from smpy_nonstationary.studies.tune import Tuning
 
 #: The classes of objects that users are given, but do not import.
-RETURNED = [Tuning, Comparison, Leaderboard, EnvironmentResults, Estimate, Failure]
+RETURNED = [Tuning, FromEnvironment, Comparison, Leaderboard, EnvironmentResults, Estimate, Failure]
 
 #: The reference's sections. A name joins the one with the longest prefix of its module's name.
 SECTIONS = {

@@ -60,7 +60,15 @@ class Grid:
 
 @dataclass(frozen=True, repr=False)
 class FromEnvironment:
-    """What `from_environment` returns: a fact, times a factor."""
+    """What `from_environment` returns. It may be multiplied or divided by a number.
+
+    Attributes
+    ----------
+    fact : str or callable
+        The name of a fact, or a function of the environment.
+    factor : float
+        What the fact is multiplied by.
+    """
 
     fact: str | Callable[[Any], object]
     factor: float = 1
@@ -89,6 +97,20 @@ class FromEnvironment:
         return f"{factor}from_environment({fact})"
 
     def value_in(self, environment: object, horizon: int) -> object:
+        """The value that a policy would be given.
+
+        Parameters
+        ----------
+        environment : MAB
+            A fixed problem, or one instance of a random one.
+        horizon : int
+            The number of steps that are played.
+
+        Returns
+        -------
+        object
+            The fact, times the factor. A multiple of the horizon is rounded.
+        """
         value: Any
         if callable(self.fact):
             value = self.fact(environment)

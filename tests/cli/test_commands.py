@@ -67,6 +67,7 @@ def test_run_and_plot(capsys):
 
 
 @pytest.mark.parametrize("engine", ["fast", "stock"])
+@pytest.mark.usefixtures("unrendered")
 def test_policies_defined_in_and_beside_the_file_run_in_workers(own, engine):
     assert main(["run", own, "--engine", engine, "--out", "out"]) == 0
     table = pd.read_csv("out/summary.csv")
@@ -83,6 +84,7 @@ def test_host_saves_every_figure_under_a_path_with_main_in_it(own, capsys):
     assert "total regret = 50," in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_host_plays_each_combination_of_a_grid_on_random_problems(capsys):
     write("tuned.py", TUNED_ON_RANDOM_PROBLEMS.replace("range(-6, 7)", "(0, 1)"))
     assert main(["host", "tuned.py", "--jobs", "1"]) == 0
@@ -92,6 +94,7 @@ def test_host_plays_each_combination_of_a_grid_on_random_problems(capsys):
         assert f"Mean of   last regrets R_T = {regret:.3g}" in printed
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_multi_player_configuration_runs():
     assert main(["run", "multiplayer", *SMALL, "--jobs", "1", "--out", "out"]) == 0
     results = sn.Results.load("out/results.h5")
@@ -105,7 +108,7 @@ def with_one_of_ours(name):
     return write("configuration_added.py", (HOST_FOLDER / name).read_text() + added)
 
 
-@pytest.mark.parametrize("edited", [False, True])
+@pytest.mark.parametrize("edited", [pytest.param(False, marks=pytest.mark.slow), True])
 @pytest.mark.parametrize(
     ("command", "name"),
     [
@@ -127,6 +130,7 @@ def test_the_hosts_own_configurations(command, name, edited):
         assert len(list(Path("out").glob("*/*.png"))) > 12
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_sweep(capsys):
     varied = ["--vary", "T=100,400", "--vary", "SlidingWindowMOSS.eta=0.6,2"]
     command = ["sweep", "bernoulli_sinusoidal", *varied, "--repetitions", "5", "--loglog"]
@@ -137,6 +141,7 @@ def test_sweep(capsys):
     assert_is_a_picture("out/sweep.png")
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_sweep_whose_variable_has_no_effect_says_so(capsys):
     assert main(["sweep", "lower_bound", "--vary", "N_JOBS=1,2", *SMALL]) == 0
     assert "give identical results" in capsys.readouterr().err
@@ -149,6 +154,7 @@ def test_list(capsys):
     assert "KernelPolicy" not in listed
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_failing_policy_gives_status_1_and_the_other_results(own, capsys):
     write(own, OWN_POLICY.replace("return 0", "return 1 // (5 - self.t) * 0"))
     assert main(["run", own, "--out", "out", "--jobs", "1"]) == 1
@@ -158,6 +164,7 @@ def test_a_failing_policy_gives_status_1_and_the_other_results(own, capsys):
     assert "main.py stopped with ZeroDivisionError" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_host_honours_the_seed_with_only_the_hosts_classes(monkeypatch, capsys):
     monkeypatch.setenv("NOPLOTS", "True")
     path, regrets = str(HOST_FOLDER / "example_of_configuration_singleplayer.py"), []

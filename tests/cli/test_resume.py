@@ -14,6 +14,8 @@ from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.engine import checkpoint, dispatch
 from tests.helpers import TUNED_ON_RANDOM_PROBLEMS
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 # Its last policy waits at a gate, so that a signal always finds the run half done.
 GATED = """
 import pathlib, time

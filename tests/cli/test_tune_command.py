@@ -23,7 +23,7 @@ def test_the_shipped_configuration_gives_the_notebooks_table(monkeypatch):
 
     size = ["--horizon", str(made["T"]), "--repetitions", str(made["N"])]
     assert main(["tune", "new_policy", *size]) == 0
-    out = Path("output/new_policy")
+    out = Path("output/new_policy_tuned")
     assert (out / "table.tex").read_text() == made["results"].to_latex()
     assert sn.Results.load(out / "results.h5").summary().equals(made["results"].summary())
     trials = pd.read_csv(out / "trials.csv")

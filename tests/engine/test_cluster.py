@@ -68,6 +68,7 @@ def test_a_cluster_gives_the_local_result_also_when_a_worker_is_killed(cluster, 
     ],
     ids=lambda command: command[0],
 )
+@pytest.mark.usefixtures("unrendered")
 def test_the_scheduler_flag(cluster, command, tmp_path):
     (tmp_path / "tuned.py").write_text(TUNED_ON_RANDOM_PROBLEMS)
     command = [*command, "--repetitions", "8"]

@@ -97,5 +97,5 @@ def test_a_broken_baseline_is_warned_about_once_with_its_replacement():
         assert len(caught) == 1
     cusum = entry(Policies.CUSUM_IndexPolicy, horizon=20, max_nb_random_events=1)
     nested = entry(Policies.Aggregator, children=[cusum])
-    with pytest.warns(sn.FaultyPolicyWarning, match="CUSUM.*last arm.*GLRKLUCB"):
+    with pytest.warns(sn.FaultyPolicyWarning, match="CUSUM.*last arm.*CUSUMUCB"):
         sn.FastEvaluator(configuration([nested], ARMS, horizon=20))

@@ -22,8 +22,8 @@ def test_a_second_process_does_not_compile_until_a_kernel_changes(tmp_path):
     first, second = (python(RUN).stdout.split() for _ in range(2))
     assert (first[0], second[0], second[1]) == ("True", "False", first[1])
 
-    noise = package / "environments" / "noise.py"
-    noise.write_text(noise.read_text().replace("(shock < mean)", "(shock >= mean)"))
+    rewards = package / "environments" / "rewards.py"
+    rewards.write_text(rewards.read_text().replace("(shock < mean)", "(shock >= mean)"))
     recompiled, regret = python(RUN).stdout.split()
     assert recompiled == "True"
     assert float(regret) > float(first[1])

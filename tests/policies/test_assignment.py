@@ -61,15 +61,16 @@ def test_a_bad_value_is_refused_and_changes_nothing(cls):
     assert is_alike(policy, before)
 
 
-@pytest.mark.parametrize("name", ["breakpoints", "bounded_rewards", "window", "t", "pulls"])
+@pytest.mark.parametrize("name", ["bounded_rewards", "window", "t", "pulls"])
 def test_what_could_have_no_effect_is_refused(name):
     with pytest.raises(AttributeError, match=f"{name} cannot be assigned on a SlidingWindowMOSS"):
         setattr(sn.SlidingWindowMOSS(3, window=9), name, 1)
 
 
-def test_a_budget_beside_a_given_window_is_refused():
-    with pytest.raises(ValueError, match="either horizon with variation_budget, or window alone"):
-        sn.SlidingWindowMOSS(3, window=9).variation_budget = 1
+@pytest.mark.parametrize("name", ["variation_budget", "breakpoints"])
+def test_a_measure_of_change_beside_a_given_window_is_refused(name):
+    with pytest.raises(ValueError, match=f"or window alone; it got {name}=1"):
+        setattr(sn.SlidingWindowMOSS(3, window=9), name, 1)
 
 
 def test_forgetting_warns_unless_a_new_game_is_started():

@@ -198,6 +198,7 @@ def test_the_results_never_overwrite_the_table(capsys):
     assert "overwrite" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_dataframe_an_array_and_a_transposed_gzip_file_give_one_ranking(capsys):
     values, settings = coins(STILL), {"repetitions": 2, "n_jobs": 1}
     expected = compare(values, **settings).results.final_regret

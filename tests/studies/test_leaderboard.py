@@ -185,6 +185,7 @@ def test_bad_arguments_are_named(arguments, message):
         quick(**arguments)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_an_interrupted_run_resumes_to_the_same_numbers(board, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -219,6 +220,7 @@ def test_the_command_refuses_a_configuration_without_policies(capsys):
     assert '"policies" of empty.py must be a list' in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_the_command_tunes_on_a_configurations_problems(capsys, monkeypatch):
     monkeypatch.setenv("T", "200")
     command = ["leaderboard", "--tuned", "--quick", "--jobs", "1", "--problems"]

@@ -30,6 +30,7 @@ def printed(value, encoding):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.usefixtures("unrendered")
 def test_everything_prints_on_a_stream_without_greek_letters(encoding):
     Path("t.csv").write_text("τ,éж\n" + "0.1,0.9\n0.2,0.7\n" * 10, encoding="utf-8")
     config = configuration([entry(sn.DTS, gamma=0.5)], horizon=20)

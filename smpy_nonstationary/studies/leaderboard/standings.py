@@ -46,6 +46,7 @@ class LogRatio(NamedTuple):
 def log_ratio(regrets: Floats, reference: Floats) -> LogRatio:
     """By the delta method, game by game, so that luck which both policies share cancels.
 
+    >>> import numpy as np
     >>> log_ratio(np.array([2.0, 8.0]), np.array([1.0, 4.0])).columns()
     {'ratio': 2.0, 'ci_low': 2.0, 'ci_high': 2.0}
     """
