@@ -60,8 +60,8 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
     short_name = "D-UCB"
     tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {
-        "variation_budget": (0.03, 0.3, 2, 10),
-        "xi": (0.001, 0.004, 0.015, 0.06),
+        "variation_budget": (0.03, 0.3, 2, 10, 40),
+        "xi": (0.001, 0.004, 0.015, 0.06, 0.25),
     }
 
     def __init__(

@@ -23,7 +23,10 @@ class GaussianThompsonFamily(KernelIndexPolicy):
     """The noise and the prior that both memories share."""
 
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar = {"breakpoints": (0.01, 0.3, 2, 10), "sigma": (0.06, 0.12, 0.25, 0.5)}
+    tuning_grid: ClassVar = {
+        "breakpoints": (0.01, 0.3, 2, 10, 40, 150),
+        "sigma": (0.015, 0.06, 0.12, 0.25),
+    }
 
     def _set_model(self, sigma: float, prior_mean: float) -> None:
         self.sigma = number("sigma", sigma, above=0)

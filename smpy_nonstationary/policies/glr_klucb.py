@@ -88,7 +88,7 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
 
     short_name = "GLR-klUCB"
     tuned_by = ("horizon",)
-    tuning_grid: ClassVar = {"alpha0": (0, 0.03, 0.1, 0.3), "delta": (0.001, 0.03, 0.3, 0.9)}
+    tuning_grid: ClassVar = {"alpha0": (0, 0.03, 0.1, 0.3), "delta": (1e-5, 0.001, 0.1, 0.9)}
     bounded_rewards = True
     memory_order = "K + t"
 

@@ -87,7 +87,7 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
 
     short_name = "M-UCB"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar = {"window": (60, 150, 400, 1000), "alpha0": (0, 0.03, 0.15, 1)}
+    tuning_grid: ClassVar = {"window": (40, 60, 150, 400, 1000, 2500), "alpha0": (0, 0.03, 0.15)}
     bounded_rewards = True
     memory_order = "K τ"
 

@@ -174,8 +174,8 @@ class SlidingWindowMOSS(MOSSFamily):
     short_name = "SW-MOSS"
     tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {
-        "variation_budget": (0.01, 0.1, 0.3, 1, 3),
-        "eta": (0.01, 0.03, 0.1, 0.25, 0.6),
+        "variation_budget": (0.01, 0.3, 1, 3, 10, 30),
+        "eta": (0.003, 0.03, 0.1, 0.25, 0.6),
     }
     memory_order = "K + τ"
 

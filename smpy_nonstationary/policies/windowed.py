@@ -99,7 +99,10 @@ class SlidingWindowUCB1(WindowedFamily):
 
     short_name = "SW-UCB1"
     tuned_by = ("horizon", "breakpoints")
-    tuning_grid: ClassVar = {"breakpoints": (0.003, 0.03, 0.3, 3), "xi": (0.01, 0.04, 0.15, 0.6)}
+    tuning_grid: ClassVar = {
+        "breakpoints": (0.003, 0.3, 3, 10, 40),
+        "xi": (0.002, 0.01, 0.04, 0.15, 0.6),
+    }
 
     def __init__(
         self,
