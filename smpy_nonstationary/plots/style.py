@@ -129,9 +129,8 @@ def _fit_label(axes: Axes, label: Text, pixels: float) -> None:
 
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
-    """Write `stem.png` and `stem.pdf`. The figure's layout is then fixed."""
-    png = write_atomically(f"{stem}.png", _rendered(figure, "png"))
-    with our_style():
-        figure.set_layout_engine(None)  # a second layout would take a third of the PDF's time
-    pdf = _rendered(figure, "pdf", metadata={"CreationDate": None})
-    return [png, write_atomically(f"{stem}.pdf", pdf)]
+    """Write `stem.png` and `stem.pdf`."""
+    return [
+        write_atomically(f"{stem}.{suffix}", _rendered(figure, suffix, metadata=metadata))
+        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None}))
+    ]
