@@ -96,6 +96,6 @@ def startup() -> Rows:
             "--help": best("-m", "smpy_nonstationary", "--help"),
             "importing SMPyBandits alone": best("-c", "import smpy_nonstationary, SMPyBandits"),
             "the first run of the sinusoid, which compiles six policies": timed(*run),
-            "the same again: 17.5 million steps and six figure files": best(*run),
+            "the same again: 17.5 million steps and ten figure files": best(*run),
         }
     return [{"command": name, "time": duration(seconds)} for name, seconds in times.items()]
