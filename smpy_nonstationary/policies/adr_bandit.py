@@ -48,7 +48,7 @@ class ADRBandit(KernelIndexPolicy):
     since the restart. When u + 1 is a multiple of 10, it tests each arm that has n > 10 samples at
     the splits s = 2, 5, 8, … ≤ n − 2, and restarts if
 
-        |mean before s − mean after s| > √(ln(1/δ) / (2s)) + √(ln(1/δ) / (2(n − s))).
+        abs(mean before s − mean after s) > √(ln(1/δ) / (2s)) + √(ln(1/δ) / (2(n − s))).
 
     Rescaled rewards outside [0, 1] are clipped. The test sees a reward within (0, 1) as it is, and
     the posterior as a Bernoulli draw. The paper's monitoring of one arm is left out.
