@@ -35,9 +35,11 @@ def simulate(
     Parameters
     ----------
     configuration : dict
-        With `"horizon"`, `"environment"` (a list of problems) and `"policies"` (a list of
-        `{"archtype": class, "params": {...}}`), and optionally `"repetitions"` (1), `"seed"` (0),
-        `"n_jobs"`, and `"record"`, a list of any of "curves", "choices" and "rewards".
+        With `"horizon"`, `"environment"` (a list, each a `RestlessMAB`, a `RottingMAB`, a
+        `RandomMAB` or one of the host's) and `"policies"` (a list of `{"archtype": class,
+        "params": {...}}`, each with a `"label"` if you like). A policy is told only its "params",
+        so give it the horizon there. Optional are `"repetitions"` (1), `"seed"` (0), `"n_jobs"`,
+        and `"record"`, a list of any of "curves", "choices" and "rewards" (none by default).
     engine : {"fast", "stock"}
         The compiled loop, or the host's own.
     progress : bool
@@ -46,7 +48,7 @@ def simulate(
     Returns
     -------
     Results
-        The regret of each policy on each environment.
+        Its `final_regret` has the shape (environments, policies, repetitions).
 
     Examples
     --------

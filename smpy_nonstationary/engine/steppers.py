@@ -7,7 +7,6 @@ from typing import cast
 
 import numpy as np
 
-from ..host.restarts import WatchedPolicy
 from ..kernels.compiler import entry_point, gist_of
 from ..kernels.streams import Role
 from ..policies.core.base import KernelPolicy
@@ -128,7 +127,9 @@ class PythonStepper:
         self._job, self._repetition, self._blocks = job, repetition, blocks
         self.pulls = np.zeros((1, blocks.nbArms), dtype=np.int64)
         try:
-            self._policy = WatchedPolicy(job.fresh_policy(blocks.instances[0], repetition))
+            self._policy = job.watched(
+                job.fresh_policy(blocks.instances[0], repetition), repetition
+            )
             self._policy.startGame()
         except Exception as error:
             raise PolicyError.at(job, repetition, 0, error) from error

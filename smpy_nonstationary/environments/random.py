@@ -3,6 +3,7 @@
 import copy
 import functools
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NoReturn, Self
@@ -155,6 +156,7 @@ class RandomMAB(NonstationaryMAB):
         horizon, place = self._horizon or 1, f"environment[{self._streams.environment}]"
         first, digest, size = self._drawn(self._streams, 0), hashlib.sha256(), 0
         survey = _Survey(first.rested, first.arm_names, np.zeros(first.nbArms))
+        distinct = set()
         for repetition in range(self._repetitions):
             instance = self._drawn(self._streams, repetition)
             if (instance.rested, instance.nbArms) != (first.rested, first.nbArms):
@@ -171,12 +173,19 @@ class RandomMAB(NonstationaryMAB):
             if repetition < _TRIED:
                 instance._try_noise(horizon, f"{place}, repetition {repetition}")
             digest.update(own.encode())
+            distinct.add(own)
             survey.means += instance.means / self._repetitions
             survey.lowest = min(survey.lowest, instance.minArm)
             survey.highest = max(survey.highest, instance.maxArm)
             survey.has_own_draw |= instance._has_own_draw
             if (size := size + instance._nbytes) < _KEPT_BYTES:
                 survey.kept.append(instance)
+        if len(distinct) == 1 < self._repetitions:
+            warnings.warn(
+                f"{place}: draw gave the same instance for all {self._repetitions} repetitions. "
+                "If it calls a function that takes a seed, pass seed=rng.integers(2**32)",
+                stacklevel=2,
+            )
         survey.digest = digest.hexdigest()
         return survey
 

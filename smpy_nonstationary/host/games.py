@@ -94,6 +94,9 @@ class Game(SentToWorkers):
             policy.seed_next_game(key)
         return policy
 
+    def watched(self, policy: Policy, repetition: int) -> WatchedPolicy:
+        return WatchedPolicy(policy, self.streams.key(Role.POLICY, repetition))
+
     @functools.cached_property
     def _policys_generators(self) -> list[Generator]:
         return shared_generators(self.policy)
@@ -113,7 +116,7 @@ class Game(SentToWorkers):
         else:
             environment = WatchedEnvironment(environment)
         policy = self.fresh_policy(instance, repetition)
-        watched = None if is_team else WatchedPolicy(policy)
+        watched = None if is_team else self.watched(policy, repetition)
         delayed_play = host_loop("EvaluatorMultiPlayers" if is_team else "Evaluator")
         key = self.streams.key(Role.ENVIRONMENT_GLOBALS, repetition)
         with (

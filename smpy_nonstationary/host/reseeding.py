@@ -94,6 +94,27 @@ def reseeded_copy(original: Copied, key: int) -> Copied:
     return fresh
 
 
+def _held_by(owner: object) -> list[Generator]:
+    values = getattr(owner, "__dict__", {}).values()
+    held = (v.bit_generator if isinstance(v, np.random.Generator) else v for v in values)
+    return list(filter(_is_private_generator, held))
+
+
+def _global_states() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))
+
+
+@contextlib.contextmanager
+def seeding_new_generators(owner: object, key: int) -> Iterator[None]:
+    """Seed those that it makes meanwhile, unless it seeds them from `np.random` or `random`."""
+    earlier, states = _held_by(owner), _global_states()
+    yield
+    made = [new for new in _held_by(owner) if not any(new is old for old in earlier)]
+    if made and states == _global_states():
+        for number, generator in enumerate(made):
+            _reseed(generator, key, number, 1)
+
+
 def shared_generators(owner: object) -> list[Generator]:
     """Those that it uses, among them the ones of a module or a class, which a copy would share."""
     classes = users_classes([type(owner), owner])

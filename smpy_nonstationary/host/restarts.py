@@ -7,17 +7,19 @@ from typing import Any, Self
 import numpy as np
 
 from .protocols import Policy
+from .reseeding import seeding_new_generators
 
 
 class WatchedPolicy:
     """Stands for a policy in one game, in the host's loop or in ours.
 
     A policy reports a restart by adding 1 to its attribute `restarts`. If that never moves, each
-    call of its `detect_change` that finds a change counts instead, as it does in the host.
+    call of its `detect_change` that finds a change counts instead, as it does in the host. A
+    wrapper with no count of its own has that of its `policy`.
     """
 
-    def __init__(self, policy: Policy) -> None:
-        self._policy, self.choice = policy, policy.choice
+    def __init__(self, policy: Policy, key: int) -> None:
+        self._policy, self.choice, self._key = policy, policy.choice, key
         self._steps = 0
         self._count: Any = None
         self._counted: list[int] = []
@@ -29,18 +31,25 @@ class WatchedPolicy:
         return self._counted or self._detected
 
     def startGame(self) -> None:
-        self._policy.startGame()
-        self._count = getattr(self._policy, "restarts", None)
+        with seeding_new_generators(self._policy, self._key):
+            self._policy.startGame()
+        self._count = self._reported()
         if hasattr(self._policy, "detect_change"):
             self._policy.detect_change = self._noting(self._policy.detect_change)
 
     def getReward(self, arm: int, reward: float) -> None:
         self._policy.getReward(arm, reward)
         self._steps += 1
-        count = getattr(self._policy, "restarts", None)
+        count = self._reported()
         if count is not self._count and isinstance(count, numbers.Integral):
-            self._counted += [self._steps] * (int(count) - int(self._count or 0))
+            before = self._count if isinstance(self._count, numbers.Integral) else 0
+            self._counted += [self._steps] * (int(count) - int(before))
             self._count = count
+
+    def _reported(self) -> Any:
+        if (count := getattr(self._policy, "restarts", None)) is None:
+            return getattr(getattr(self._policy, "policy", None), "restarts", None)
+        return count
 
     def _noting(self, detect_change: Callable[..., Any]) -> Callable[..., Any]:
         def noted(*args: Any, **kwargs: Any) -> Any:

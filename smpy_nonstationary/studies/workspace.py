@@ -29,6 +29,7 @@ class Workspace:
     resume: bool = False
     progress: bool = False
     destination: Path | None = None
+    command: str = ""
 
     @property
     def checkpoints(self) -> Path:
@@ -38,13 +39,13 @@ class Workspace:
         """Play a plan, keeping its finished chunks under a name that is unique in this folder."""
         # A name may be a user's text, which is no safe path.
         folder = hashlib.sha256(name.encode()).hexdigest()[:16]
-        checkpoint = Checkpoint(self.checkpoints / folder, self.resume)
+        checkpoint = Checkpoint(self.checkpoints / f"{self.command}-{folder}", self.resume)
         return run_plan(plan, self.progress and name, checkpoint)
 
     def commit_to(self, plans: list[Plan]) -> None:
         """Refuse at once to resume other work than these plans, not when their turn comes."""
         fingerprint = " ".join(plan.fingerprint for plan in plans)
-        Checkpoint(self.checkpoints / "all", self.resume).open(fingerprint, [])
+        Checkpoint(self.checkpoints / f"{self.command}-all", self.resume).open(fingerprint, [])
 
     def write_table(self, name: str, table: pd.DataFrame) -> Path:
         safe = table.map(spreadsheet_safe).rename(columns=lambda c: str(spreadsheet_safe(c)))
@@ -71,7 +72,7 @@ def workspace(
 ) -> Iterator[Workspace]:
     """For a study that saves checkpoints. They are removed once everything has been written."""
     with locked_folder(out, output) as folder:
-        space = Workspace(folder.drafts, resume, progress, folder.path)
+        space = Workspace(folder.drafts, resume, progress, folder.path, output.command)
         if space.checkpoints.exists():
             if not _holds_only_checkpoints(space.checkpoints):
                 message = f"will not overwrite {space.checkpoints}, which holds files of yours"
@@ -80,6 +81,11 @@ def workspace(
                 message = f"{out} holds an unfinished run; without --resume, it starts again"
                 warnings.warn(message, stacklevel=3)
                 shutil.rmtree(space.checkpoints)
+            elif any(not p.name.startswith(output.command) for p in space.checkpoints.iterdir()):
+                raise ValueError(
+                    f"cannot resume: {out} holds the unfinished run of another command. Give that "
+                    "command with --resume, or choose another folder"
+                )
         try:
             yield space
         except BaseException:

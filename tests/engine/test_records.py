@@ -208,3 +208,11 @@ def test_the_clock_stands_still_while_numba_compiles(monkeypatch):
 def test_an_evaluator_says_that_it_keeps_no_record():
     with pytest.warns(UserWarning, match='no place for "record"'):
         sn.FastEvaluator(configuration([entry(sn.DTS)], record=["curves"]))
+
+
+def test_a_wrapper_reports_the_restarts_of_its_policy():
+    means = sn.piecewise_means([[0.95, 0.05], [0.05, 0.95]], [0, 150], 300)
+    wrapped = entry(Policies.DoublingTrickWrapper, policy=sn.GLRKLUCB, first_horizon=301)
+    env = sn.RestlessMAB(means, sn.BernoulliNoise())
+    results = sn.simulate(configuration([entry(sn.GLRKLUCB, horizon=300), wrapped], env))
+    assert results.restarts.tolist() == [[[1] * 4] * 2]

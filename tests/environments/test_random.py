@@ -228,3 +228,9 @@ def test_an_unknown_fact_and_a_draw_that_is_no_function_are_refused():
         sn.from_environment("budget")
     with pytest.raises(ValueError, match="draw must be a function"):
         sn.RandomMAB(sinusoid())
+
+
+def test_instances_that_are_all_the_same_give_a_warning():
+    problem = sn.RandomMAB(lambda rng: sn.RestlessMAB(sn.brownian_means(3, 300), sn.NoNoise()))
+    with pytest.warns(UserWarning, match="the same instance for all 4 repetitions"):
+        sn.simulate(configuration([FIXED], problem))

@@ -144,3 +144,18 @@ def test_several_players_cannot_use_an_environments_own_draw():
     del config["policies"]
     with pytest.raises(ValueError, match="overrides draw cannot be used with several players"):
         sn.simulate(config)
+
+
+@pytest.mark.parametrize("seed", [0, None])
+def test_a_generator_that_a_policy_makes_as_it_starts_is_seeded(seed):
+    class Wandering(Policies.BasePolicy):
+        def startGame(self):
+            self.rng = np.random.default_rng(seed)
+
+        def choice(self):
+            return self.rng.integers(self.nbArms)
+
+    config = configuration([entry(Wandering)])
+    fast, stock = (sn.simulate(config, engine=name).final_regret for name in ("fast", "stock"))
+    np.testing.assert_allclose(fast, stock)
+    assert len(np.unique(fast)) == 4

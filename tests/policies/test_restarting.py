@@ -161,7 +161,7 @@ def test_bad_parameters_are_refused(cls, params, message):
 @pytest.mark.parametrize("cls", [cls for cls in POLICIES if getattr(cls, "tuning_grid", None)])
 def test_each_candidate_of_a_tuning_grid_makes_another_policy(cls):
     grid, facts = cls.tuning_grid, parameters_of(cls) | {"horizon": 10**6}
-    assert all(3 <= len(values) <= 5 and list(values) == sorted(values) for values in grid.values())
+    assert all(len(values) >= 3 and list(values) == sorted(values) for values in grid.values())
     made = []
     for values in itertools.product(*grid.values()):
         chosen = {
@@ -170,7 +170,7 @@ def test_each_candidate_of_a_tuning_grid_makes_another_policy(cls):
         policy = cls(3, **{fact: facts[fact] for fact in cls.tuned_by} | chosen, seed=0)
         policy.reserve(64)
         made.append((str(policy), *(repr(part.tolist()[:64]) for part in policy.state)))
-    assert len(set(made)) == len(made)
+    assert len(set(made)) == len(made) <= 30  # the leaderboard plays each on every problem
 
 
 def test_each_random_instance_gives_the_oracle_its_own_change_points():

@@ -2,6 +2,7 @@ import os
 import runpy
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -182,3 +183,13 @@ def test_no_moment_of_the_replacement_mixes_two_runs(step, stop, monkeypatch):
         write("another command")
     old, new = dict.fromkeys("abc", b"old"), dict.fromkeys("ab", b"new")
     assert contents() == (old if step < 2 else new)
+
+
+def test_one_command_does_not_resume_anothers_run(monkeypatch, capsys):
+    with monkeypatch.context() as patched:
+        patched.setattr(run, "write_results", Mock(side_effect=KeyboardInterrupt))
+        assert status("tune c.py") == 130
+    saved = sorted((OUT / ".checkpoint").rglob("*"))
+    assert status("run c.py --resume") == 2
+    assert "unfinished run of another command" in capsys.readouterr().err
+    assert sorted((OUT / ".checkpoint").rglob("*")) == saved != []
