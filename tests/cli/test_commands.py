@@ -130,7 +130,6 @@ def test_the_hosts_own_configurations(command, name, edited):
         assert len(list(Path("out").glob("*/*.png"))) > 12
 
 
-@pytest.mark.usefixtures("unrendered")
 def test_sweep(capsys):
     varied = ["--vary", "T=100,400", "--vary", "SlidingWindowMOSS.eta=0.6,2"]
     command = ["sweep", "bernoulli_sinusoidal", *varied, "--repetitions", "5", "--loglog"]
