@@ -114,7 +114,7 @@ def with_one_of_ours(name):
     [
         ("run", "example_of_configuration_singleplayer.py"),
         ("run", "configuration_nonstationary.py"),
-        ("host", "example_of_configuration_singleplayer.py"),
+        pytest.param("host", "example_of_configuration_singleplayer.py", marks=pytest.mark.slow),
         pytest.param("host", "configuration_nonstationary.py", marks=pytest.mark.slow),
     ],
 )

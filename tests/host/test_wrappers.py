@@ -16,6 +16,11 @@ from SMPyBandits.Environment import (
 from SMPyBandits.PoliciesMultiPlayers import MCTopM, Selfish, rhoRand
 
 INDEX_POLICIES = [cls for cls in POLICIES if cls.arm_index]
+# Teams play in the host's loop, so `make test` leaves the others to `make test-all`.
+EVERY_THIRD = [
+    pytest.param(cls, marks=[pytest.mark.slow] if number % 3 else [])
+    for number, cls in enumerate(INDEX_POLICIES)
+]
 EASY = sn.RestlessMAB(sn.piecewise_means([[0.95, 0.9, 0.05, 0.0]], [0], 1000), sn.BernoulliNoise())
 
 
@@ -32,7 +37,7 @@ def long_memory(cls):
     }
 
 
-@pytest.mark.parametrize("cls", INDEX_POLICIES)
+@pytest.mark.parametrize("cls", EVERY_THIRD)
 def test_index_policies_learn_inside_the_multi_player_wrappers(cls):
     teams = [team(2, 4, cls, **long_memory(cls)).children for team in (Selfish, rhoRand, MCTopM)]
     config = team_configuration(teams[0], EASY, 1000, repetitions=2, successive_players=teams)
