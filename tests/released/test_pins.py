@@ -80,6 +80,8 @@ def test_every_public_name_takes_what_it_took(release):
 def test_every_flag_takes_what_it_took(release):
     pinned, now = stored(release, "flags"), observations.flags()
     commands = {flag.split()[0] for flag in pinned}
+    for facts in (*pinned.values(), *now.values()):
+        facts[-1] &= facts[0] != "*"  # it may be left out, though Python 3.11 calls it required
     assert {flag: now.get(flag) for flag in pinned} == pinned
     required = {flag for flag in now if now[flag][-1] and flag.split()[0] in commands}
     assert required <= set(pinned)
