@@ -61,7 +61,8 @@ from .studies.comparison.compare import compare
 from .studies.leaderboard.leaderboard import leaderboard
 from .studies.sweep import sweep
 from .studies.tune import GridEdgeWarning, tune
-from .tables.reader import Table, read_table
+from .tables.reader import read_table
+from .tables.table import Table
 
 __all__ = [
     "CUSUMUCB",

@@ -5,12 +5,22 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..studies.comparison.compare import compare
-from ..studies.comparison.problem import named_noise
-from ..studies.comparison.report import wrapped
+from ..studies.comparison.formats import as_text
+from ..studies.comparison.table_problem import named_noise
+from ..tables.archives import SUFFIXES
 from ..tables.options import Options
 from ..tables.reader import read_table
 
-_SETTINGS = ("stretch", "lower_is_better", "clip", "variation_budget", "repetitions", "seed")
+_SETTINGS = (
+    "stretch",
+    "lower_is_better",
+    "clip",
+    "variation_budget",
+    "batch",
+    "delay",
+    "repetitions",
+    "seed",
+)
 
 
 def run_compare(options: Namespace) -> int:
@@ -20,8 +30,9 @@ def run_compare(options: Namespace) -> int:
     if reading.get("separator") in ("tab", r"\t"):
         reading["separator"] = "\t"
     table = read_table(options.table, **reading)
-    print(wrapped(repr(table).splitlines()), end="\n\n", flush=True)
-    name = Path(Path(options.table).name.removesuffix(".gz")).stem
+    print(as_text([repr(table).splitlines()]), end="\n\n", flush=True)
+    path = Path(options.table)
+    name = (path.with_suffix("") if path.suffix in SUFFIXES else path).stem
     out = Path(given.get("out", Path("output", name)))
     if (out / "summary.csv").resolve() == Path(options.table).resolve():
         raise ValueError(f"the results would overwrite {options.table}. Give another --out")

@@ -6,12 +6,33 @@ from .numbers import whole_number
 
 
 def add_compare_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help="a CSV, TSV or xlsx file, or a .csv.gz")
+    parser.add_argument(
+        "table",
+        metavar="TABLE",
+        help="a log, counts, or a table of every arm's values: CSV, TSV or xlsx, compressed or not",
+    )
+
+    group = parser.add_argument_group("which columns, by name or by position from 1")
+    add = group.add_argument
+    add("--arm", metavar="NAME", help="names the arms of a log, of counts or of a long table")
+    add("--reward", metavar="NAME", help="a log's rewards, with a row for each trial")
+    add("--successes", metavar="NAME", help="of counts, such as conversions")
+    add("--trials", metavar="NAME", help="of counts, such as impressions")
+    add("--value", metavar="NAME", help="a long table's values, with every arm at every time")
+    add("--columns", nargs="+", action="extend", metavar="NAME", help="the arms to compare")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--time", metavar="NAME", help="the time column")
+    add("--no-time", dest="time", action="store_const", const=False, help="there is none")
+
+    group = parser.add_argument_group("when rewards come (default: before the next decision)")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--batch", type=whole_number, metavar="SIZE", help="together, after so many decisions")
+    add("--delay", type=whole_number, metavar="STEPS", help="each one so many decisions late")
 
     add = parser.add_argument_group("what the values mean").add_argument
     add(
         "--noise",
-        help="take the values as means under bernoulli, gaussian:SIGMA, student:DF,SCALE, "
+        help="take a table's values as means under bernoulli, gaussian:SIGMA, student:DF,SCALE, "
         "pareto:SHAPE,SCALE or none (default: replay them as recorded rewards)",
     )
     add(
@@ -24,20 +45,11 @@ def add_compare_flags(parser: argparse.ArgumentParser) -> None:
     add("--clip", type=float, nargs=2, metavar=("LOW", "HIGH"), help="limit the values")
     add("--variation-budget", type=float, metavar="V", help="in place of the estimate")
 
-    group = parser.add_argument_group("which columns, by name or by position from 1")
-    add = group.add_argument
-    add("--columns", nargs="+", action="extend", metavar="NAME", help="the arms to compare")
-    add("--arm", metavar="NAME", help="the column that names the arms of a long table")
-    add("--value", metavar="NAME", help="the column of values of a long table")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--time", metavar="NAME", help="the time column")
-    add("--no-time", dest="time", action="store_const", const=False, help="there is none")
-
     add = parser.add_argument_group("where the file leaves a doubt").add_argument
     add(
         "--missing",
         choices=("drop", "previous", "zero"),
-        help="drop the step, repeat the arm's previous value, or count 0",
+        help="drop the step or row, repeat the arm's previous value, or count 0",
     )
     add(
         "--transpose",

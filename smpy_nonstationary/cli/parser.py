@@ -89,7 +89,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     host.add_argument("config", **_CONFIG)
 
-    purpose = "Rank policies on your own table of rewards."
+    purpose = "Rank policies on your own log, counts or table of rewards."
     add_compare_flags(command("compare", purpose, "output/NAME", "repetitions", "jobs", "seed"))
 
     flags = ("quick", "repetitions", "jobs", "seed", "resume")

@@ -1,13 +1,11 @@
-"""From a CSV, TSV or xlsx file, gzipped or not, to its cells as text, some rows at a time."""
+"""From a CSV, TSV or xlsx file, compressed or not, to its cells as text, some rows at a time."""
 
 import csv
-import gzip
 import io
 import itertools
 import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from ..utils.arrays import Texts
 from ..utils.ram import TooLargeError, check_fits
+from .archives import ZIP, unpacked
 from .numbers import is_number
 from .options import Options, listed, option, quoted
 
@@ -30,7 +29,7 @@ _SAMPLE_LINES = 300
 # Commas come late: they also stand inside numbers that something else separates.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-SHORTEN = "Keep fewer columns, or average several rows into one"
+SHORTEN = "Keep fewer columns, or merge rows: average a table's, or add up a log's into counts"
 
 
 class Cells(NamedTuple):
@@ -43,10 +42,13 @@ class Cells(NamedTuple):
 def open_cells(path: Path, options: Options, notes: list[str]) -> Cells:
     _check_limit(path.stat().st_size, MOST_BYTES, "bytes")
     check_fits(3 * path.stat().st_size, f"reading {path.name}", SHORTEN)
-    content = path.read_bytes()
-    if content.startswith(b"\x1f\x8b"):
-        content = _unpack(content, path.name)
-    if content.startswith(b"PK\x03\x04"):
+
+    def check_unpacked(size: int) -> None:
+        _check_limit(size, MOST_BYTES, "bytes or more once unpacked")
+        check_fits(3 * size, f"reading {path.name}", SHORTEN)
+
+    content = unpacked(path.read_bytes(), MOST_BYTES, check_unpacked)
+    if content.startswith(ZIP):
         options.refuse("the file is a workbook", "separator", "encoding")
         return Cells(iter([_sheet(content, options, notes)]), None)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -72,18 +74,6 @@ def check_shape(height: int, width: int) -> None:
     _check_limit(height * width, MOST_CELLS, "cells")
 
 
-def _unpack(packed: bytes, name: str) -> bytes:
-    """The size that a gzip file declares wraps at 4 GB, so it is counted before any is kept."""
-    try:
-        with gzip.open(io.BytesIO(packed)) as file:
-            size = file.seek(MOST_BYTES + 1)  # which stops at the end
-            _check_limit(size, MOST_BYTES, "bytes or more once unpacked")
-            check_fits(3 * size, f"reading {name}", SHORTEN)
-        return gzip.decompress(packed)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"the gzip file is damaged: {error}") from None
-
-
 def _check_limit(size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise TooLargeError(f"the table has {size:,} {unit}; the limit is {limit:,}. {SHORTEN}")
@@ -91,6 +81,7 @@ def _check_limit(size: int, limit: int, unit: str) -> None:
 
 def _as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
     advice = f"Save it as CSV or xlsx, or give its {option('encoding')}"
+    is_utf8 = False
     if encoding is None:
         # With no sample to judge, the first that decodes wins. Judged as prose, a table of
         # numbers in UTF-8 often passes for Windows-1252.
@@ -99,10 +90,12 @@ def _as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
         ).best()
         if found is None:
             raise ValueError(f"the file is not text in UTF-8, UTF-16 or Windows-1252. {advice}")
-        if (encoding := found.encoding) != "utf_8":
+        encoding, is_utf8 = found.encoding, found.encoding == "utf_8"
+        if not is_utf8:
             notes.append(f"The text is not UTF-8, and was read as {encoding.replace('_', '-')}.")
     try:
-        content = content.decode(encoding).encode()
+        if not is_utf8:  # two more copies of a large log would not fit
+            content = content.decode(encoding).encode()
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"the file cannot be read as {encoding}: {error}. {advice}") from None
     if b"\0" in content:  # pandas would end the cell there

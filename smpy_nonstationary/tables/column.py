@@ -72,8 +72,22 @@ class Column:
         return None
 
     def cell(self, index: int) -> str:
-        start, block = [part for part in self.parts() if part[0] <= index][-1]
-        return block.split("\n")[index - start]
+        return self.cells_at(np.array([index]))[0]
+
+    def cells_at(self, indexes: Integers) -> list[str]:
+        found = np.empty(len(indexes), dtype=object)
+        starts, blocks = zip(*self.parts(), strict=True)
+        owners = np.searchsorted(starts, indexes, side="right") - 1
+        for owner in np.unique(owners):
+            cells, are_here = blocks[owner].split("\n"), owners == owner
+            found[are_here] = [cells[index] for index in indexes[are_here] - starts[owner]]
+        return list(found)
+
+    def pieces(self) -> Iterator["Column"]:
+        """Each block as a column of its own, for work that needs a string for every cell."""
+        for start, block in self.parts():
+            rows = self.rows[start : start + block.count("\n") + 1]
+            yield Column(self.position, self.title, [block], rows)
 
     def place(self, index: int) -> str:
         return f"row {self.rows[index]}, {self}"

@@ -1,53 +1,90 @@
-"""Recognises counts of trials and successes, such as impressions and conversions."""
+"""`Counts`: what a log, or a file of counts, says about each arm in each period."""
 
-import itertools
-import re
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from ..utils.arrays import Floats
-from .column import Column
-from .options import listed, option
-
-#: Of a rate that is written with two decimals.
-_ROUNDING = 0.0051
+from ..utils.arrays import Floats, Integers
+from ..utils.text import for_printing
+from .options import counted, listed, quoted
 
 
-def which_values(candidates: list[Column]) -> ValueError:
-    """The error for a long table with several columns of numbers.
+class Amounts(NamedTuple):
+    """Each trial of a log whose rewards are not just 0 and 1."""
 
-    It never offers the successes alone, which would favour the arm with the most traffic.
+    rewards: Floats
+    #: Its arm times the number of periods, plus its period.
+    cells: Integers
+    #: Its row in the file.
+    rows: Integers
+
+    def of_each_arm(self, shape: tuple[int, ...]) -> list[Integers]:
+        """The indexes of each arm's trials, given the numbers of arms and periods."""
+        arms = (self.cells // shape[1]).astype(np.int16)
+        return np.split(np.argsort(arms, kind="stable"), np.bincount(arms).cumsum()[:-1])
+
+
+def totals_by_cell(cells: Integers, weights: Floats | None, shape: tuple[int, ...]) -> Floats:
+    """The sum of the weights, or else the number of rows, for each arm and period."""
+    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(float)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counts:
+    """The trials of each arm in each period, and what they gave.
+
+    `read_table` returns one for a log and for a file of counts, and `compare` takes it. Print it
+    to see all that was inferred about the file. A period is one of the file's times. If it has
+    more than 2,000, neighbours are merged into at most that many periods of about equal traffic.
+
+    Attributes
+    ----------
+    trials : array of shape (nbArms, periods)
+        How often each arm was played in each period, from the earliest.
+    sums : array of shape (nbArms, periods)
+        The successes of those trials, or the sum of their rewards.
+    names : list of str
+        The name of each arm.
+    starts, ends : list of str
+        The first and the last time of each period as the file writes it, or else its rows.
+    source : str
+        What messages and figures call the data, such as the name of its file.
+    notes : list of str
+        All that was inferred about the file, a sentence each.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import smpy_nonstationary as sn
+    >>> log = pd.DataFrame({"day": [1, 1, 1, 2], "route": list("abab"), "paid": [1, 0, 1, 1]})
+    >>> counts = sn.read_table(log, arm="route", reward="paid")
+    >>> counts.names, counts.trials.tolist(), counts.sums.tolist()
+    (['a', 'b'], [[2.0, 0.0], [1.0, 1.0]], [[2.0, 0.0], [0.0, 1.0]])
     """
-    numbers = {column: _given_numbers(column) for column in candidates}
-    counts = [c for c, own in numbers.items() if not (np.nan_to_num(own) % 1).any()]
-    pairs = [
-        (part, whole)
-        for part, whole in itertools.permutations(counts, 2)
-        # A success may be booked on a later day than its trial.
-        if (numbers[part] < numbers[whole]).sum() > 10 * (numbers[part] > numbers[whole]).sum()
-    ]
-    if not pairs:
-        return ValueError(
-            "this looks like a long table, with a row for each time and arm, but which column "
-            f"holds the values ({listed(list(map(str, candidates)))})? Give {option('value')}"
+
+    trials: Floats
+    sums: Floats
+    names: list[str]
+    starts: list[str]
+    ends: list[str]
+    source: str
+    notes: list[str]
+    #: None if every reward is 0 or 1, since the sums then say all.
+    _amounts: Amounts | None = None
+
+    @for_printing
+    def __repr__(self) -> str:
+        arms, periods = self.trials.shape
+        rewards = f"{self.sums.sum():,.0f} of them successes"
+        if self._amounts is not None:
+            amounts = self._amounts.rewards
+            rewards = f"with rewards from {amounts.min():.6g} to {amounts.max():.6g}"
+        return "\n".join(
+            [
+                f"{self.source}: {counted(int(self.trials.sum()), 'trial')} of "
+                f"{counted(arms, 'arm')} in {counted(periods, 'period')}, {rewards}.",
+                f"Arms: {listed(list(map(quoted, self.names)), 30)}.",
+                *self.notes,
+            ]
         )
-    for (part, whole), column in itertools.product(pairs, candidates):
-        rate = numbers[part] / np.where(numbers[whole] > 0, numbers[whole], np.nan)
-        errors = (abs(numbers[column] / scale - rate) for scale in (1, 100))
-        if column not in counts and any(not (error > _ROUNDING).any() for error in errors):
-            return ValueError(
-                f"{part} seems to count successes out of {whole}. "
-                f"Compare their rate with {option('value', column.key)}"
-            )
-    return ValueError(
-        f"{pairs[0][0]} seems to count successes out of {pairs[0][1]}, and neither alone says "
-        "which arm is best. Put their ratio in one column, and keep only that, the time and the arm"
-    )
-
-
-def _given_numbers(column: Column) -> Floats:
-    """Roughly, whatever the marks and signs: enough to tell counts from rates. NaN for a gap."""
-    text = re.sub(r"(?<=\d)[,.' ](?=\d{3}\b)(?<!\b0.)|[%$€£ ]", "", "\n".join(column.blocks))
-    cells = text.replace(",", ".").split("\n")
-    return np.asarray(pd.to_numeric(cells, errors="coerce"), dtype=float)

@@ -11,7 +11,7 @@ from ..utils.arrays import Floats
 from ..utils.ram import check_fits
 from .cells import SHORTEN, as_text, check_shape
 from .column import Column, tidy
-from .gaps import advice_on_gaps
+from .gaps import advice_on_gaps, open_gaps
 from .long import places_of
 from .numbers import has_numbers
 from .options import Options, option
@@ -73,7 +73,7 @@ def by_label(frame: pd.DataFrame, options: Options) -> Options:
         return options
     changes: dict[str, object] = {
         name: str(given)
-        for name in ("time", "arm", "value")
+        for name in ("time", "arm", "value", "reward", "successes", "trials")
         if (given := getattr(options, name)) is not None and given is not False
     }
     if options.columns is not None:
@@ -138,8 +138,8 @@ def arms_of_array(array: ArrayLike, options: Options, notes: list[str]) -> tuple
         chosen = places_of(wanted, names, "the array")
         names, values = [names[k] for k in chosen], values[chosen]
     faults = abs(values) > 1e100, ", and must be at most 1e100 in size"
-    if (advice := advice_on_gaps(values, options)) and not faults[0].any():
-        faults = np.isnan(values), advice
+    if (gaps := open_gaps(values, options)).any() and not faults[0].any():
+        faults = gaps, advice_on_gaps(values, options)
     if faults[0].any():
         step, arm = np.argwhere(faults[0].T)[0]
         shown = "missing or masked" if np.isnan(values[arm, step]) else values[arm, step]

@@ -5,7 +5,7 @@ import numpy as np
 from ..utils.arrays import Integers
 from ..utils.ram import check_fits
 from .column import Column
-from .gaps import LOG
+from .lookalikes import as_log
 from .options import Options, listed, option, quoted
 
 
@@ -33,7 +33,9 @@ def places_of(wanted: list[str], names: list[str], owner: str) -> list[int]:
     return [names.index(name) for name in wanted]
 
 
-def cell_of_each(arms: Integers, steps: Integers, shape: tuple[int, int], arm: Column) -> Integers:
+def cell_of_each(
+    arms: Integers, steps: Integers, shape: tuple[int, int], arm: Column, value: Column
+) -> Integers:
     """For each arm and step, the index of the row that gives its value, or -1."""
     size = f"{shape[0]:,} arms at {shape[1]:,} times"
     check_fits(24 * shape[0] * shape[1], size, f"Check {option('arm')} and {option('time')}")
@@ -43,11 +45,12 @@ def cell_of_each(arms: Integers, steps: Integers, shape: tuple[int, int], arm: C
     if (overwritten := cells[arms[used], steps[used]] != used).any():
         earlier = used[overwritten.argmax()]
         later = int(cells[arms[earlier], steps[earlier]])
-        advice = f"Keep one row for each time and arm, or name a finer {option('time')}. {LOG}"
+        complaint = f"already has a value at this time, in row {arm.rows[earlier]}"
         if overwritten.sum() <= max(1, len(used) // 50) and (cells >= 0).mean() > 0.9:
-            again = cells[arms[used], steps[used]][overwritten]
-            advice = f"If the earlier one is right, {arm.leave_out(np.unique(again))}"
-        raise arm.fault(
-            later, f"already has a value at this time, in row {arm.rows[earlier]}. {advice}"
+            again = np.unique(cells[arms[used], steps[used]][overwritten])
+            raise arm.fault(later, f"{complaint}. If that one is right, {arm.leave_out(again)}")
+        other_way = (
+            f"Otherwise keep one row for each time and arm, or name a finer {option('time')}"
         )
+        raise as_log(arm, value, f"{arm.fault(later, complaint)}, so ", other_way)
     return cells

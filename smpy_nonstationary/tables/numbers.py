@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from ..utils.arrays import Booleans, Floats
 from .column import Column
@@ -123,8 +124,11 @@ class NumberReader:
             if block.count("%") == block.count("\n") + 1:
                 values, unit = plain_numbers(scaled, self._mark), "%"
         if values is None:
-            cells = enumerate(block.split("\n"), start)
-            return np.array([self._cell(column, index, cell) for index, cell in cells])
+            # Each distinct cell is read once: a log may hold millions of TRUE and FALSE.
+            codes, cells = pd.factorize(np.array(block.split("\n"), dtype=object))
+            firsts = (start + np.unique(codes, return_index=True)[1]).tolist()
+            distinct = [self._cell(column, *first) for first in zip(firsts, cells, strict=True)]
+            return np.array(distinct)[codes]
         if values.any():
             self._units.setdefault(unit, (column, start + int((values != 0).argmax())))
         return values

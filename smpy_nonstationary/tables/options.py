@@ -17,13 +17,16 @@ def option(name: str, value: object = ...) -> str:
     >>> option("skip_rows", [7]), option("decimal", ",")
     ('skip_rows=[7] (--skip-rows 7)', "decimal=',' (--decimal ,)")
     """
-    flag = name.replace("_", "-")
-    if value is ...:
-        return f"{name}=... (--{flag} ...)"
+    return f"{name}={'...' if value is ... else repr(value)} ({flag(name, value)})"
+
+
+def flag(name: str, value: object) -> str:
+    """An option as it is typed in a shell."""
+    name = name.replace("_", "-")
     if isinstance(value, bool):
-        return f"{name}={value} (--{'' if value else 'no-'}{flag})"
-    words = [shlex.quote(str(word)) for word in (value if isinstance(value, list) else [value])]
-    return f"{name}={value!r} ({' '.join([f'--{flag}', *words])})"
+        return f"--{'' if value else 'no-'}{name}"
+    values = value if isinstance(value, list) else [value]
+    return " ".join([f"--{name}", *("..." if v is ... else shlex.quote(str(v)) for v in values)])
 
 
 def quoted(text: str) -> str:
@@ -39,6 +42,16 @@ def listed(items: Sequence[object], most: int = 12) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class RecordsError(ValueError):
+    """A file looks like a log or like counts. `read_table` adds the command that reads it so."""
+
+    def __init__(
+        self, finding: str, keywords: dict[str, str | int] | None = None, other_way: str = ""
+    ) -> None:
+        super().__init__(finding)
+        self.keywords, self.other_way = keywords or {}, other_way
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,9 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     transpose: bool | None = None
+    reward: str | int | None = None
+    successes: str | int | None = None
+    trials: str | int | None = None
 
     def __post_init__(self) -> None:
         choices = {
@@ -82,6 +98,38 @@ class Options:
             integer(f"each of {option('skip_rows')}", row)
         if self.separator is not None and len(self.separator) != 1:
             raise refusal(option("separator"), self.separator, "one character")
+        if self.are_records:
+            self._check_records()
+
+    @property
+    def are_records(self) -> bool:
+        """Whether the rows are a log or counts, and so hold only the arms that were played."""
+        return any(given is not None for given in (self.reward, self.successes, self.trials))
+
+    def _check_records(self) -> None:
+        if self.reward is not None:
+            self.refuse("a row with a reward is one trial of a log", "successes", "trials")
+        needed = ["arm"] if self.reward is not None else ["arm", "successes", "trials"]
+        kind = "a log" if self.reward is not None else "a file of counts"
+        if lacking := [option(name) for name in needed if getattr(self, name) is None]:
+            raise ValueError(f"{kind} also needs {' and '.join(lacking)}")
+        self.refuse(f"it is for a table of every arm's values, not {kind}", "value", "transpose")
+        if self.missing == "previous":
+            self.refuse(f"in {kind}, no value lasts until the next", "missing")
+
+    def advice(self, error: RecordsError, path: str | None) -> str:
+        """The error's whole message, with a command for a file. It keeps the options that apply."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        for name in ("value", "missing", "transpose"):
+            given.pop(name, None)
+        given = error.keywords | {k: v for k, v in given.items() if k not in error.keywords}
+        keywords = ", ".join(f"{name}={value!r}" for name, value in given.items())
+        way = f"give {keywords}."
+        if path is not None:
+            flags = " ".join(flag(name, value) for name, value in given.items())
+            command = f"smpy-nonstationary compare {shlex.quote(path)} {flags}"
+            way = f"run\n    {command}\nor from Python, {way}"
+        return f"{error}. If so, {way} {error.other_way}".rstrip()
 
     def refuse(self, reason: str, *names: str) -> None:
         """An option that would be ignored is an error."""

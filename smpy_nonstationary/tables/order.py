@@ -37,7 +37,7 @@ def order_of_rows(
         order, remark = np.argsort(keys, kind="stable"), " Rows were out of order, and were sorted."
     if repeats:
         remark += f" {counted(repeats, 'row')} with an earlier row's time count as further steps."
-    notes.append(_describe(time, clock, np.arange(len(keys))[order], reading) + remark)
+    notes.append(describe_time(time, clock, np.arange(len(keys))[order], reading) + remark)
     return order
 
 
@@ -58,7 +58,7 @@ def steps_of_rows(
         raise out_of_order(time, keys[longest], reading, longest)
     _, firsts, steps = np.unique(keys, return_index=True, return_inverse=True)
     remark = "" if (np.diff(firsts) > 0).all() else " The steps were sorted."
-    notes.append(_describe(time, clock, firsts, reading) + remark)
+    notes.append(describe_time(time, clock, firsts, reading) + remark)
     return steps
 
 
@@ -134,7 +134,7 @@ def _keys_of_rows(
     return keys
 
 
-def _describe(time: Column, clock: Column | None, in_order: Integers, reading: Reading) -> str:
+def describe_time(time: Column, clock: Column | None, in_order: Integers, reading: Reading) -> str:
     first, last = (quoted(time.cell(index)) for index in in_order[[0, -1]])
     named = f"{time} with {clock}" if clock else str(time)
     layout = f" ({reading.layout})" if reading.layout else ""

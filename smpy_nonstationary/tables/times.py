@@ -17,13 +17,13 @@ _MONTH = (
     r"|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
-_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
+CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
 _DAY = (
     r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/]\d\d?[-/]\d{2,4}|\d\d?[-/]\d{4}"
     r"|\d\d?\. ?\d\d?\. ?(?:\d{4}|\d\d)|\d{4}[- ]?[qwm]\d\d?|q\d[- ]\d{4}"
     rf"|(?:\d{{1,4}}\.?[- /]?)?{_MONTH}[- /]?\d{{1,4}}(?:,? \d{{4}}|-\d\d)?|\d\d?\.?[- ]{_MONTH}"
 )
-_DATE = re.compile(rf"(?:{_WEEKDAY})?(?:{_DAY})(?:[t, ]+{_CLOCK}.{{0,10}})?|{_CLOCK}", re.I)
+_DATE = re.compile(rf"(?:{_WEEKDAY})?(?:{_DAY})(?:[t, ]+{CLOCK}.{{0,10}})?|{CLOCK}", re.I)
 _TIME_WORDS = (
     "t|time|timestamp|ts|datetime|date|step|timestep|round|period|epoch|iteration|trial|seconds"
     "|minute|hour|day|weekday|week|month|quarter|year|datum|zeit|tag|woche|monat|jahr|jour|semaine"
@@ -51,7 +51,7 @@ _YEAR = r"(?:1[89]|20)\d\d"
 _YEAR_NAME = re.compile(r"\b(?:years?|yr|yy|[fc]y|jahr|année|año)(?![a-z])|^['’]\d", re.IGNORECASE)
 #: From the shortest span of time to the longest. Dates come second.
 _SPANS = {
-    0: _CLOCK,
+    0: CLOCK,
     2: r"(?:\d{4}[- ]?)?(?:week|woche|semaine|semana|wk|k?w) ?\d\d?",
     3: rf"{_MONTH}(?:[- ]\d{{4}})?|\d{{4}}[-/m]\d\d?|\d\d?[-/]\d{{4}}",
     4: r"(?:\d{2,4}[- ]?)?(?:q|qtr|quarter) ?[1-4](?:[- ]'?\d{2,4})?",
@@ -70,7 +70,7 @@ def is_date(cell: str) -> bool:
 
 
 def is_clock(cell: str) -> bool:
-    return bool(re.fullmatch(_CLOCK, cell, re.IGNORECASE))
+    return bool(re.fullmatch(CLOCK, cell, re.IGNORECASE))
 
 
 def is_year(cell: str) -> bool:
@@ -141,7 +141,7 @@ def _date_readings(labels: Texts, layouts: tuple[str, ...], model: int = 0) -> l
         _seconds(labels[first], "ISO8601")
     ):
         return [Reading(_seconds(labels, "ISO8601"), "ISO 8601")]
-    parts = pd.Series(labels).str.extract(rf"(?i)^(?:{_WEEKDAY})?(.*?)(?:[t, ]*({_CLOCK}))?$")
+    parts = pd.Series(labels).str.extract(rf"(?i)^(?:{_WEEKDAY})?(.*?)(?:[t, ]*({CLOCK}))?$")
     # Spreadsheets leave out the clock at midnight. pandas' "mixed" format is six times slower.
     codes, clocks = pd.factorize("1970-01-01 " + parts[1].fillna("0:00").str.replace(",", "."))
     within_day = np.fmin.reduce([_seconds(clocks, layout) for layout in _CLOCK_FORMATS])[codes]

@@ -86,18 +86,21 @@ def _refuse_longer_spans(column: Column) -> None:
     usual, count = collections.Counter(map(span_of, column.sample or [""])).most_common(1)[0]
     if usual is None or 2 * count <= len(column.sample):
         return
-    codes, labels = column.labels
-    # Dates are many, and the longer spans are those of another shape.
-    shapes = "\n".join(labels).translate(_DIGITS_ALIKE).split("\n")
-    examples = dict(zip(shapes, labels, strict=True))
-    longer = {shape for shape, label in examples.items() if (span_of(label) or 0) > usual}
-    if longer:
-        found = np.flatnonzero(np.array([shape in longer for shape in shapes])[codes])
+    are_longer = [_spans_more(piece, usual) for piece in column.pieces()]
+    if len(found := np.flatnonzero(np.concatenate(are_longer))):
         raise column.fault(
             int(found[0]),
             "spans more time than the other rows, so it seems to be a subtotal or a heading. "
             f"Mend it, or {column.leave_out(found)}",
         )
+
+
+def _spans_more(column: Column, usual: int) -> Booleans:
+    # Dates are many, and the longer spans are those of another shape.
+    shapes = "\n".join(column.blocks).translate(_DIGITS_ALIKE).split("\n")
+    examples = dict(zip(shapes, column.cells(), strict=True))
+    longer = {shape for shape, cell in examples.items() if (span_of(cell) or 0) > usual}
+    return np.fromiter(map(longer.__contains__, shapes), bool, len(shapes))
 
 
 def refuse_sums_of_steps(values: Floats, rows: Integers | None, options: Options) -> None:

@@ -11,7 +11,8 @@ from .column import Column
 from .cycles import direction
 from .numbers import has_numbers, is_missing, is_number, plain_numbers
 from .options import Options, listed, option, quoted
-from .roles import ARM_NAME, Roles, pick
+from .roles import ARM_NAME, pick
+from .time_column import Roles
 from .times import holds_dates, is_index_name, is_time_label, is_time_name, span_of
 from .totals import SUMMARY_NAME, is_total_name
 

@@ -1,15 +1,17 @@
 """The two baselines of `compare`, which learn nothing."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ...kernels.compiler import kernel
 from ...kernels.generator import uniform
 from ...policies.core.base import KernelPolicy
 from ...policies.core.state import State
+from ...policies.core.stepping import is_allowed
 
 
 class Baseline(KernelPolicy):
-    """For whole games only: it does not choose within a subset of the arms."""
+    """A policy that no reward changes."""
 
     @staticmethod
     @kernel
@@ -18,26 +20,34 @@ class Baseline(KernelPolicy):
 
 
 class BestFixedArm(Baseline):
-    """Always `arm`, which the caller found in hindsight."""
+    """Always `arm`, which the caller found in hindsight. While it does not exist, the first of
+    `fallbacks` that does."""
 
-    def __init__(self, nbArms: int, arm: int) -> None:
+    def __init__(self, nbArms: int, arm: int, fallbacks: Sequence[int] = ()) -> None:
         super().__init__(nbArms)
         self.arm = self._checked_arm(arm)
+        self.fallbacks = list(map(self._checked_arm, fallbacks))
 
     def __str__(self) -> str:
         return "Best fixed arm"
 
     def new_state(self) -> State:
-        return self.allocate({"arm": self.arm}, {})
+        state = self.allocate({}, {"preferred": 0})
+        order = dict.fromkeys([self.arm, *self.fallbacks, *range(self.nbArms)])
+        state.arms["preferred"] = list(order)
+        return state
 
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
-        return int(s.head.arm)
+        place = 0
+        while not is_allowed(allowed, s.arms[place].preferred):
+            place += 1
+        return int(s.arms[place].preferred)
 
 
 class UniformPlay(Baseline):
-    """An arm drawn uniformly at each step."""
+    """An available arm, drawn uniformly at each step."""
 
     def __str__(self) -> str:
         return "Uniform play"
@@ -48,4 +58,6 @@ class UniformPlay(Baseline):
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
-        return int(uniform(s.head) * len(s.arms))
+        while not is_allowed(allowed, arm := int(uniform(s.head) * len(s.arms))):
+            pass
+        return arm

@@ -11,7 +11,7 @@ from ...policies.self_tuning import SelfTuningUCB
 from ...policies.thompson import DTS
 from ...theory import memory_length
 from .baselines import BestFixedArm, UniformPlay
-from .scale import Scale
+from .problem import Problem
 
 Kind = Literal["forgets", "stationary", "best_fixed", "uniform"]
 
@@ -35,6 +35,9 @@ class Candidate(NamedTuple):
         return ", ".join(f"{name}={value!r}" for name, value in self.params.items())
 
 
+FOR_LATE_REWARDS = Candidate("forgets", SelfTuningUCB, {})
+
+
 def _short(value: float) -> float:
     """Few digits, so that the printed recommendation is exactly the policy that ran."""
     return float(f"{value:.4g}")
@@ -54,10 +57,10 @@ def longer_windows(window: int, horizon: int) -> list[int]:
     return [length for length in lengths if length <= (horizon + 1) // 2]
 
 
-def candidates_for(
-    nbArms: int, horizon: int, scale: Scale, variation: float, best_arm: int
-) -> list[Candidate]:
-    """The policies and the two baselines. `variation` is in the table's units."""
+def candidates_for(problem: Problem, is_late: bool) -> list[Candidate]:
+    """The policies and the two baselines. `is_late` adds the one that is made for late rewards."""
+    nbArms, horizon = len(problem.rewards), problem.horizon
+    scale, variation = problem.scale, problem.variation
 
     def tuned(lower: float, amplitude: float) -> dict[str, Any]:
         # The theory starts at V = 1/K. With less, we would not see what forgetting costs.
@@ -94,8 +97,11 @@ def candidates_for(
             Candidate("forgets", SlidingWindowRobustMOSS, robust),
             Candidate("stationary", RobustMOSS, without(robust, "variation_budget"), "Robust MOSS"),
         ]
+    best, *others = problem.preference
+    fallbacks = {} if problem.available is None else {"fallbacks": others}
     return [
         *chosen,
-        Candidate("best_fixed", BestFixedArm, {"arm": best_arm}),
+        *[FOR_LATE_REWARDS] * is_late,
+        Candidate("best_fixed", BestFixedArm, {"arm": best, **fallbacks}),
         Candidate("uniform", UniformPlay, {}),
     ]

@@ -1,7 +1,5 @@
-"""What `compare` found, as numbers and in words."""
+"""What `compare` found, as users are given it."""
 
-import html
-import textwrap
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,27 +9,16 @@ from matplotlib.figure import Figure
 from ...plots.palette import Colors
 from ...results.results import Results
 from ...results.statistics import Estimate
-from ...tables.options import counted, option, quoted
-from ...utils.text import (
-    NOT_TEX,
-    all_letters,
-    for_printing,
-    markdown_safe,
-    markdown_table,
-    plain,
-    show_number,
-)
+from ...utils.text import all_letters, for_printing, markdown_safe
 from . import figures
-from .candidates import Candidate, Kind
-from .problem import TableProblem
-from .verdict import SHUFFLES, Verdict
-
-_FORGETS = {"forgets": "yes", "stationary": "no"}
-_WRAPPER = textwrap.TextWrapper(100, "", "  ", break_long_words=False, break_on_hyphens=False)
-
-
-def wrapped(paragraphs: list[str]) -> str:
-    return "\n".join(map(_WRAPPER.fill, paragraphs))
+from .candidates import FOR_LATE_REWARDS
+from .counts_problem import CountsProblem
+from .estimate import MeansEstimate
+from .evidence import table_of_arms, table_of_changes
+from .formats import as_html, as_markdown, as_text
+from .problem import Problem
+from .table_problem import TableProblem
+from .wording import Findings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,9 +40,32 @@ class Comparison:
     """
 
     results: Results
-    _problem: TableProblem
-    _candidates: list[Candidate]
-    _verdict: Verdict
+    _findings: Findings
+
+    @property
+    def _problem(self) -> Problem:
+        return self._findings.problem
+
+    @property
+    def best_arm(self) -> str:
+        """The arm with the best mean over the whole of the data.
+
+        Every step or trial weighs the same, whichever arm it went to. Arms that exist at different
+        times are compared only while they exist together.
+
+        Returns
+        -------
+        str
+            Its name. The report says if it is not the best at the end of a log, or may not be best.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> sn.compare(table, noise="none", repetitions=2, n_jobs=1).best_arm
+        'red'
+        """
+        return self._problem.data.names[self._problem.preference[0]]
 
     @property
     def variation_budget(self) -> float:
@@ -83,8 +93,8 @@ class Comparison:
         Returns
         -------
         bool
-            True if the table drifts, and the interval of `gain` lies above both 0 and the
-            gain on shuffled rows.
+            True if the data drift, and the interval of `gain` lies above both 0 and the gain
+            that remains without the drift.
 
         Examples
         --------
@@ -94,7 +104,7 @@ class Comparison:
         >>> comparison.forgetting_pays == (comparison.gain.low > 0)
         True
         """
-        return self._verdict.pays
+        return self._findings.verdict.pays
 
     @property
     def gain(self) -> Estimate:
@@ -115,7 +125,7 @@ class Comparison:
         >>> low <= value <= high
         True
         """
-        return self._verdict.gain
+        return self._findings.verdict.gain
 
     @property
     def recommended(self) -> dict[str, object]:
@@ -135,7 +145,7 @@ class Comparison:
         >>> entry["archtype"](2, **entry["params"]).nbArms
         2
         """
-        return self._candidates[self._verdict.winner].entry
+        return self._findings.candidates[self._findings.verdict.winner].entry
 
     def ranking(self) -> pd.DataFrame:
         """Rank the policies and the baselines by their regret.
@@ -156,21 +166,85 @@ class Comparison:
         >>> round(float(regret["Best fixed arm"]))
         90
         """
-        table = self.results.summary()
-        regret = table["mean_regret"]
-        return (
-            table.assign(
-                policy=table["policy"].map(plain),
-                forgets=[_FORGETS.get(candidate.kind, "") for candidate in self._candidates],
-                gain_over_fixed=regret[self._place_of("best_fixed")] - regret,
-            )
-            .sort_values("rank", kind="stable")
-            .set_index("rank")
-            .loc[:, ["policy", "forgets", "mean_regret", "ci_low", "ci_high", "gain_over_fixed"]]
-        )
+        return self._findings.ranking()
+
+    def arms(self) -> pd.DataFrame:
+        """Describe each arm of a log or of counts.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by the arms' names, the best first. It has `trials`; their `mean` with its 95%
+            interval (`ci_low`, `ci_high`); `estimate`, the mean over time by which arms are
+            ordered; the number of `changes`; `least_change`, the size of a change halfway that
+            would be found nine times in ten; `enough_data`; and the `first` and `last` times at
+            which the arm exists.
+
+        Raises
+        ------
+        ValueError
+            For a table of every arm's values, from which nothing is estimated.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> log = pd.DataFrame({"route": ["a", "b"] * 200, "paid": [1, 0, 1, 1] * 100})
+        >>> sn.compare(log, arm="route", reward="paid", repetitions=2).arms()["mean"].to_dict()
+        {'a': 1.0, 'b': 0.5}
+        """
+        return table_of_arms(self._estimate(), self._problem.preference)
+
+    def changes(self) -> pd.DataFrame:
+        """List the changes that were found in a log or in counts.
+
+        Returns
+        -------
+        pandas.DataFrame
+            From the earliest. It has the `arm`, the `time` as the file writes it, the number of
+            the `trial` among those of all arms, from 0, and the arm's mean `before` and `after`.
+
+        Raises
+        ------
+        ValueError
+            For a table of every arm's values, from which nothing is estimated.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> log = pd.DataFrame({"route": ["a", "b"] * 200, "paid": [1] * 200 + [1, 0] * 100})
+        >>> sn.compare(log, arm="route", reward="paid", repetitions=2).changes().values.tolist()
+        [['b', 'row 202', 201, 1.0, 0.0]]
+        """
+        return table_of_changes(self._estimate())
+
+    def _estimate(self) -> MeansEstimate:
+        if not isinstance(self._problem, CountsProblem):
+            raise ValueError("only a log or counts have an estimate: a table is played as it is")
+        return self._problem.estimate
+
+    def in_batches(self) -> pd.DataFrame:
+        """Show how the recommended policy does if its rewards come in batches.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by the size of a batch, it has the mean regret of the `recommended` policy and
+            of `SelfTuningBatchUCB`. It is empty if `batch` or `delay` was given.
+
+        Examples
+        --------
+        >>> import smpy_nonstationary as sn
+        >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
+        >>> sn.compare(table, noise="none", repetitions=2, n_jobs=1).in_batches().index.tolist()
+        [60]
+        """
+        tried = self._findings.in_batches
+        sizes = pd.Index([lateness.batch for lateness in tried.batches], name="batch")
+        columns = ["recommended", FOR_LATE_REWARDS.archtype.__name__]
+        return pd.DataFrame(tried.regrets, sizes, columns)
 
     def plot_table(self, *, ax: Axes | None = None, colors: Colors = None) -> Figure:
-        """Plot each arm's values over time, averaged over blocks of rows.
+        """Plot each arm's values over time, averaged over blocks, and any estimate over them.
 
         Parameters
         ----------
@@ -182,7 +256,7 @@ class Comparison:
         Returns
         -------
         matplotlib.figure.Figure
-            A line for each arm, up to the best 12.
+            A line for each arm, up to the best 12 of a table, or 6 of a log or of counts.
 
         Examples
         --------
@@ -192,6 +266,9 @@ class Comparison:
         >>> len(comparison.plot_table().axes[0].lines)
         2
         """
+        if isinstance(self._problem, CountsProblem):
+            return figures.plot_estimate(self._problem, ax, colors)
+        assert isinstance(self._problem, TableProblem)
         return figures.plot_table(self._problem, ax, colors)
 
     def plot_gain(self, *, ax: Axes | None = None, colors: Colors = None) -> Figure:
@@ -217,84 +294,7 @@ class Comparison:
         >>> comparison.plot_gain().axes[0].get_xlabel()
         'Step $t$'
         """
-        return figures.plot_gain(self.results, self._place_of("best_fixed"), ax, colors)
-
-    def _place_of(self, kind: Kind) -> int:
-        return [candidate.kind for candidate in self._candidates].index(kind)
-
-    def _name(self, policy: int) -> str:
-        return plain(self.results.labels[policy])
-
-    def _regret(self, policy: int) -> float:
-        return float(self.results.final_regret[0, policy].mean())
-
-    def _how_measured(self) -> list[str]:
-        problem, results = self._problem, self.results
-        size = f"{counted(results.horizon, 'step')}, {counted(results.repetitions, 'repetition')}"
-        text = (
-            f"Regret is in the table's units, summed over the game ({size}, seed {results.seed})."
-        )
-        if problem.noise is None:
-            text += (
-                " It is measured against the best value of each row, noise included, which no "
-                "policy can reach: read the differences, not the level. Every repetition replays "
-                "the same rows, so ci_low and ci_high cover only a policy's own random choices."
-            )
-        else:
-            text += " It is measured against the best mean at each step, with 95% intervals."
-        best = quoted(problem.table.names[problem.best_arm])
-        fixed = f"gain_over_fixed is what a policy collects beyond always playing {best}"
-        return [text, f"{fixed}, the best fixed arm in hindsight."]
-
-    def _on_forgetting(self) -> str:
-        verdict = self._verdict
-        gain, shuffled = verdict.gain, verdict.shuffled_gain
-        lead = (
-            f"The best policy that forgets, {self._name(verdict.best_forgetting)}, collects "
-            f"{show_number(abs(gain.value))} {'more' if gain.value >= 0 else 'less'} than the best "
-            f"that does not, {self._name(verdict.best_stationary)}"
-        )
-        if gain.low != gain.low:
-            return f"One repetition gives no verdict on forgetting. {lead}."
-        luck = "" if shuffled is None else f", with the luck of {SHUFFLES} shuffles of the rows"
-        lead += f" (95% interval of the gain: {show_number(gain.low)} to {show_number(gain.high)}"
-        lead += f"{luck})."
-        if verdict.pays:
-            return f"Forgetting pays on this data. {lead}"
-        if gain.high <= 0:
-            return f"Forgetting gains nothing on this data. {lead}"
-        if self._problem.seems_stationary:
-            cause = " Such a lead comes from luck, or from how it explores." * (gain.value > 0)
-            return f"Forgetting gains nothing on this data, which shows no drift. {lead}{cause}"
-        text = f"Forgetting gains nothing on this data that can be told from luck. {lead}"
-        if verdict.leads:
-            text = f"Forgetting is ahead on this data, but that may be luck. {lead}"
-        if gain.low > 0 and shuffled is not None:
-            text += f" It also gains {show_number(shuffled)} on shuffled rows, which have no drift."
-        if shuffled is None:
-            text += f" More {option('repetitions')} would narrow the interval."
-        return text
-
-    def _conclusion(self) -> list[str]:
-        winner, problem = self._verdict.winner, self._problem
-        candidate, regret = self._candidates[winner], self._regret(winner)
-        lead = self._regret(self._place_of("best_fixed")) - regret
-        advice = (
-            f"Recommended: {self._name(winner)}, which collected {show_number(abs(lead))} "
-            f"{'more' if lead >= 0 else 'less'} than the best fixed arm."
-        )
-        if regret >= self._regret(self._place_of("uniform")):
-            advice += " It did no better than uniform play, so this table gives it little support."
-        elif lead < 0:
-            advice += " If you could have known that arm in advance, playing it was better."
-        arguments = ", ".join(filter(None, [str(len(problem.rewards)), candidate.call]))
-        call = f"sn.{candidate.archtype.__name__}({arguments})"
-        if problem.lower_is_better:
-            is_coin = bool(problem.noise and problem.noise.is_coin)
-            call += f", given {'1 ' * is_coin}minus each value"
-        tuning = "It was tuned and picked on this very table, so expect less on new data."
-        cautions = [f"Caution: {caution}" for caution in problem.cautions]
-        return [self._on_forgetting(), f"{advice} {tuning}", call, *cautions]
+        return figures.plot_gain(self.results, self._findings.place_of("best_fixed"), ax, colors)
 
     @for_printing
     def findings(self) -> str:
@@ -313,9 +313,7 @@ class Comparison:
         >>> print(comparison.findings()[:29])
         The values are taken as means
         """
-        ranking = self.ranking().reset_index().to_string(index=False, float_format=show_number)
-        parts = wrapped(self._problem.account), ranking, wrapped(self._how_measured())
-        return "\n\n".join([*parts, wrapped(self._conclusion())])
+        return as_text(self._findings.sections())
 
     @all_letters()
     def as_markdown(self) -> str:
@@ -334,34 +332,25 @@ class Comparison:
         >>> comparison.as_markdown().splitlines()[0]
         '# Policies on the table'
         """
-
-        def bullets(lines: list[str]) -> str:
-            return "\n".join(f"- {markdown_safe(line)}" for line in lines)
-
+        found, data = self._findings, self._problem.data
         parts = [
-            f"# Policies on {markdown_safe(self._problem.table.source)}",
-            *map(markdown_safe, self._conclusion()),
+            f"# Policies on {markdown_safe(data.source)}",
+            as_markdown(found.conclusion()),
             "## Ranking",
-            markdown_table(self.ranking().reset_index()),
-            *map(markdown_safe, self._how_measured()),
+            as_markdown([self.ranking().reset_index(), *found.how_measured()]),
             "![Gain over the best fixed arm](gain.png)",
             "## What was read",
-            bullets(repr(self._problem.table).splitlines()),
-            "![The table](table.png)",
+            "\n".join(f"- {markdown_safe(line)}" for line in repr(data).splitlines()),
+            as_markdown(found.evidence()),
+            "![The data](table.png)",
             "## How it was played",
-            bullets(self._problem.account),
+            "\n".join(f"- {markdown_safe(line)}" for line in self._problem.account),
         ]
-        return "\n\n".join(parts) + "\n"
+        return "\n\n".join(filter(None, parts)) + "\n"
 
     @for_printing
     def __repr__(self) -> str:
-        return f"{wrapped(repr(self._problem.table).splitlines())}\n\n{self.findings()}"
+        return as_text([repr(self._problem.data).splitlines(), *self._findings.sections()])
 
     def _repr_html_(self) -> str:
-        def paragraphs(lines: list[str]) -> str:
-            opening = f'<p class="{NOT_TEX}">'
-            return "".join(f"{opening}{html.escape(line)}</p>" for line in lines)
-
-        ranking = self.ranking().to_html(float_format=show_number, border=0, classes=NOT_TEX)
-        after = paragraphs(self._how_measured() + self._conclusion())
-        return f"{paragraphs(self._problem.account)}{ranking}{after}"
+        return "".join(map(as_html, self._findings.sections()))
