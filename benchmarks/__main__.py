@@ -8,6 +8,7 @@ import pandas as pd
 import smpy_nonstationary as sn
 from smpy_nonstationary.utils.text import markdown_table
 
+from .feedback import late_rewards
 from .peers import cores, others, peers, stepping
 from .problems import own_noise, random_problems, records
 from .restarting import long_detection, restarting
@@ -17,7 +18,7 @@ from .windows import long_games, windows
 BENCHMARKS = {
     f.__name__: f
     for f in (
-        *(peers, others, stepping, cores, random_problems, own_noise, records),
+        *(peers, others, stepping, cores, random_problems, own_noise, records, late_rewards),
         *(restarting, long_detection, windows, long_games),
         *(growth, window, memory, startup),
     )

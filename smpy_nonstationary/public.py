@@ -3,6 +3,7 @@
 from . import theory
 from .engine.evaluator import FastEvaluator
 from .engine.simulation import PolicyFailedWarning, simulate
+from .environments.feedback import Batched, Delayed
 from .environments.mean_path import MeanPath
 from .environments.noise import (
     BernoulliNoise,
@@ -75,9 +76,11 @@ __all__ = [
     "UCB1",
     "WSWA",
     "ADRBandit",
+    "Batched",
     "BernoulliNoise",
     "BetaThompson",
     "ClippedRewardWarning",
+    "Delayed",
     "DiscountedGaussianThompson",
     "DiscountedKLUCB",
     "EfficientFEWA",

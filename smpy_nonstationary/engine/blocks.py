@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..environments.base import ChangingMAB
+from ..environments.feedback import DueSteps
 from ..environments.noise import NoiseStreams, rule_of
 from ..environments.rewards import RewardRule
-from ..utils.arrays import Floats, Integers, Keys
+from ..kernels.streams import Role, Streams
+from ..utils.arrays import Booleans, Floats, Integers
 
 _BLOCK_STEPS = 2**16  # over all the repetitions of a chunk; larger arrays cost page faults
 _BLOCK_MEANS = 2**20
@@ -22,6 +24,8 @@ class Block(NamedTuple):
     oracle: Floats  # (instances, steps)
     shocks: Floats  # (steps, repetitions)
     scales: Floats | None  # (instances, arms, steps), if the noise's size varies
+    available: Booleans | None  # (instances, steps, arms), if some arm is ever absent
+    due: Integers | None  # (steps, 1 or repetitions): when each reward is given, if they are late
 
 
 class Moves(NamedTuple):
@@ -34,14 +38,20 @@ class Moves(NamedTuple):
 def kind_of(instance: ChangingMAB) -> tuple[object, ...]:
     """Instances of one kind can be played side by side."""
     rule = rule_of(instance.noise)
-    return rule.is_coin, rule.scales is None, rule.draw
+    rules = instance._late_feedback, instance._has_absences
+    return rule.is_coin, rule.scales is None, rule.draw, *rules
 
 
 class Blocks:
     """Cuts the games on `instances`, which are all of one kind, into blocks."""
 
-    def __init__(self, instances: Sequence[ChangingMAB], noise_keys: Keys, horizon: int) -> None:
-        self.instances, self.lanes, self.horizon = instances, len(noise_keys), horizon
+    def __init__(
+        self, instances: Sequence[ChangingMAB], streams: Streams, repetitions: range, horizon: int
+    ) -> None:
+        self.instances, self.lanes, self.horizon = instances, len(repetitions), horizon
+        noise_keys, feedback = streams.keys(Role.NOISE, repetitions), instances[0]._late_feedback
+        delay_keys = streams.keys(Role.DELAYS, repetitions)
+        self.due_steps = DueSteps(feedback, delay_keys, horizon) if feedback else None
         self.rested, self.nbArms = instances[0].rested, instances[0].nbArms
         self.rules: list[RewardRule] = [rule_of(instance.noise) for instance in instances]
         noises = [instance.noise for instance in instances]
@@ -67,7 +77,12 @@ class Blocks:
         if self.rules[0].scales is not None:
             scales = np.array([rule.scales_of(start, stop) for rule in self.rules])
         drawn = shocks[0] if len(shocks) == 1 else np.hstack(shocks)
-        return Block(start, means, oracle, drawn, scales)
+        due = self.due_steps.next(stop - start) if self.due_steps else None
+        return Block(start, means, oracle, drawn, scales, self._available(start, stop), due)
+
+    def _available(self, start: int, stop: int) -> Booleans | None:
+        tables = [instance._availability for instance in self.instances if instance._availability]
+        return np.array([table.at(np.arange(start, stop)) for table in tables]) if tables else None
 
     def _means(self, start: int, stop: int) -> tuple[Floats, Floats]:
         if len(self.instances) == 1:

@@ -5,17 +5,18 @@ import math
 import threading
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from ..environments.base import ChangingMAB
 from ..host.modules import is_the_hosts
 from ..host.repetition import quiet
-from ..kernels.streams import Role
 from ..policies.core.base import KernelPolicy
 from ..policies.core.state import State
 from ..results.results import Failure
 from .blocks import Blocks, kind_of
 from .host_games import play_through_host
 from .job import Chunk, Job, PolicyError, Route, is_compiled
+from .late_rewards import calendar_bytes
 from .scoring import Scorer
 from .steppers import CompiledStepper, PythonStepper, layout_of, starting_state
 
@@ -42,6 +43,8 @@ def chunk_size(jobs: Jobs, repetitions: int, shares: int) -> int:
     if job.route is Route.COMPILED:
         work = job.horizon * max(1, job.environment.nbArms // 4)
         kept = 12 * job.horizon if {"choices", "rewards"} & set(job.record) else 0
+        if feedback := job.instance(0)._late_feedback:
+            kept += calendar_bytes(min(feedback._longest_wait, job.horizon))
         footprint = sum(starting_state(j.policy, j.horizon).nbytes + kept for j in jobs.values())
         # At least 50 lanes, so that they share the cost of computing each block of means.
         size = min(max(2**21 // work, 50), 400)
@@ -69,7 +72,7 @@ def play_chunk(jobs: Jobs, repetitions: range, cancellation: Cancellation) -> li
 
 
 def _blocks_of(job: Job, instances: list[ChangingMAB], repetitions: range) -> Blocks:
-    return Blocks(instances, job.streams.keys(Role.NOISE, repetitions), job.horizon)
+    return Blocks(instances, job.streams, repetitions, job.horizon)
 
 
 def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk | Failure:
@@ -111,7 +114,7 @@ def _starts(
     job: Job, instances: list[ChangingMAB], repetitions: range
 ) -> list[tuple[KernelPolicy, State]] | Failure:
     """The policy and its starting state: one for all the instances, or one for each."""
-    starts = []
+    starts: list[tuple[Any, State]] = []
     for repetition, instance in zip(
         repetitions, instances[: None if job.recipe else 1], strict=False
     ):

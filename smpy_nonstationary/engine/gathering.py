@@ -62,7 +62,7 @@ def _described(job: Job, pulls: Floats, digest: str) -> EnvironmentResults:
         if rested:
             instances = env._instances() if job.is_random else [env]
             oracle_pulls = np.mean([one.oracle_pulls(job.horizon) for one in instances], axis=0)
-        means = means if job.is_random else env.means_at(columns)
+        means = means if job.is_random else env._means_on_offer(columns)
     else:
         name = " ".join(plain(env.reprarms(latex=False)).split())
         arm_names, rested = [f"arm {arm}" for arm in range(env.nbArms)], False

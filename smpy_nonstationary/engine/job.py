@@ -2,7 +2,7 @@
 
 import enum
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 from ..host.classes import MAB
 from ..host.games import Game
@@ -22,14 +22,17 @@ class Route(enum.Enum):
     HOST = "the host's loop"
 
 
-def is_compiled(policy: object) -> bool:
+def is_compiled(policy: object) -> TypeGuard[KernelPolicy]:
     return isinstance(policy, KernelPolicy) and not policy.overrides()
 
 
 def route_of(policy: Policy | Team, environment: MAB) -> Route:
     if isinstance(policy, list) or draws_its_own_rewards(environment):
         return Route.HOST
-    return Route.COMPILED if is_compiled(policy) else Route.PYTHON
+    if not is_compiled(policy):
+        return Route.PYTHON
+    is_replaced = environment._has_absences and policy.overrides("choiceFromSubSet")
+    return Route.PYTHON if is_replaced else Route.COMPILED
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -12,14 +12,15 @@ from ..kernels.streams import Role
 from ..policies.core.base import KernelPolicy
 from ..policies.core.state import State
 from ..utils.arguments import refusal
-from ..utils.arrays import Integers, Records
+from ..utils.arrays import Floats, Integers, Records
 from . import loop
 from .blocks import Block, Blocks, Moves
 from .job import Job, PolicyError
+from .late_rewards import new_calendars
 
 _CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of the cache
 _ADVICE = "Is each a static method marked @kernel? NUMBA_DISABLE_JIT=1 runs them as Python"
-_KERNELS = ("choose", "arm_index", "update")
+_KERNELS = ("choose", "arm_index", "note_choice", "update")
 
 
 def starting_state(built: object, horizon: int) -> State:
@@ -77,6 +78,11 @@ class CompiledStepper:
         self._counts_restarts = "restarts" in (heads.dtype.names or ())
         self._restarts = heads["restarts"].ravel().copy() if self._counts_restarts else np.empty(0)
         self.restart_steps: list[list[int]] = [[] for _ in repetitions]
+        self._awaited: tuple[Records | None, Floats | None] = None, None
+        if blocks.due_steps:
+            calendars = new_calendars(lanes, blocks.due_steps.longest_wait)
+            is_weighing = "offered_probability" in (heads.dtype.names or ())
+            self._awaited = calendars, np.empty(calendars.shape) if is_weighing else None
         self._width = 10 if self._states.table[0].nbytes < _CACHE_BYTES else 1
         kernels = {name: getattr(policy, name) for name in _KERNELS}
         self._play = entry_point(loop.play, *self._states, **kernels)
@@ -89,7 +95,8 @@ class CompiledStepper:
         shape, rule = block.shocks.shape, self._blocks.rules[0]
         moves = Moves(np.empty(shape, np.uint32), np.empty(shape))
         restarts = np.empty(shape, np.int32) if self._counts_restarts else None
-        given = block.means, block.shocks, block.scales, rule.draw, block.start
+        rules = *self._awaited, block.available, block.due
+        given = *rules, block.means, block.shocks, block.scales, rule.draw, block.start
         settings = self._blocks.rested, rule.is_coin, self._width
         try:
             lane, step, arm = self._play(
@@ -101,6 +108,8 @@ class CompiledStepper:
         if lane >= 0:
             cause = f"its kernel chose arm {arm}, or its indexes are NaN"
             if 0 <= arm < self._blocks.nbArms:
+                cause = f"its kernel chose arm {arm}, which is not available"
+            elif arm == loop.BAD_REWARD:
                 cause = (
                     "the reward is not finite, as drawn or after rescaling by lower and amplitude"
                 )
@@ -127,9 +136,8 @@ class PythonStepper:
         self._job, self._repetition, self._blocks = job, repetition, blocks
         self.pulls = np.zeros((1, blocks.nbArms), dtype=np.int64)
         try:
-            self._policy = job.watched(
-                job.fresh_policy(blocks.instances[0], repetition), repetition
-            )
+            instance = blocks.instances[0]
+            self._policy = job.watched(job.fresh_policy(instance, repetition), instance, repetition)
             self._policy.startGame()
         except Exception as error:
             raise PolicyError.at(job, repetition, 0, error) from error

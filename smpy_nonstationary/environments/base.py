@@ -19,6 +19,8 @@ from ..utils.arguments import integer, refusal
 from ..utils.arrays import Booleans, Floats, Integers
 from ..utils.text import literal
 from .arm import ChangingArm
+from .availability import Availability
+from .feedback import DueSteps, Feedback, checked_feedback
 from .host_interface import NonstationaryMAB
 from .noise import NoiseStreams, check_covers, check_noise, check_probability, is_users, rule_of
 
@@ -34,22 +36,66 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
 
     rested: ClassVar[bool]
     _shocks: Floats | None = None
+    _feedback: Feedback | None = None
+    _availability: Availability | None = None
 
     def __init__(
-        self, arms: Sequence[ChangingArm], name: str | None, arm_names: Sequence[str] | None
+        self,
+        arms: Sequence[ChangingArm],
+        name: str | None,
+        arm_names: Sequence[str] | None,
+        feedback: Feedback | None = None,
     ) -> None:
+        self.feedback = feedback
         self.arms = list(arms)
         self.nbArms = len(arms)
         self.noise = arms[0].noise
         self.means = np.array([arm.mean for arm in arms])
         kind = "Rotting" if self.rested else "Restless"
-        self.name = f"{kind} arms, {self.noise}" if name is None else str(name)
+        lateness = f", {feedback}" if self._is_late else ""
+        self.name = f"{kind} arms, {self.noise}{lateness}" if name is None else str(name)
         if arm_names is not None and len(arm_names) != self.nbArms:
             raise refusal("arm_names", arm_names, f"{self.nbArms} names")
         default_names = (f"arm {arm}" for arm in range(self.nbArms))
         self.arm_names = [str(name) for name in (default_names if arm_names is None else arm_names)]
         self._own_arms = tuple(arms)
         check_covers(self.noise, self.nbArms, 1)
+
+    @property
+    def feedback(self) -> Feedback | None:
+        """When the rewards reach a policy: a `Delayed`, a `Batched`, or None for at once."""
+        return self._feedback
+
+    @feedback.setter
+    def feedback(self, feedback: Feedback | None) -> None:
+        self._feedback = checked_feedback(feedback)
+
+    @property
+    def _late_feedback(self) -> Feedback | None:
+        """None also for `Delayed(0)` and `Batched(1)`, which are played as instant feedback is."""
+        return self._feedback if self._feedback and self._feedback._longest_wait else None
+
+    @property
+    def _is_late(self) -> bool:
+        return self._late_feedback is not None
+
+    @property
+    def _has_absences(self) -> bool:
+        return self._availability is not None
+
+    def _due_steps(self, key: int, horizon: int) -> Iterable[int] | None:
+        feedback = self._late_feedback
+        return DueSteps(feedback, [key], horizon) if feedback else None
+
+    def _available_arms(self) -> Iterable[list[int]] | None:
+        return self._availability
+
+    def _means_on_offer(self, columns: Integers) -> Floats:
+        """`means_at`, with NaN for an arm that is not available."""
+        means = self.means_at(columns)
+        if self._availability is None:
+            return means
+        return np.where(self._availability.at(columns).T, means, np.nan)
 
     @property
     def _has_own_draw(self) -> bool:
@@ -85,7 +131,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     @property
     def _nbytes(self) -> int:
         """Roughly, the memory that it holds."""
-        holders = (self, self.noise, getattr(self, "path", None), getattr(self, "_decays", None))
+        holders = (self, self.noise, self._availability, *map(vars(self).get, ("path", "_decays")))
         values = (value for holder in holders if holder for value in vars(holder).values())
         return 2000 * self.nbArms + sum(v.nbytes for v in values if isinstance(v, np.ndarray))
 
@@ -225,7 +271,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         """Arrays that change whenever the means do."""
 
     def digest(self, horizon: int) -> str:
-        """A hash of the noise and the means, which goes into a run's fingerprint.
+        """A hash of the means, the noise and the rules, which goes into a run's fingerprint.
 
         Parameters
         ----------
@@ -250,6 +296,10 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         )
         for array in self._identity(horizon):
             digest.update(np.ascontiguousarray(array).data)
+        if self._is_late:
+            digest.update(repr(self._feedback).encode())
+        if self._availability:
+            digest.update(self._availability.starts.tobytes() + self._availability.runs.tobytes())
         return digest.hexdigest()
 
     def oracle_pulls(self, horizon: int) -> Floats | None:
@@ -369,7 +419,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
             The figure.
         """
         return plot_means(
-            self.get_allMeans(horizon),
+            self._means_on_offer(np.arange(self._horizon(horizon))),
             [literal(name) for name in self.arm_names],
             xlabel="Pulls of the arm" if self.rested else "Time steps $t$",
             title=f"Means of the {self.nbArms} arms: {self.reprarms()}",

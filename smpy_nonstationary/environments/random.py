@@ -34,6 +34,8 @@ class _Survey:
     lowest: float = np.inf
     highest: float = -np.inf
     has_own_draw: bool = False
+    is_late: bool = False
+    has_absences: bool = False
     digest: str = ""
     kept: list[ChangingMAB] = field(default_factory=Kept)
 
@@ -178,6 +180,8 @@ class RandomMAB(NonstationaryMAB):
             survey.lowest = min(survey.lowest, instance.minArm)
             survey.highest = max(survey.highest, instance.maxArm)
             survey.has_own_draw |= instance._has_own_draw
+            survey.is_late |= instance._is_late
+            survey.has_absences |= instance._has_absences
             if (size := size + instance._nbytes) < _KEPT_BYTES:
                 survey.kept.append(instance)
         if len(distinct) == 1 < self._repetitions:
@@ -192,6 +196,14 @@ class RandomMAB(NonstationaryMAB):
     @property
     def _has_own_draw(self) -> bool:
         return self._survey.has_own_draw
+
+    @property
+    def _is_late(self) -> bool:
+        return self._survey.is_late
+
+    @property
+    def _has_absences(self) -> bool:
+        return self._survey.has_absences
 
     @property
     def nbArms(self) -> int:

@@ -11,10 +11,15 @@ from ..kernels.compiler import is_ours
 from ..utils.arguments import finite_array, refusal
 from ..utils.arrays import Booleans, Floats, Integers
 from .arm import ChangingArm
+from .availability import availability_of, with_gaps_held
 from .base import ChangingMAB
+from .feedback import Feedback
 from .mean_path import MeanPath, check_repeatable
 from .noise import Noise, check_noise, check_probability
 from .paths import TablePath, tabulated
+
+#: Blocks of means, each with its first step.
+Blocks = Iterable[tuple[int, Floats]]
 
 
 def _path_of(means: object, horizon: int | None) -> MeanPath:
@@ -35,10 +40,10 @@ def _checked(path: MeanPath, noise: Noise) -> MeanPath:
     return path
 
 
-def _switches(path: MeanPath, horizon: int) -> list[int]:
+def _switches(blocks: Blocks, nbArms: int) -> list[int]:
     """The steps at which no arm has been a best one ever since the last such step."""
-    switches, leaders = [], np.ones(path.nbArms, dtype=bool)
-    for start, block in path.blocks(horizon):
+    switches, leaders = [], np.ones(nbArms, dtype=bool)
+    for start, block in blocks:
         is_best = block == block.max(axis=0)
         for step in np.flatnonzero(np.diff(is_best, prepend=False).any(axis=0)).tolist():
             leaders = leaders & is_best[:, step]
@@ -111,7 +116,7 @@ class RestlessMAB(ChangingMAB):
     """An environment whose means change with time, whichever arms are played.
 
     It is a `MAB` of SMPyBandits, and goes in a configuration's "environment" list as it is. The
-    oracle plays the best arm of each step.
+    oracle plays the best available arm of each step.
 
     Parameters
     ----------
@@ -127,6 +132,12 @@ class RestlessMAB(ChangingMAB):
         The title of its figures. By default it names the kind of arms and the noise.
     arm_names : sequence of str, optional
         A name for each arm. By default they are "arm 0", "arm 1" and so on.
+    available : array_like of bool, of shape (nbArms, horizon), optional
+        Whether each arm exists at each step; at least one must. Policies choose among those that
+        do, through `choiceFromSubSet`, and so does the oracle. A table of means may have NaN for an
+        absent arm.
+    feedback : Delayed or Batched, optional
+        When the rewards reach the policy. By default each does before the next choice.
 
     Attributes
     ----------
@@ -157,12 +168,15 @@ class RestlessMAB(ChangingMAB):
         *,
         name: str | None = None,
         arm_names: Sequence[str] | None = None,
+        available: ArrayLike | None = None,
+        feedback: Feedback | None = None,
     ) -> None:
-        self.path = _checked(_path_of(means, horizon), noise)
+        self.path = _checked(_path_of(with_gaps_held(means, available), horizon), noise)
+        self._availability = availability_of(available, self.path.shape)
         self.horizon = self.path.horizon
         rows = range(self.path.nbArms)
         arms = [object.__new__(RestlessArm)._follow(self.path, row, noise) for row in rows]
-        super().__init__(arms, name, arm_names)
+        super().__init__(arms, name, arm_names, feedback)
         self.minArm, self.maxArm = self.path.profile.lowest.value, self.path.profile.highest.value
         if self.path.change_points:
             self.changePoints = list(self.path.change_points)
@@ -173,19 +187,36 @@ class RestlessMAB(ChangingMAB):
         """The total variation, `Σ_t max_k |μ_k(t+1) − μ_k(t)|`, over all the steps."""
         return self.path.variation
 
+    @property
+    def available(self) -> Booleans:
+        """Whether each arm exists at each step: a read-only table (nbArms, horizon)."""
+        table = self._availability.at(np.arange(self.horizon)).T if self._availability else True
+        return np.broadcast_to(table, (self.nbArms, self.horizon))
+
+    @available.setter
+    def available(self, available: ArrayLike | None) -> None:
+        self._availability = availability_of(available, self.path.shape)
+
+    def _on_offer(self, means: Floats, start: int, absent: float = -np.inf) -> Floats:
+        return self._availability.hiding(means, start, absent) if self._availability else means
+
+    def _blocks_on_offer(self, horizon: int) -> Blocks:
+        blocks = self.path.blocks(horizon)
+        return ((start, self._on_offer(block, start)) for start, block in blocks)
+
     def prepare(self, horizon: int) -> None:
         if horizon > self.horizon:
             raise refusal("horizon", horizon, f"at most the {self.horizon} steps of the means")
 
     def block(self, start: int, stop: int) -> tuple[Floats, Floats]:
         means = self.path.block(start, stop)
-        return means, means.max(axis=0)
+        return means, self._on_offer(means, start).max(axis=0)
 
     def means_at(self, columns: Integers) -> Floats:
         return self.path.columns(columns)
 
     def oracle_means(self, horizon: int) -> Floats:
-        return np.concatenate([block.max(axis=0) for _, block in self.path.blocks(horizon)])
+        return np.concatenate([block.max(axis=0) for _, block in self._blocks_on_offer(horizon)])
 
     def collected_means(self, choices: ArrayLike) -> Floats:
         arms = np.asarray(choices)
@@ -214,11 +245,11 @@ class RestlessMAB(ChangingMAB):
         if name == "variation_budget":
             return self.path._variation_until(horizon)
         if (points := self._jumps(horizon)) is None:
-            points = _switches(self.path, horizon)
+            points = _switches(self._blocks_on_offer(horizon), self.nbArms)
         return list(points) if name == "change_points" else len(points)
 
     def get_minArm(self, horizon: int | None = None) -> Floats:
-        """The lowest mean at each step.
+        """The lowest mean of an available arm at each step.
 
         Parameters
         ----------
@@ -230,7 +261,7 @@ class RestlessMAB(ChangingMAB):
         ndarray of shape (horizon,)
             The means.
         """
-        return self.get_allMeans(horizon).min(axis=0)
+        return self._on_offer(self.get_allMeans(horizon), 0, np.inf).min(axis=0)
 
     def get_maxArms(self, M: int = 1, horizon: int | None = None) -> Floats:
         """The sum of the M best means at each step, which M players can collect at most.
@@ -247,4 +278,5 @@ class RestlessMAB(ChangingMAB):
         ndarray of shape (horizon,)
             The sums.
         """
-        return np.sort(self.get_allMeans(horizon), axis=0)[-M:].sum(axis=0)
+        best = np.sort(self._on_offer(self.get_allMeans(horizon), 0), axis=0)[-M:]
+        return best.sum(axis=0, where=np.isfinite(best))

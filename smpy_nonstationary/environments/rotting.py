@@ -14,6 +14,7 @@ from ..utils.arrays import Booleans, Floats, Integers
 from ..utils.ram import check_fits
 from .arm import ChangingArm
 from .base import ChangingMAB
+from .feedback import Feedback
 from .noise import Noise, check_noise, check_probability
 
 Decay = ArrayLike | Callable[[int], float]
@@ -161,6 +162,8 @@ class RottingMAB(ChangingMAB):
         The title of its figures. By default it names the kind of arms and the noise.
     arm_names : sequence of str, optional
         A name for each arm. By default they are "arm 0", "arm 1" and so on.
+    feedback : Delayed or Batched, optional
+        When the rewards reach the policy. By default each does before the next choice.
 
     Attributes
     ----------
@@ -189,12 +192,13 @@ class RottingMAB(ChangingMAB):
         *,
         name: str | None = None,
         arm_names: Sequence[str] | None = None,
+        feedback: Feedback | None = None,
     ) -> None:
         self._decays = decays = _Decays(means, noise)
         if horizon is not None:
             decays.upto(integer("horizon", horizon))
         arms = [object.__new__(RottingArm)._follow(decays, row) for row in range(len(decays.rows))]
-        super().__init__(arms, name, arm_names)
+        super().__init__(arms, name, arm_names, feedback)
         self.maxArm = float(self.means.max())
 
     @property

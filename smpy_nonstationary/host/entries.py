@@ -10,7 +10,7 @@ from .modules import HOST
 _PARTS_HAVE = ("startGame", "children", "draw")  # a policy, a team, an environment or an arm
 
 
-def _parts(value: object, seen: dict[int, object] | None = None) -> Iterator[object]:
+def parts_of(value: object, seen: dict[int, object] | None = None) -> Iterator[object]:
     """`value`, and all the containers, classes, policies and arms that it holds."""
     seen = {} if seen is None else seen
     if id(value) in seen:
@@ -27,23 +27,23 @@ def _parts(value: object, seen: dict[int, object] | None = None) -> Iterator[obj
     elif not isinstance(value, type) and any(hasattr(value, a) for a in _PARTS_HAVE):
         held = (type(value), getattr(value, "__dict__", {}))
     for part in held:
-        yield from _parts(part, seen)
+        yield from parts_of(part, seen)
 
 
 def includes_ours(policies: object) -> bool:
-    return any(hasattr(part, "seed_next_game") for part in _parts(policies))
+    return any(hasattr(part, "seed_next_game") for part in parts_of(policies))
 
 
 def users_classes(policies: object) -> list[type]:
     """Those of the parts' classes and ancestors that are neither ours nor the host's."""
     known = ("builtins", "abc", "typing", HOST, package.NAME)
-    ancestors = (c for part in _parts(policies) if isinstance(part, type) for c in part.__mro__)
+    ancestors = (c for part in parts_of(policies) if isinstance(part, type) for c in part.__mro__)
     return [c for c in dict.fromkeys(ancestors) if c.__module__.partition(".")[0] not in known]
 
 
 def check_entries(policies: object) -> None:
     """Refuse a policy's own seed, and warn once about each broken baseline."""
-    parts = list(_parts(policies))
+    parts = list(parts_of(policies))
     for part in parts:
         if isinstance(part, dict) and part.get("seed") is not None:
             raise ValueError(

@@ -22,6 +22,7 @@ from .protocols import (
     ChangingEnvironment,
     GameResult,
     KeyedPolicy,
+    OurEnvironment,
     Policy,
     RandomEnvironment,
     Team,
@@ -30,6 +31,7 @@ from .regret import Score, WatchedEnvironment, declares_means, score_of
 from .repetition import host_loop, is_quiet, quiet
 from .reseeding import Generator, Kept, SentToWorkers, reseeded, reseeded_copy, shared_generators
 from .restarts import WatchedPolicy
+from .rules import check_chooses_among, check_takes_late_rewards
 
 _MOST_KEPT = 10_000  # policies, each for its instance
 
@@ -94,8 +96,13 @@ class Game(SentToWorkers):
             policy.seed_next_game(key)
         return policy
 
-    def watched(self, policy: Policy, repetition: int) -> WatchedPolicy:
-        return WatchedPolicy(policy, self.streams.key(Role.POLICY, repetition))
+    def watched(self, policy: Policy, instance: AnyMAB, repetition: int) -> WatchedPolicy:
+        """The policy as any Python loop calls it, held to the instance's rules."""
+        key = self.streams.key(Role.POLICY, repetition)
+        if not isinstance(instance, ChangingEnvironment):
+            return WatchedPolicy(policy, key)
+        due_steps = instance._due_steps(self.streams.key(Role.DELAYS, repetition), self.horizon)
+        return WatchedPolicy(policy, key, instance._available_arms(), due_steps)
 
     @functools.cached_property
     def _policys_generators(self) -> list[Generator]:
@@ -116,7 +123,7 @@ class Game(SentToWorkers):
         else:
             environment = WatchedEnvironment(environment)
         policy = self.fresh_policy(instance, repetition)
-        watched = None if is_team else self.watched(policy, repetition)
+        watched = None if is_team else self.watched(policy, instance, repetition)
         delayed_play = host_loop("EvaluatorMultiPlayers" if is_team else "Evaluator")
         key = self.streams.key(Role.ENVIRONMENT_GLOBALS, repetition)
         with (
@@ -185,6 +192,8 @@ def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams)
             labels[_label_of(policy)] = None
             if repetition < most_kept:
                 policies.append(policy)
+    if isinstance(environment, OurEnvironment) and not isinstance(policies[0], list):
+        _check_rules(entry, policies[0], environment)
     label = shared_part(list(labels))
     if len(labels) > 1 and label == " / ".join(labels):  # they have nothing in common
         label = type(policies[0]).__name__
@@ -197,6 +206,16 @@ def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams)
         recipe=recipe if varies else None,
         built=policies,
     )
+
+
+def _check_rules(entry: Entry, policy: Policy, environment: OurEnvironment) -> None:
+    try:
+        if environment._is_late:
+            check_takes_late_rewards(policy)
+        if environment._has_absences:
+            check_chooses_among(policy)
+    except ValueError as error:
+        raise ValueError(f"{entry.name}: {error}") from None
 
 
 def _built(recipe: Any, instance: AnyMAB, horizon: int) -> Any:

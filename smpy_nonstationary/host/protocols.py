@@ -1,6 +1,6 @@
 """All that the host layer knows of our environments and policies, and we of the host's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol, Self, runtime_checkable
 
 from ..kernels.streams import Streams
@@ -14,6 +14,14 @@ class OurEnvironment(Protocol):
     @property
     def _has_own_draw(self) -> bool:
         """Whether a subclass makes the rewards or the scores, which only its methods then know."""
+
+    @property
+    def _is_late(self) -> bool:
+        """Whether rewards reach the policy after further choices."""
+
+    @property
+    def _has_absences(self) -> bool:
+        """Whether some arm is not available at some step."""
 
     def _for_run(self, streams: Streams, horizon: int, repetitions: int) -> Self:
         """The environment to play with. Raises ValueError unless all the games can be played."""
@@ -51,6 +59,12 @@ class ChangingEnvironment(Protocol):
     def for_repetition(self, noise_key: int, horizon: int) -> Self:
         """A fresh copy whose `draw` uses the noise stream of that key."""
 
+    def _due_steps(self, key: int, horizon: int) -> Iterable[int] | None:
+        """For each step, that after whose choice its reward is given. None if it is at once."""
+
+    def _available_arms(self) -> Iterable[list[int]] | None:
+        """Those of each step. None if all the arms always are."""
+
 
 @runtime_checkable
 class ChangingArm(Protocol):
@@ -62,6 +76,12 @@ class ChangingArm(Protocol):
 class KeyedPolicy(Protocol):
     def seed_next_game(self, key: int) -> None:
         """Make the next `startGame` use this key instead of drawing one from `np.random`."""
+
+
+@runtime_checkable
+class AwaitingPolicy(Protocol):
+    def _count_unanswered(self, arm: int, change: int) -> None:
+        """Note that one choice more, or one fewer, of that arm awaits its reward."""
 
 
 class Policy(Protocol):

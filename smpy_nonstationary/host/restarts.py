@@ -1,13 +1,14 @@
-"""Notes when a policy that is stepped in Python restarts."""
+"""Stands between a game and a policy that is stepped in Python, and notes when it restarts."""
 
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 
 from .protocols import Policy
 from .reseeding import seeding_new_generators
+from .rules import LateRewards, choosing_among
 
 
 class WatchedPolicy:
@@ -18,8 +19,17 @@ class WatchedPolicy:
     wrapper with no count of its own has that of its `policy`.
     """
 
-    def __init__(self, policy: Policy, key: int) -> None:
-        self._policy, self.choice, self._key = policy, policy.choice, key
+    def __init__(
+        self,
+        policy: Policy,
+        key: int,
+        available: Iterable[list[int]] | None = None,
+        due_steps: Iterable[int] | None = None,
+    ) -> None:
+        """The last two are the game's rules, if it has absent arms or late rewards."""
+        self._policy, self._key = policy, key
+        self.choice = policy.choice if available is None else choosing_among(policy, available)
+        self._learner = policy if due_steps is None else LateRewards(policy, due_steps)
         self._steps = 0
         self._count: Any = None
         self._counted: list[int] = []
@@ -38,7 +48,7 @@ class WatchedPolicy:
             self._policy.detect_change = self._noting(self._policy.detect_change)
 
     def getReward(self, arm: int, reward: float) -> None:
-        self._policy.getReward(arm, reward)
+        self._learner.getReward(arm, reward)
         self._steps += 1
         count = self._reported()
         if count is not self._count and isinstance(count, numbers.Integral):
@@ -68,6 +78,9 @@ class WatchedPolicy:
 
     def __str__(self) -> str:
         return str(self._policy)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"_policy": self._policy}  # the host pickles it only to measure its memory
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self  # it is a copy already, and must outlive the host's loop

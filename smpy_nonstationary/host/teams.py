@@ -36,6 +36,16 @@ def check_game(environment: Any, players: int, collision_model: CollisionModel) 
             "rested (rotting) arms cannot be used with several players: the host draws from "
             "every arm at every step, so each would rot without being chosen"
         )
+    if is_ours and environment._is_late:
+        raise ValueError(
+            "late rewards cannot be used with several players: the host tells each player of its "
+            "reward or its collision at once"
+        )
+    if is_ours and environment._has_absences:
+        raise ValueError(
+            "arms that are not always available cannot be used with several players: the host's "
+            "players choose among all the arms"
+        )
     if players > environment.nbArms:
         raise ValueError(
             f"players must number at most the {environment.nbArms} arms, not {players}"

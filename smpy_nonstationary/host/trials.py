@@ -27,6 +27,10 @@ class _Scripted:
     def choice(self) -> int:
         return next(self._remaining)
 
+    def choiceFromSubSet(self, availableArms: list[int]) -> int:
+        arm = self.choice()
+        return arm if arm in availableArms else availableArms[arm % len(availableArms)]
+
     def getReward(self, arm: int, reward: float) -> None:
         pass
 
@@ -75,8 +79,9 @@ def try_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
                 raise ValueError(
                     f"{what} cannot be played: {type(error).__name__}: {error}"
                 ) from error
+            result = played.result
             pulls.append(
-                (script, np.arange(horizon), played.score.collected, played.result.rewards)
+                (result.choices, np.arange(horizon), played.score.collected, result.rewards)
             )
         trials.append(Trial(*map(np.concatenate, zip(*pulls, strict=True))))
     check_trials(trials, horizon, what)

@@ -24,6 +24,7 @@ class Role(enum.IntEnum):
     ENVIRONMENT = 4  # the generators that a user's environment holds
     ENVIRONMENT_GLOBALS = 5  # those of its module or class
     INSTANCE = 6  # the draw of a random problem
+    DELAYS = 7
 
 
 class Streams(NamedTuple):

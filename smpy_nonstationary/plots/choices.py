@@ -74,9 +74,9 @@ def draw_choices(
 def _underline_best_arms(axes: Axes, results: Results, environment: int, arms: Integers) -> bool:
     """Returns whether they are known: the best rested arm depends on the game."""
     problem = results.environments[environment]
-    if problem.rested or np.isnan(problem.means).any():
+    if problem.rested or np.isnan(problem.means).all():
         return False
-    is_best = problem.means[arms] == problem.means.max(axis=0)
+    is_best = problem.means[arms] == np.nanmax(problem.means, axis=0)
     # The means of a recorded step stand for the steps since the one before.
     edges = np.concatenate([[0], results.times])
     for floor, own in enumerate(is_best[::-1]):

@@ -106,12 +106,16 @@ class Exp3Family(TunedPolicy):
         with self._lock:
             offered = self._checked_arm(arm), number("probability", probability, above=0, at_most=1)
             head, before = self.state.head, self.state.head.copy()
-            head["offered_arm"], head["offered_probability"] = offered
+            self._note_probability(*offered)
             try:
                 super().getReward(arm, reward)
             except ValueError:
                 head[:] = before
                 raise
+
+    def _note_probability(self, arm: int, probability: float) -> None:
+        """That of the choice whose reward comes next."""
+        self.state.head["offered_arm"], self.state.head["offered_probability"] = arm, probability
 
     def estimatedOrder(self) -> Integers:
         """Rank the arms by weight.

@@ -46,6 +46,19 @@ def _activate(s: State, allowed: Any) -> int:
 
 
 @kernel
+def _least_chosen(s: State, least_pulled: int) -> int:
+    """The survivor whose turn it is. Choices that await their rewards count as turns taken."""
+    if s.head.unanswered == 0:
+        return least_pulled
+    least, fewest = -1, s.head.t + s.head.unanswered + 1
+    for arm in range(len(s.arms)):
+        chosen = s.arms[arm].pulls + s.arms[arm].unanswered
+        is_least = s.arms[arm].active & (chosen < fewest)
+        least, fewest = arm if is_least else least, chosen if is_least else fewest
+    return least
+
+
+@kernel
 def _tolerance(head: Any) -> float:
     """8σ² ln(1/δ_t): h times this bounds the squared gap of two sums of h rewards that pass."""
     return head.scale * max(head.offset + head.alpha * log_of_count(head.t + 1), 0.0)
@@ -237,7 +250,7 @@ class FEWA(FEWAFamily):
                 window = _next_window_that_filters(s, window, s.arms[least].pulls, tolerance)
             least, survivors = _filter(s, sum_of_last, window, tolerance * window)
             window += 1
-        return least
+        return _least_chosen(s, least)
 
 
 class EfficientFEWA(FEWAFamily):
@@ -353,10 +366,10 @@ class EfficientFEWA(FEWAFamily):
         """Filter the allowed arms over their blocks, and return the least pulled survivor."""
         least, survivors = _activate(s, allowed), len(s.arms)
         if has_grid(s):
-            return _filter_on_grid(s, least)
+            return _least_chosen(s, _filter_on_grid(s, least))
         limit, level = _tolerance(s.head), 0
         while survivors > 1 and 1 << level <= s.arms[least].pulls:
             if s.tape[np.uint64(level)] > limit:
                 least, survivors = _filter(s, _sum_of_block, level, limit)
             limit, level = 2.0 * limit, level + 1
-        return least
+        return _least_chosen(s, least)

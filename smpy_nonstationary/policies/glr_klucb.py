@@ -197,11 +197,11 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     @kernel
     def choose(s: State, allowed: Any) -> int:
         """The arm that is due for forced exploration, or -1 to let the indexes decide."""
-        forced = s.head.t % s.head.period
+        forced = (s.head.t + s.head.unanswered) % s.head.period
         if forced >= len(s.arms) or not is_allowed(allowed, forced):
             return -1
         for arm in range(len(s.arms)):
-            if s.arms[arm].count == 0 and is_allowed(allowed, arm):
+            if s.arms[arm].count + s.arms[arm].unanswered == 0 and is_allowed(allowed, arm):
                 return -1  # its infinite index comes first
         return forced
 

@@ -69,7 +69,7 @@ def _start_round(s: State) -> None:
     selections = 0
     for arm in range(len(s.arms)):
         record = s.arms[arm]
-        selected = record.count < head.forced_count
+        selected = record.count == 0 or record.count + record.unanswered < head.forced_count
         if arm != chosen and not selected:
             is_neglected = record.played_in <= long_ago and record.count <= head.low_count
             selected = (is_stalled and is_neglected) or _wins_duel(s, record, leader)
@@ -77,6 +77,23 @@ def _start_round(s: State) -> None:
         selections += selected
     leader.due |= selections == 0
     head.steps_left = max(selections, 1)
+
+
+@kernel
+def _count_play(s: State, arm: int) -> None:
+    """Take the arm's turn in this round, and select the next round's arms if it ends."""
+    head, record = s.head, s.arms[arm]
+    record.due, record.played_in = False, max(head.rounds, 1)  # the first pulls count as round 1
+    head.plays += 1
+    head.steps_left -= 1
+    if head.steps_left == 0:
+        _start_round(s)
+
+
+@kernel
+def _has_uncounted_play(head: Any) -> bool:
+    """Rounds go on while rewards are out, so a play may be counted before its reward comes."""
+    return bool(head.plays < head.t + head.unanswered)
 
 
 @kernel
@@ -184,6 +201,8 @@ class SlidingWindowLBSDA(SpannedPolicy):
             "patience": int((nbArms - 1) * log_window**2),  # D
             "rounds": 0,
             "steps_left": nbArms,  # in this round
+            "plays": 0,
+            "latest_choice": 0,
             "leader": -1,
             "leads_since": 0,
         }
@@ -198,16 +217,22 @@ class SlidingWindowLBSDA(SpannedPolicy):
         head, record, place = s.head, s.arms[arm], np.uint64(s.head.position)
         slide(s, arm, reward)
         push(s.tape, place, record.top, reward, record.count)
-        record.top, record.due = place, False
-        record.played_in = max(head.rounds, 1)  # the first pulls count as round 1
-        head.steps_left -= 1
-        if head.steps_left == 0:
-            _start_round(s)
+        record.top = place
+        if _has_uncounted_play(head):
+            _count_play(s, head.latest_choice if head.unanswered else arm)
+
+    @staticmethod
+    @kernel
+    def note_choice(s: State, arm: int) -> None:
+        """Keep the choice, in case another's reward comes first."""
+        s.head.latest_choice = arm
 
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
         """Draw one of the allowed arms that are due in this round."""
+        if _has_uncounted_play(s.head):
+            _count_play(s, s.head.latest_choice)
         candidates = 0
         for arm in range(len(s.arms)):
             candidates += s.arms[arm].due & is_allowed(allowed, arm)

@@ -172,7 +172,8 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
     @kernel
     def choose(s: State, allowed: Any) -> int:
         """The arm that is due for forced exploration, or -1 to let the indexes decide."""
-        forced = s.head.steps % s.head.period if s.head.period else len(s.arms)
+        choices = s.head.steps + s.head.unanswered
+        forced = choices % s.head.period if s.head.period else len(s.arms)
         return forced if forced < len(s.arms) and is_allowed(allowed, forced) else -1
 
     @screened(_klucb_terms)

@@ -20,7 +20,11 @@ def _window_for(horizon: int, factor: float) -> int:
 
 @kernel
 def _recent_sum(s: State, arm: int) -> float:
-    return window_sum(s.arms[arm])
+    """Scaled up to a whole window, if some of the window's rewards are still out."""
+    record = s.arms[arm]
+    if record.count >= s.head.window:
+        return window_sum(record)
+    return window_sum(record) * s.head.window / record.count if record.count else math.inf
 
 
 class WSWA(KernelPolicy):
@@ -123,6 +127,7 @@ class WSWA(KernelPolicy):
         """An allowed arm whose window is not full, or else the one with the best average."""
         least, fewest = -1, s.head.window
         for arm in range(len(s.arms)):
-            if is_allowed(allowed, arm) and s.arms[arm].count < fewest:
-                least, fewest = arm, s.arms[arm].count
+            chosen = s.arms[arm].count + s.arms[arm].unanswered
+            if is_allowed(allowed, arm) and chosen < fewest:
+                least, fewest = arm, chosen
         return least if least >= 0 else largest_index(s, _recent_sum, allowed)

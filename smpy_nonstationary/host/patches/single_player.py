@@ -4,6 +4,7 @@ A configuration made only of the host's classes takes the host's own path, and k
 """
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,8 +49,9 @@ def _init_environments(original: Original, self: Any) -> None:
     entries = _entries(self) if is_ours else []
     self.nbPolicies = len(entries or policies)
     prepare(self, policies, [entry.recipe for entry in entries])
-    for entry in (entry for entry in entries if any(found_in(entry.recipe, FromEnvironment))):
-        for envId, env in enumerate(self.envs):  # so that a missing fact is refused at once
+    for entry, (envId, env) in itertools.product(entries, enumerate(self.envs)):
+        has_rules = isinstance(env, OurEnvironment) and (env._is_late or env._has_absences)
+        if has_rules or any(found_in(entry.recipe, FromEnvironment)):  # refuse what fails at once
             make_game(entry, env, self.horizon, Streams(0, envId))
 
 

@@ -19,7 +19,9 @@ from .parameters import (
 
 STEPPING_METHODS = ("startGame", "choice", "getReward", "computeIndex", "computeAllIndex")
 #: What the compiled calls, and the room that they have, are made from.
-_BOUND_FROM = frozenset(("update", "choose", "arm_index", "grown", *STEPPING_METHODS))
+_BOUND_FROM = frozenset(
+    ("update", "choose", "arm_index", "note_choice", "grown", *STEPPING_METHODS)
+)
 
 
 class AssignablePolicy(BasePolicy):

@@ -20,7 +20,7 @@ from . import stepping
 from .assignment import STEPPING_METHODS, AssignablePolicy
 from .guards import STEPS_ARE_ATOMIC, LockOfEachInstance, constructor, guard_members, guarded
 from .parameters import is_our_class
-from .state import State, records
+from .state import UNANSWERED, State, counting_unanswered, records
 from .stepping import OUT_OF_TURN
 
 #: Of pickles. Those of release 0.1.0 carry none, and count as version 0.
@@ -83,6 +83,7 @@ class KernelPolicy(AssignablePolicy):
         update(s, arm, reward)    learns from (reward − lower) / amplitude
         choose(s, allowed)        returns an arm for which is_allowed(allowed, arm)
 
+    A third, `note_choice(s, arm)`, is optional: it is called with each choice as it is made.
     The same kernels serve `choice` and `getReward`, so the policy also works in the host's
     evaluators and in live use.
 
@@ -141,6 +142,7 @@ class KernelPolicy(AssignablePolicy):
     update: ClassVar[Kernel | None] = None
     choose: ClassVar[Kernel | None] = None
     arm_index: ClassVar[Kernel | None] = None
+    note_choice: ClassVar[Kernel | None] = None
 
     #: Gives each call its turn. `guard_members` sees to that in our subclasses.
     _lock = LockOfEachInstance()
@@ -214,7 +216,8 @@ class KernelPolicy(AssignablePolicy):
         head : dict
             The starting value of each field of `s.head`. It also has `t`, the rewards so far.
         arms : dict
-            The same for each `s.arms[k]`, which also has `pulls`, `rewards` and `index`.
+            The same for each `s.arms[k]`, which also has `pulls`, `rewards` and `index`. Both
+            have `unanswered`, the choices whose rewards a simulation with late feedback still owes.
         table : numpy.ndarray, optional
             `s.table`, of two dimensions: usually a row for each arm.
         tape : numpy.ndarray, optional
@@ -233,8 +236,8 @@ class KernelPolicy(AssignablePolicy):
         """
         scale = {"lower": float(self.lower), "amplitude": float(self.amplitude)}
         return State(
-            records(1, t=0, rng=np.uint64(0), **scale, **head, clipped=False),
-            records(self.nbArms, pulls=0, rewards=0.0, index=0.0, **arms),
+            records(1, t=0, rng=np.uint64(0), **scale, **head, clipped=False, **UNANSWERED),
+            records(self.nbArms, pulls=0, rewards=0.0, index=0.0, **arms, **UNANSWERED),
             np.zeros((0, 0)) if table is None else np.ascontiguousarray(table),
             np.zeros(0) if tape is None else np.ascontiguousarray(tape),
         )
@@ -329,7 +332,7 @@ class KernelPolicy(AssignablePolicy):
             self.__dict__["_capacity"] = min(capacity, 2**62)
 
     def choice(self) -> int:
-        """Choose the arm to play. This learns nothing, so several choices may await rewards.
+        """Choose the arm to play. Several choices may await their rewards.
 
         Returns
         -------
@@ -467,6 +470,12 @@ class KernelPolicy(AssignablePolicy):
             self.__dict__["_try_observe"] = observe
         return observe(get_ident(), arm, reward)
 
+    def _count_unanswered(self, arm: int, change: int) -> None:
+        """For an evaluator that steps the policy in Python, under late feedback."""
+        head, arms = self.state[:2]
+        head["unanswered"][0] += change
+        arms["unanswered"][arm] += change
+
     def _checked_arm(self, arm: SupportsIndex) -> int:
         try:
             if 0 <= operator.index(arm) < self.nbArms:
@@ -529,15 +538,19 @@ class KernelPolicy(AssignablePolicy):
     def _bound(self, template: Kernel, *examples: object, **kernels: Kernel | None) -> Kernel:
         return bind(entry_point(template, *self.state, **kernels), self.state, *examples)
 
+    @property
+    def _choosing_kernels(self) -> dict[str, Kernel | None]:
+        return {name: getattr(self, name) for name in ("choose", "arm_index", "note_choice")}
+
     @functools.cached_property
     def _choose(self) -> Callable[[int], int]:
-        holder, kernels = self._lock.holder, {"choose": self.choose, "arm_index": self.arm_index}
+        holder, kernels = self._lock.holder, self._choosing_kernels
         return functools.partial(self._bound(stepping.step_choose, holder, 0, **kernels), holder)
 
     @functools.cached_property
     def _choose_among(self) -> Callable[[Booleans], int]:
-        kernels = {"choose": self.choose, "arm_index": self.arm_index}
-        return self._bound(stepping.step_choose_among, np.zeros(1, dtype=bool), **kernels)
+        example = np.zeros(1, dtype=bool)
+        return self._bound(stepping.step_choose_among, example, **self._choosing_kernels)
 
     @functools.cached_property
     def _observe(self) -> Callable[[Integers, int, int, int, float], int]:
@@ -595,7 +608,8 @@ class KernelPolicy(AssignablePolicy):
             state = self._migrate(state, version)
         del self._constructing
         if state:
-            self.__dict__["state"] = state
+            head, arms = map(counting_unanswered, state[:2])
+            self.__dict__["state"] = state._replace(head=head, arms=arms)
 
     def __repr__(self) -> str:
         return str(self)

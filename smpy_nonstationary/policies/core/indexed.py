@@ -191,7 +191,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
     @functools.cached_property
     def _choose_among(self) -> Callable[[Booleans], int]:
         example = np.zeros(1, dtype=bool)
-        kernels = {"choose": self.choose, "arm_index": stepping.stored_index}
+        kernels = self._choosing_kernels | {"arm_index": stepping.stored_index}
         pick = self._bound(stepping.step_choose_among, example, **kernels)
 
         def choose_among(allowed: Booleans) -> int:

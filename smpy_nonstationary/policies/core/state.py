@@ -44,6 +44,18 @@ def _layout(fields: tuple[tuple[str, np.dtype[Any]], ...]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields), align=True)))
 
 
+#: In the head and in each arm: the choices whose rewards an evaluator has not given yet.
+UNANSWERED = {"unanswered": 0}
+
+
+def counting_unanswered(part: Records) -> Records:
+    """A head or the arms, with that field added if they were stored without it."""
+    names = part.dtype.names or ()
+    if "unanswered" in names:
+        return part
+    return records(part.shape, **{name: part[name] for name in names}, **UNANSWERED)
+
+
 def renamed(array: Records, **new_names: str) -> Records:
     """A part of a state, with `old="new"` for each field to rename."""
     fields = {new_names.get(name, name): array[name] for name in array.dtype.names or ()}

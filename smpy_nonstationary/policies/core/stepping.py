@@ -13,6 +13,7 @@ from .state import State
 choose: Any = None
 update: Any = None
 arm_index: Any = None
+note_choice: Any = None
 
 #: What a step returns, having done nothing, to a thread that must first take the policy's lock.
 OUT_OF_TURN = -(2**62)
@@ -82,8 +83,10 @@ def _compiled_leading_arm(s: Any, arm_index: Any, allowed: Any) -> Any:
 
 
 @kernel
-def decide(s: State, choose: Any, arm_index: Any, allowed: Any, pick: Any = None) -> int:
-    """A kernel that the policy lacks is None. With both, `choose` gives -1 to pass to the index.
+def decide(
+    s: State, choose: Any, arm_index: Any, note_choice: Any, allowed: Any, pick: Any = None
+) -> int:
+    """A kernel that the policy lacks is None. `choose` gives -1 to pass to an index.
 
     A caller that shows the indexes afterwards passes `largest_index` as `pick`.
     """
@@ -96,7 +99,16 @@ def decide(s: State, choose: Any, arm_index: Any, allowed: Any, pick: Any = None
                 arm = leading_arm(s, arm_index, allowed)
             else:
                 arm = pick(s, arm_index, allowed)
+    if note_choice is not None:  # noqa: SIM102
+        if 0 <= arm < len(s.arms):
+            note_choice(s, arm)
     return arm
+
+
+@kernel
+def count_unanswered(s: State, arm: int, change: int) -> None:
+    s.head.unanswered += change
+    s.arms[arm].unanswered += change
 
 
 @kernel
@@ -126,11 +138,13 @@ def clip_to_unit(head: Any, reward: float) -> float:
 def step_choose(head: Any, arms: Any, table: Any, tape: Any, holder: Any, thread: int) -> int:
     if holder[0] != thread:
         return OUT_OF_TURN
-    return decide(State(head[0], arms, table, tape), choose, arm_index, None, largest_index)
+    s = State(head[0], arms, table, tape)
+    return decide(s, choose, arm_index, note_choice, None, largest_index)
 
 
 def step_choose_among(head: Any, arms: Any, table: Any, tape: Any, allowed: Any) -> int:
-    return decide(State(head[0], arms, table, tape), choose, arm_index, allowed, largest_index)
+    s = State(head[0], arms, table, tape)
+    return decide(s, choose, arm_index, note_choice, allowed, largest_index)
 
 
 def step_observe(

@@ -46,15 +46,21 @@ def capped(share: float, nbArms: int) -> float:
 
 
 @kernel
+def _lacks_samples(s: State, allowed: Any, arm: int, wanted: float) -> bool:
+    """Those that are on their way count too."""
+    return is_allowed(allowed, arm) & (s.arms[arm].count + s.arms[arm].unanswered < wanted)
+
+
+@kernel
 def random_arm(s: State, allowed: Any, fewer_than: float) -> int:
     """Uniform among the allowed arms with fewer samples than that. -1, with no draw, if none."""
     candidates = 0
     for arm in range(len(s.arms)):
-        candidates += is_allowed(allowed, arm) & (s.arms[arm].count < fewer_than)
+        candidates += _lacks_samples(s, allowed, arm, fewer_than)
     if candidates:
         skip = int(uniform(s.head) * candidates)
         for arm in range(len(s.arms)):
-            skip -= is_allowed(allowed, arm) & (s.arms[arm].count < fewer_than)
+            skip -= _lacks_samples(s, allowed, arm, fewer_than)
             if skip < 0:
                 return arm
     return -1

@@ -1,0 +1,157 @@
+"""When a step's reward reaches the policy: after a delay, or at the end of its batch."""
+
+import abc
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..kernels.compiler import entry_point
+from ..kernels.generator import SOURCE, exponential
+from ..utils.arguments import MOST_STEPS, integer, number, refusal
+from ..utils.arrays import Integers, Keys, Records
+
+_LARGEST_EXPONENTIAL = 53 * math.log(2)  # that the generator's 53 bits can give
+_STEPS_AT_ONCE = 2**12
+
+
+class Feedback(abc.ABC):
+    """A rule for the step after whose choice each reward is given. No policy can influence it."""
+
+    @property
+    @abc.abstractmethod
+    def _longest_wait(self) -> int:
+        """The most further choices that a reward can wait for. It is 0 if none waits."""
+
+    @abc.abstractmethod
+    def _due(self, sources: Records, start: int, stop: int) -> Integers:
+        """When each of those steps' rewards is given: a column for all the games, or for each."""
+
+
+@dataclass(frozen=True)
+class Delayed(Feedback):
+    """Feedback in which step t's reward is given after the choice of step t + `steps`.
+
+    It is the `feedback` of a `RestlessMAB` or a `RottingMAB`. Regret is counted when a choice is
+    made. Rewards that are still out at the horizon are never given.
+
+    Parameters
+    ----------
+    steps : int
+        The delay, counted in choices. With 0, feedback is instant.
+    geometric : bool, default False
+        Draw each step's delay from the geometric law on 0, 1, 2, … whose mean is `steps`, which
+        then need not be whole. Rewards overtake each other; those due at the same step are given
+        oldest first. Every policy meets the same delays in a repetition.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> feedback = sn.Delayed(100, geometric=True)
+    >>> sn.RestlessMAB(sn.sinusoidal_means(3, 5000), sn.BernoulliNoise(), feedback=feedback).name
+    'Restless arms, Bernoulli rewards, delayed by 100 steps on average'
+    """
+
+    steps: float
+    geometric: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.geometric, bool | np.bool_):
+            raise refusal("geometric", self.geometric, "True or False")
+        steps = number("steps", self.steps, at_least=0, at_most=MOST_STEPS)
+        if not self.geometric or steps.is_integer():
+            steps = integer("steps", self.steps, 0)
+        vars(self).update(steps=steps, geometric=bool(self.geometric))
+
+    @property
+    def _scale(self) -> float:
+        """The whole part of this times an exponential draw is geometric, with the right mean."""
+        return 1 / math.log1p(1 / self.steps)
+
+    @property
+    def _longest_wait(self) -> int:
+        if self.geometric and self.steps:
+            return math.ceil(_LARGEST_EXPONENTIAL * self._scale)
+        return int(self.steps)
+
+    def _due(self, sources: Records, start: int, stop: int) -> Integers:
+        if not self.geometric:
+            return np.arange(start, stop)[:, None] + int(self.steps)
+        due = np.empty((stop - start, len(sources)), np.int64)
+        entry_point(_fill_geometric)(sources, self._scale, start, due)
+        return due
+
+    def __str__(self) -> str:
+        steps = f"{self.steps:,} step{'s' * (self.steps != 1)}"
+        return f"delayed by {steps}{' on average' * self.geometric}"
+
+
+@dataclass(frozen=True)
+class Batched(Feedback):
+    """Feedback in which the rewards are given, in order, after every `size`-th choice.
+
+    It is the `feedback` of a `RestlessMAB` or a `RottingMAB`. Regret is counted when a choice is
+    made. The rewards of a last batch that the horizon cuts short are never given.
+
+    Parameters
+    ----------
+    size : int
+        The number of choices in a batch. With 1, feedback is instant.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> feedback = sn.Batched(1000)
+    >>> sn.RestlessMAB(sn.sinusoidal_means(3, 5000), sn.BernoulliNoise(), feedback=feedback).name
+    'Restless arms, Bernoulli rewards, in batches of 1,000'
+    """
+
+    size: int
+
+    def __post_init__(self) -> None:
+        number("size", integer("size", self.size), at_most=MOST_STEPS)
+        vars(self)["size"] = int(self.size)
+
+    @property
+    def _longest_wait(self) -> int:
+        return self.size - 1
+
+    def _due(self, sources: Records, start: int, stop: int) -> Integers:
+        return (np.arange(start, stop)[:, None] // self.size + 1) * self.size - 1
+
+    def __str__(self) -> str:
+        return f"in batches of {self.size:,}"
+
+
+def _fill_geometric(sources: Any, scale: float, start: int, due: Any) -> None:
+    for step in range(len(due)):
+        for game in range(len(sources)):
+            due[step, game] = start + step + int(scale * exponential(sources[game]))
+
+
+def checked_feedback(feedback: object) -> Feedback | None:
+    if feedback is not None and type(feedback) not in (Delayed, Batched):
+        raise refusal("feedback", feedback, "Delayed(steps), Batched(size) or None")
+    return feedback  # type: ignore[return-value]
+
+
+class DueSteps:
+    """When the rewards of some games are given, for one range of steps after another."""
+
+    def __init__(self, feedback: Feedback, keys: Keys | list[int], horizon: int) -> None:
+        self._feedback, self._horizon, self._start = feedback, horizon, 0
+        self._sources = np.zeros(len(keys), SOURCE)
+        self._sources["rng"] = keys
+        self.longest_wait = min(feedback._longest_wait, horizon)
+
+    def next(self, steps: int) -> Integers:
+        """(steps, 1 or games). The horizon stands for any step that the game does not reach."""
+        start, self._start = self._start, self._start + steps
+        return np.minimum(self._feedback._due(self._sources, start, self._start), self._horizon)
+
+    def __iter__(self) -> Iterator[int]:
+        """Those of the first game, a step at a time."""
+        while self._start < self._horizon:
+            yield from self.next(min(_STEPS_AT_ONCE, self._horizon - self._start))[:, 0].tolist()
