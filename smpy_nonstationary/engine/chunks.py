@@ -47,7 +47,8 @@ def chunk_size(jobs: Jobs, repetitions: int, shares: int) -> int:
             kept += calendar_bytes(min(feedback._longest_wait, job.horizon))
         footprint = sum(starting_state(j.policy, j.horizon).nbytes + kept for j in jobs.values())
         # At least 50 lanes, so that they share the cost of computing each block of means.
-        size = min(max(2**21 // work, 50), 400)
+        # Late rewards get no more, as fresh memory for their calendars costs page faults.
+        size = 50 if feedback else min(max(2**21 // work, 50), 400)
         if job.is_random:
             size = _RANDOM_LANES
             footprint += 16 * job.horizon * job.environment.nbArms * job.environment.rested

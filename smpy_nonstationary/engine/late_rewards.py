@@ -1,48 +1,61 @@
-"""The rewards that compiled policies still await: a calendar of the steps at which they are due.
+"""The rewards that compiled policies still await, in a calendar of the steps when they are due.
 
-Step t has the slot t mod n of a ring. The slot holds that step's choice and reward, and also the
-ends of the list of rewards that are due at it. No reward waits n steps, so none is overwritten.
+The lanes that the loop plays side by side share a calendar, so that one list holds all that is due
+at a step, and only its end is a branch to mispredict. Step t has the day t mod n. No reward waits
+n steps, so none is overwritten.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..kernels.compiler import kernel
-from ..policies.core.state import State, records
-from ..policies.core.stepping import count_unanswered
-from ..utils.arrays import Records
+from ..utils.ram import check_fits
 
 END = -1  # of a list
-_SLOT = {"reward": 0.0, "arm": np.int32(0)} | dict.fromkeys(
-    ("next", "first", "last"), np.int32(END)
-)
+_PULL = np.dtype((np.record, [("reward", np.float64), ("arm", np.int32), ("next", np.int32)]))
+_DAY = np.dtype((np.record, [("first", np.int32), ("last", np.int32)]))
 
 
-def _slots(longest_wait: int) -> int:
+class Calendars(NamedTuple):
+    """Each has a row for each group of lanes."""
+
+    #: The ends of the list of pulls that are due on each day.
+    days: Any
+    #: The pull of a lane on a day has the place `day * width + lane`.
+    pulls: Any
+    #: For an Exp3 policy, those of the pulls' choices. Otherwise None.
+    probabilities: Any
+
+
+def _days(longest_wait: int) -> int:
     return 1 << longest_wait.bit_length()
 
 
 def calendar_bytes(longest_wait: int) -> int:
-    """Of one game, with room for the choices' probabilities."""
-    return 32 * _slots(longest_wait)
+    """At most, for one game."""
+    return 32 * _days(longest_wait)
 
 
-def new_calendars(games: int, longest_wait: int) -> Records:
-    return records((games, _slots(longest_wait)), **_SLOT)
+def new_calendars(lanes: int, width: int, longest_wait: int, is_weighing: bool) -> Calendars:
+    groups, days = -(-lanes // width), _days(longest_wait)
+    what = f"keeping rewards for up to {longest_wait:,} steps"
+    check_fits(groups * width * calendar_bytes(longest_wait), what, "Use a shorter wait")
+    ends, places = np.empty((groups, days), _DAY), (groups, days * width)
+    ends.view(np.int32)[...] = END
+    return Calendars(ends, np.empty(places, _PULL), np.empty(places) if is_weighing else None)
 
 
 @kernel
-def slot_of(calendar: Any, step: int) -> int:
-    return step & (len(calendar) - 1)
+def day_of(days: Any, step: int) -> int:
+    return step & (len(days) - 1)
 
 
 @kernel
-def withhold(s: State, calendar: Any, slot: int, due: int, arm: int, reward: float) -> None:
-    """Add the reward to the end of its step's list, with no branch to mispredict."""
-    own, day = calendar[np.uint64(slot)], calendar[np.uint64(slot_of(calendar, due))]
+def withhold(days: Any, pulls: Any, place: int, due: int, arm: int, reward: float) -> None:
+    """Add a pull to the end of its day's list, with no branch."""
+    pull, day = pulls[np.uint64(place)], days[np.uint64(day_of(days, due))]
     is_first = day.first == END
-    calendar[np.uint64(slot if is_first else day.last)].next = slot
-    day.first, day.last = slot if is_first else day.first, slot
-    own.reward, own.arm, own.next = reward, arm, END
-    count_unanswered(s, arm, 1)
+    pulls[np.uint64(place if is_first else day.last)].next = place
+    day.first, day.last = place if is_first else day.first, place
+    pull.reward, pull.arm, pull.next = reward, arm, END

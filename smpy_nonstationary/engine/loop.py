@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..environments.rewards import reward_of
+from ..kernels.compiler import kernel
 from ..policies.core.state import State
 from ..policies.core.stepping import count_unanswered, decide, observe
-from .late_rewards import END, slot_of, withhold
+from .late_rewards import END, day_of, withhold
 
 BAD_REWARD = -(2**62)
 
@@ -16,6 +17,15 @@ choose: Any = None
 update: Any = None
 arm_index: Any = None
 note_choice: Any = None
+
+
+@kernel
+def _memories(lane: Any, tables: Any, table_shapes: Any, tapes: Any, tape_lengths: Any) -> Any:
+    """Lanes that are tuned for different instances see their own part of the padded memories."""
+    table = tables[lane]
+    if table_shapes is not None:
+        table = table[: table_shapes[lane, 0], : table_shapes[lane, 1]]
+    return table, tapes[lane, : tape_lengths[lane]]
 
 
 def play(
@@ -29,7 +39,8 @@ def play(
     choices: Any,
     collected: Any,
     restarts: Any,
-    calendars: Any,
+    days: Any,
+    withheld: Any,
     probabilities: Any,
     available: Any,
     due: Any,
@@ -45,24 +56,21 @@ def play(
     """Advance each lane, the state of one repetition, by a `Block` of steps, and fill in `Moves`.
 
     Returns the lane, step and arm of an invalid choice, or -1s. For a reward that is not finite,
-    the arm is `BAD_REWARD`. With late rewards, each lane has a calendar of those that are out, and
-    an Exp3 policy also the `probabilities` of their choices.
+    the arm is `BAD_REWARD`. With late rewards, `days`, `withheld`
+    and `probabilities` are `Calendars`.
 
     A step waits for the one before it, but lanes are independent. So `width` lanes all choose,
     then all learn, and the processor works on the next while the last is still dividing.
-    Lanes that are tuned for different instances see their own part of a padded table and tape.
     An argument that is None costs nothing, as numba compiles each case apart.
     """
     own_instance = np.uint64(len(means) > 1)
-    for first in range(0, len(heads), width):
-        lanes = range(np.uint64(first), np.uint64(min(first + width, len(heads))))
+    for group, first in enumerate(range(0, len(heads), width)):
+        lanes: Any = range(np.uint64(first), np.uint64(min(first + width, len(heads))))
         for step in range(len(shocks)):
             chosen, drawn, got = choices[step], shocks[step], collected[step]
             for lane in lanes:  # unsigned, so that no index is tested for a sign
-                table = tables[lane]
-                if table_shapes is not None:
-                    table = table[: table_shapes[lane, 0], : table_shapes[lane, 1]]
-                s = State(heads[lane], arms[lane], table, tapes[lane, : tape_lengths[lane]])
+                table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
+                s = State(heads[lane], arms[lane], table, tape)
                 arm: Any
                 if available is None:
                     arm = decide(s, choose, arm_index, note_choice, None)
@@ -75,10 +83,8 @@ def play(
                     return np.int64(lane), step, arm
                 chosen[lane] = arm
             for lane in lanes:
-                table = tables[lane]
-                if table_shapes is not None:
-                    table = table[: table_shapes[lane, 0], : table_shapes[lane, 1]]
-                s = State(heads[lane], arms[lane], table, tapes[lane, : tape_lengths[lane]])
+                table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
+                s = State(heads[lane], arms[lane], table, tape)
                 arm, instance, shock = np.int64(chosen[lane]), lane * own_instance, drawn[lane]
                 column = np.uint64(pulls[lane, arm] if rested else step)
                 mean = got[lane] = means[instance, arm, column]
@@ -93,24 +99,28 @@ def play(
                     if not observe(s, update, arm, reward):
                         return np.int64(lane), step, BAD_REWARD
                 else:
-                    calendar = calendars[lane]
-                    slot = slot_of(calendar, start + step)
+                    place = day_of(days[group], start + step) * width + int(np.int64(lane)) - first
                     own_due = due[step, lane * np.uint64(due.shape[1] > 1)]
-                    withhold(s, calendar, slot, own_due, arm, reward)
+                    withhold(days[group], withheld[group], place, own_due, arm, reward)
+                    count_unanswered(s, arm, 1)
                     if probabilities is not None:
-                        probabilities[lane, slot] = s.head.last_probability
-                    today = calendar[np.uint64(slot)]
-                    slot, today.first = today.first, END
-                    while slot != END:
-                        late = calendar[np.uint64(slot)]
-                        arm = np.int64(late.arm)
-                        count_unanswered(s, arm, -1)
-                        if probabilities is not None:
-                            s.head.offered_arm = arm
-                            s.head.offered_probability = probabilities[lane, slot]
-                        if not observe(s, update, arm, late.reward):
-                            return np.int64(lane), step, BAD_REWARD
-                        slot = late.next
-                if restarts is not None:
-                    restarts[step, lane] = s.head.restarts
+                        probabilities[group, place] = s.head.last_probability
+            if due is not None:
+                today = days[group, day_of(days[group], start + step)]
+                place, today.first = today.first, END
+                while place != END:
+                    pull = withheld[group, np.uint64(place)]
+                    lane = np.uint64(first) + np.uint32(place) % np.uint32(width)
+                    table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
+                    s, arm = State(heads[lane], arms[lane], table, tape), np.int64(pull.arm)
+                    count_unanswered(s, arm, -1)
+                    if probabilities is not None:
+                        s.head.offered_arm = arm
+                        s.head.offered_probability = probabilities[group, place]
+                    if not observe(s, update, arm, pull.reward):
+                        return np.int64(lane), step, BAD_REWARD
+                    place = pull.next
+            if restarts is not None:
+                for lane in lanes:
+                    restarts[step, lane] = heads[lane].restarts
     return -1, -1, -1

@@ -12,11 +12,11 @@ from ..kernels.streams import Role
 from ..policies.core.base import KernelPolicy
 from ..policies.core.state import State
 from ..utils.arguments import refusal
-from ..utils.arrays import Floats, Integers, Records
+from ..utils.arrays import Integers, Records
 from . import loop
 from .blocks import Block, Blocks, Moves
 from .job import Job, PolicyError
-from .late_rewards import new_calendars
+from .late_rewards import Calendars, new_calendars
 
 _CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of the cache
 _ADVICE = "Is each a static method marked @kernel? NUMBA_DISABLE_JIT=1 runs them as Python"
@@ -75,15 +75,15 @@ class CompiledStepper:
         )
         #: (repetitions, arms), apart from the counts that a policy may reset.
         self.pulls = np.zeros((lanes, blocks.nbArms), dtype=np.int64)
-        self._counts_restarts = "restarts" in (heads.dtype.names or ())
+        fields = heads.dtype.names or ()
+        self._counts_restarts = "restarts" in fields
         self._restarts = heads["restarts"].ravel().copy() if self._counts_restarts else np.empty(0)
         self.restart_steps: list[list[int]] = [[] for _ in repetitions]
-        self._awaited: tuple[Records | None, Floats | None] = None, None
+        self._width = min(lanes, 10) if self._states.table[0].nbytes < _CACHE_BYTES else 1
+        self._calendars = Calendars(None, None, None)
         if blocks.due_steps:
-            calendars = new_calendars(lanes, blocks.due_steps.longest_wait)
-            is_weighing = "offered_probability" in (heads.dtype.names or ())
-            self._awaited = calendars, np.empty(calendars.shape) if is_weighing else None
-        self._width = 10 if self._states.table[0].nbytes < _CACHE_BYTES else 1
+            wait, is_weighing = blocks.due_steps.longest_wait, "offered_probability" in fields
+            self._calendars = new_calendars(lanes, self._width, wait, is_weighing)
         kernels = {name: getattr(policy, name) for name in _KERNELS}
         self._play = entry_point(loop.play, *self._states, **kernels)
 
@@ -95,7 +95,7 @@ class CompiledStepper:
         shape, rule = block.shocks.shape, self._blocks.rules[0]
         moves = Moves(np.empty(shape, np.uint32), np.empty(shape))
         restarts = np.empty(shape, np.int32) if self._counts_restarts else None
-        rules = *self._awaited, block.available, block.due
+        rules = *self._calendars, block.available, block.due
         given = *rules, block.means, block.shocks, block.scales, rule.draw, block.start
         settings = self._blocks.rested, rule.is_coin, self._width
         try:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.compiler import entry_point
-from ..kernels.generator import SOURCE, exponential
+from ..kernels.generator import SOURCE, uniform
 from ..utils.arguments import MOST_STEPS, integer, number, refusal
 from ..utils.arrays import Integers, Keys, Records
 
@@ -79,9 +79,11 @@ class Delayed(Feedback):
     def _due(self, sources: Records, start: int, stop: int) -> Integers:
         if not self.geometric:
             return np.arange(start, stop)[:, None] + int(self.steps)
-        due = np.empty((stop - start, len(sources)), np.int64)
-        entry_point(_fill_geometric)(sources, self._scale, start, due)
-        return due
+        delays = np.empty((stop - start, len(sources)))
+        entry_point(_fill_uniform)(sources, delays)
+        np.log(delays, out=delays)  # NumPy's is vectorised, unlike a kernel's
+        delays *= -self._scale
+        return delays.astype(np.int64) + np.arange(start, stop)[:, None]
 
     def __str__(self) -> str:
         steps = f"{self.steps:,} step{'s' * (self.steps != 1)}"
@@ -125,10 +127,11 @@ class Batched(Feedback):
         return f"in batches of {self.size:,}"
 
 
-def _fill_geometric(sources: Any, scale: float, start: int, due: Any) -> None:
-    for step in range(len(due)):
+def _fill_uniform(sources: Any, draws: Any) -> None:
+    """Within (0, 1], with a column for each source."""
+    for step in range(len(draws)):
         for game in range(len(sources)):
-            due[step, game] = start + step + int(scale * exponential(sources[game]))
+            draws[step, game] = 1.0 - uniform(sources[game])
 
 
 def checked_feedback(feedback: object) -> Feedback | None:

@@ -472,9 +472,13 @@ class KernelPolicy(AssignablePolicy):
 
     def _count_unanswered(self, arm: int, change: int) -> None:
         """For an evaluator that steps the policy in Python, under late feedback."""
-        head, arms = self.state[:2]
-        head["unanswered"][0] += change
-        arms["unanswered"][arm] += change
+        in_all, by_arm = self._unanswered
+        in_all[0] += change
+        by_arm[arm] += change
+
+    @functools.cached_property
+    def _unanswered(self) -> list[memoryview]:
+        return [part["unanswered"].data for part in self.state[:2]]  # faster than the arrays
 
     def _checked_arm(self, arm: SupportsIndex) -> int:
         try:
@@ -566,6 +570,7 @@ class KernelPolicy(AssignablePolicy):
         "_try_choose",
         "_try_observe",
         "_capacity",
+        "_unanswered",
     )
 
     #: Neither outlasts a game nor goes into a copy.
