@@ -34,7 +34,8 @@ def imports_of(path, package):
         elif isinstance(node, ast.ImportFrom):
             base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
             for alias in node.names:
-                files = (base / f"{alias.name}.py", base.with_suffix(".py"), base / "__init__.py")
+                named = (base / f"{alias.name}.py", base / alias.name / "__init__.py")
+                files = (*named, base.with_suffix(".py"), base / "__init__.py")
                 yield next(file for file in files if file.exists()).relative_to(package)
 
 
