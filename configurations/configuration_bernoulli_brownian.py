@@ -1,4 +1,4 @@
-"""Three Bernoulli arms with Brownian means: Environment 1 of Wei & Srivastava's Figure 1."""
+"""Wei & Srivastava's Environment 1, with Brownian means that all start at 0.5."""
 
 from os import getenv
 

@@ -75,16 +75,27 @@ class SinusoidalPath(MeanPath):
         yield np.array([self.horizon, self._offset, self._amplitude, self._cycles])
 
 
+def _checked_start(start: ArrayLike, nbArms: int) -> float | Floats:
+    if not np.iterable(start):
+        return number("start", start, at_least=0, at_most=1)
+    starts = finite_array("start", start, 1, "(nbArms,)")
+    if len(starts) != nbArms:
+        raise refusal("start", starts.tolist(), f"one number, or one for each of the {nbArms} arms")
+    for arm, mean in enumerate(starts):
+        number(f"start[{arm}]", mean, at_least=0, at_most=1)
+    return starts
+
+
 class BrownianPath(MeanPath):
     """Keeps the walk's position at the start of each segment, and redraws the steps between."""
 
     _SEGMENT = 1024
 
     def __init__(
-        self, nbArms: int, horizon: int, variation: float, start: float, seed: int
+        self, nbArms: int, horizon: int, variation: float, start: ArrayLike, seed: int
     ) -> None:
         super().__init__(nbArms, game_length(horizon))
-        self._start = number("start", start, at_least=0, at_most=1)
+        self._start = _checked_start(start, self.nbArms)
         self._seed = integer("seed", seed, 0)
         wanted = number("variation", variation, at_least=0)
         origins, unscaled = [np.zeros(self.nbArms)], 0.0
@@ -108,11 +119,11 @@ class BrownianPath(MeanPath):
         segments = range(start // self._SEGMENT, (stop - 1) // self._SEGMENT + 1)
         walk = np.vstack([self._origins[i] + self._increments(i).cumsum(axis=0) for i in segments])
         skipped = start % self._SEGMENT
-        free = self._start + self._scale * walk[skipped : skipped + stop - start].T
+        free = (self._start + self._scale * walk[skipped : skipped + stop - start]).T
         return 1.0 - np.abs(1.0 - free % 2.0)
 
     def _identity(self, horizon: int) -> Iterator[Floats | Integers]:
-        return iter((np.array([self._start, self._scale]), self._origins))
+        return iter((np.append(self._start, self._scale), self._origins))
 
 
 def tabulated(rows: Sequence[object], horizon: int | None) -> MeanPath:
@@ -206,7 +217,7 @@ def sinusoidal_means(
 
 
 def brownian_means(
-    nbArms: int, horizon: int, variation: float = 8.09, *, start: float = 0.5, seed: int = 0
+    nbArms: int, horizon: int, variation: float = 8.09, *, start: ArrayLike = 0.5, seed: int = 0
 ) -> MeanPath:
     """Means that follow independent Gaussian walks, reflected into [0, 1].
 
@@ -219,8 +230,9 @@ def brownian_means(
     variation : float, default 8.09
         The total variation that the walks are scaled to. They are reflected afterwards, which can
         only lower it.
-    start : float, default 0.5
-        Every arm's first mean, within [0, 1].
+    start : float or array_like of shape (nbArms,), default 0.5
+        The first mean of every arm, or of each, within [0, 1]. It does not change the walks' steps.
+        Over a long horizon a walk strays little, so the starts decide how far apart the arms are.
     seed : int, default 0
         Decides the walks. They are the same in every repetition, whatever the run's seed.
 
@@ -234,6 +246,8 @@ def brownian_means(
     >>> import smpy_nonstationary as sn
     >>> round(sn.brownian_means(3, 5000, variation=2.0, seed=1).variation, 6)
     2.0
+    >>> sn.brownian_means(3, 5000, start=[0.25, 0.5, 0.75]).block(0, 1).ravel()
+    array([0.25, 0.5 , 0.75])
     """
     return BrownianPath(nbArms, horizon, variation, start, seed)
 

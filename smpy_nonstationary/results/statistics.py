@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from ..utils.arrays import Floats
+from ..utils.arrays import Booleans, Floats
 
 
 class Estimate(NamedTuple):
@@ -44,6 +44,12 @@ def mean_interval(samples: ArrayLike) -> Estimate:
     values = np.asarray(samples, dtype=float)
     variance = values.var(ddof=1) / len(values) if len(values) > 1 else math.nan
     return student_interval(float(values.mean()), variance, len(values))
+
+
+def share_interval(events: Booleans) -> Estimate:
+    """The share that happened, with Clopper and Pearson's interval, which holds at 0 and 1 too."""
+    test = stats.binomtest(int(events.sum()), len(events))
+    return Estimate(float(test.statistic), *map(float, test.proportion_ci()))
 
 
 def std_ratio_interval(first: Floats, second: Floats) -> Estimate:

@@ -15,7 +15,8 @@ from ..utils.text import spreadsheet_safe
 RUN_FIGURE = re.compile(rf"({'|'.join(FIGURES)})(_\d+)?\.(png|pdf)")
 _RUN, _LEADERBOARD, _REPRODUCE = "run", "leaderboard", "reproduce"
 _ROTTING = ("rotting_stationary", "rotting_two_arms", "rotting_ten_arms")
-_PAPERS_RUNS = ("bernoulli_brownian", "bernoulli_sinusoidal", "heavy_tailed", *_ROTTING)
+_BROWNIAN = ("bernoulli_brownian", "bernoulli_brownian_spread", "bernoulli_brownian_random")
+_PAPERS_RUNS = (*_BROWNIAN, "bernoulli_sinusoidal", "heavy_tailed", *_ROTTING)
 _FIGURES = {
     **dict.fromkeys(("sweep", "table", "gain"), _RUN),
     **dict.fromkeys(("figure1", "figure2", "scaling", *_ROTTING), _REPRODUCE),

@@ -47,6 +47,18 @@ def test_a_brownian_path_starts_at_a_half_and_has_the_variation_asked_for():
     assert 350 < PATHS[1].variation < 400
 
 
+def test_each_brownian_arm_may_have_its_own_start():
+    starts = np.array([0.3, 0.7, 0.0])
+    path, level = (sn.brownian_means(3, 3000, 2, start=x, seed=2) for x in (starts, 0.5))
+    shifted = np.asarray(level) - 0.5 + starts[:, None]
+    starts[:] = 9
+    assert shifted[2].min() < 0
+    np.testing.assert_allclose(path, abs(shifted), atol=1e-12)  # the same steps, reflected at 0
+    np.testing.assert_array_equal(sn.brownian_means(3, 3000, 2, start=[0.5] * 3, seed=2), level)
+    swapped = sn.brownian_means(3, 3000, 2, start=[0.7, 0.3, 0.0], seed=2)
+    assert len({sn.RestlessMAB(x, sn.NoNoise()).digest(3000) for x in (path, level, swapped)}) == 3
+
+
 def test_the_lower_bound_instance():
     table = np.asarray(sn.lower_bound_means(3, 203 * 50, 3 * 203 * 50 / 5000))
     epochs = table.reshape(3, 50, 203)
@@ -99,6 +111,10 @@ def test_the_users_array_can_change_afterwards():
         (lambda: sn.piecewise_means([[0], [1]], [0, 9], 9), "to below 9"),
         (lambda: sn.piecewise_means([[0], [1]], [0], 9), "one for each row"),
         (lambda: sn.brownian_means(2, 9, variation=-1), "variation must be"),
+        (lambda: sn.brownian_means(2, 9, start=1.5), "start must be .* <= 1"),
+        (lambda: sn.brownian_means(2, 9, start=[0.5]), "one for each of the 2 arms"),
+        (lambda: sn.brownian_means(2, 9, start=[0.5, -0.1]), r"start\[1\] must be .* >= 0"),
+        (lambda: sn.brownian_means(2, 9, start=[[0.5], [0.5]]), r"shape \(nbArms,\)"),
     ],
 )
 def test_bad_input(make, message):

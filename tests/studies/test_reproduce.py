@@ -5,10 +5,11 @@ import numpy as np
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
-from smpy_nonstationary.studies.papers.bernoulli import _play, steps_after_switches
+from smpy_nonstationary.studies.papers.bernoulli import _play
 from smpy_nonstationary.studies.papers.claims import all_below
 from smpy_nonstationary.studies.papers.reproduce import FILES
 from smpy_nonstationary.studies.papers.runner import Runner
+from smpy_nonstationary.studies.papers.switches import steps_after_switches
 from smpy_nonstationary.studies.unrecorded import recognise
 from smpy_nonstationary.studies.workspace import Workspace
 from tests.helpers import assert_is_a_picture, evaluated, shipped
@@ -66,7 +67,7 @@ def test_a_verdict_follows_the_data():
 def test_regret_after_switches_against_the_evaluators_whole_curve(tmp_path):
     means = np.array([[1, 1, 0, 0, 0, 0, 1], [0, 0, 1, 1, 1, 1, 0]])
     assert steps_after_switches(means, 2).tolist() == [0, 0, 1, 1, 0, 0, 1]
-    _, after, elsewhere = _play(
+    _, (after, elsewhere) = _play(
         Runner(Workspace(tmp_path), True, "fast", 1), "bernoulli_sinusoidal"
     )
     evaluator = evaluated(sn.FastEvaluator, shipped("bernoulli_sinusoidal", N=20, N_JOBS=1))

@@ -9,7 +9,7 @@ from ...utils.files import Location, write_atomically
 from ..configuration_files import shipped
 from ..output_folder import Output
 from ..workspace import figure_files, workspace
-from .bernoulli import bernoulli
+from .bernoulli import BERNOULLI_RUNS, bernoulli
 from .heavy_tailed import heavy_tailed
 from .lower_bound import lower_bound
 from .report import Section
@@ -28,7 +28,7 @@ def _files(figure: str, *runs: str, swept: Sequence[str] = ()) -> list[str]:
 
 #: What each experiment writes. The first is the picture in its section of the report.
 FILES = {
-    "bernoulli": _files("figure1", "bernoulli_brownian", "bernoulli_sinusoidal"),
+    "bernoulli": _files("figure1", *BERNOULLI_RUNS),
     "heavy_tailed": _files("figure2", "heavy_tailed", swept=["heavy_tailed_by_T"]),
     "lower_bound": _files("scaling", swept=[f"lower_bound_by_{variable}" for variable in "TVK"]),
     "rotting_stationary": _files("rotting_stationary", "rotting_stationary"),

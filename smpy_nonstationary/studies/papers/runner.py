@@ -65,7 +65,7 @@ class Runner:
 
     def keep(self, results: Results, name: str) -> pd.DataFrame:
         """Save a run, and return its ranking for the report."""
-        replace(results, curves=None).save(self.space.folder / f"{name}.h5")
+        replace(results, curves=None, choices=None).save(self.space.folder / f"{name}.h5")
         self.space.write_table(f"{name}.csv", results.summary())
         table = results.ranking().reset_index()
         if len(results.environments) == 1:
