@@ -116,9 +116,9 @@ def _roles(columns: list[Column], options: Options, notes: list[str]) -> Roles:
     return roles
 
 
-def _in_natural_order(name: str) -> tuple[list[str], str]:
+def _in_natural_order(name: str) -> tuple[str, str]:
     """So that item 9 comes before item 10."""
-    return [part.zfill(30) for part in re.split(r"(\d+)", name.casefold())], name
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(30), name.casefold()), name
 
 
 def _arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:

@@ -20,8 +20,7 @@ class Baseline(KernelPolicy):
 
 
 class BestFixedArm(Baseline):
-    """Always `arm`, which the caller found in hindsight. While it does not exist, the first of
-    `fallbacks` that does."""
+    """Always `arm`, found in hindsight; or in its absence the first of `fallbacks` that exists."""
 
     def __init__(self, nbArms: int, arm: int, fallbacks: Sequence[int] = ()) -> None:
         super().__init__(nbArms)
@@ -58,6 +57,7 @@ class UniformPlay(Baseline):
     @staticmethod
     @kernel
     def choose(s: State, allowed: Any) -> int:
-        while not is_allowed(allowed, arm := int(uniform(s.head) * len(s.arms))):
-            pass
+        arm = int(uniform(s.head) * len(s.arms))
+        while not is_allowed(allowed, arm):
+            arm = int(uniform(s.head) * len(s.arms))
         return arm

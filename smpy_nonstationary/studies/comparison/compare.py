@@ -149,8 +149,10 @@ def compare(
     def replay(
         pair: list[Candidate], path: MeanPath, order: Integers | None, number: int
     ) -> Floats:
-        # Fewer repetitions only make the luck look larger.
-        fewer = {"repetitions": max(settings["repetitions"] // 5, 1), "seed": seed + 1 + number}
+        # Fewer repetitions only make a table's luck look larger. For a log, two tell the games'
+        # own noise from the error of the estimate.
+        least = 1 if isinstance(table, Table) else 2
+        fewer = {"repetitions": max(settings["repetitions"] // 5, least), "seed": seed + 1 + number}
         environment = problem.environment(feedback, path, order)
         return _play(environment, pair, {**settings, **fewer}).final_regret[0]
 

@@ -19,7 +19,7 @@ _TRIALS_MISSED = 30  # that an arm's usual share would have given it during a pa
 
 def table_of_arms(estimate: MeansEstimate, preference: list[int]) -> pd.DataFrame:
     counts = estimate.counts
-    played = merits(estimate.means, estimate.exists, counts.trials.sum(axis=0))
+    played = np.average(estimate.means, axis=1, weights=estimate.exists * counts.trials.sum(axis=0))
     rows = []
     for k in preference:
         arm, periods = estimate.arms[k], np.flatnonzero(estimate.exists[k])
@@ -65,8 +65,9 @@ def account_of(estimate: MeansEstimate, preference: list[int]) -> Section:
     return [
         _readable(arms[:_MOST_ARMS]),
         *[f"These are the best {_MOST_ARMS} of {len(arms):,} arms."] * (len(arms) > _MOST_ARMS),
-        "ci_low and ci_high are the 95% interval of the mean. estimate is the mean over time, by "
-        "which arms are ordered. A change halfway that is smaller than least_change may be missed.",
+        "The best arm comes first. ci_low and ci_high are the 95% interval of an arm's mean "
+        "reward, and estimate is its mean over the time in which it exists. A change halfway that "
+        "is smaller than least_change may be missed.",
         *_lives(estimate),
         *found,
     ]
@@ -91,7 +92,9 @@ def _lives(estimate: MeansEstimate) -> list[str]:
         ends = [f"starts at {quoted(counts.starts[periods[0]])}"] * (not exists[0])
         ends += [f"retires after {quoted(counts.ends[periods[-1]])}"] * (not exists[-1])
         events += [f"{quoted(name)} {' and '.join(ends)}"] * bool(ends)
-    return [f"Arms are played only while they exist: {listed(events)}."] if events else []
+    return (
+        [f"Arms are played and compared only while they exist: {listed(events)}."] if events else []
+    )
 
 
 def assumptions(estimate: MeansEstimate) -> list[str]:

@@ -22,7 +22,7 @@ from .table_problem import TableProblem
 _MOST_ARMS = 12
 _MOST_POINTS = 120
 # Of a log, whose arms each have points, a line and a band.
-_MOST_ESTIMATES, _MOST_AVERAGES, _TICKS = 6, 60, 4
+_MOST_ESTIMATES, _MOST_AVERAGES, _TICKS = 6, 50, 5
 
 
 def plot_table(problem: TableProblem, ax: Axes | None, colors: Colors) -> Figure:
@@ -56,9 +56,9 @@ def plot_estimate(problem: CountsProblem, ax: Axes | None, colors: Colors) -> Fi
     best, *others = problem.preference
     # An arm that changes is worth seeing, however poor it is.
     chosen = [best, *sorted(others, key=lambda k: len(estimate.arms[k].segments) == 1)]
-    shown = [k for k in problem.preference if k in chosen[:_MOST_ESTIMATES]]
+    shown = sorted(chosen[:_MOST_ESTIMATES])
     part = f", {len(shown)} of {len(chosen):,} arms" if len(shown) < len(chosen) else ""
-    title = f"{counts.source}{part}: the data (points), and the estimate with its 95% interval"
+    title = f"{counts.source}{part}: data, estimate and 95% interval"
     with canvas(ax, title, size=(7.0, 3.8)) as axes:
         palette, entries = Palette(axes, colors, [counts.names[k] for k in shown]), []
         for place, k in enumerate(shown):
@@ -74,14 +74,19 @@ def plot_estimate(problem: CountsProblem, ax: Axes | None, colors: Colors) -> Fi
             firsts = np.array([segment.first for segment in segments]).clip(periods[0])
             x = totals[np.r_[firsts, periods[-1] + 1]].repeat(2)[1:-1]
             _, low, high = np.array([segment.mean for segment in segments]).repeat(2, axis=0).T
-            axes.fill_between(x, low, high, color=color, alpha=0.15, linewidth=0)
+            axes.fill_between(
+                x, low, high, color=color, alpha=0.05 if estimate.are_thin[k] else 0.15, linewidth=0
+            )
             (line,) = axes.plot(x, estimate.means[k, firsts].repeat(2), **style, markevery=[])
             remark = " (too little data)" if estimate.are_thin[k] else ""
             entries.append((line, shortened(counts.names[k]) + remark))
         ticks = np.unique(np.searchsorted(totals[:-1], np.arange(_TICKS) * totals[-1] / _TICKS))
         ticks = ticks[ticks < len(counts.starts)]
-        # A date goes above its time of day, which needs no fraction of a second.
-        times = (re.sub(r"[T ](\d\d?:[\d:]+)(\.\d+)?", r"\n\1", counts.starts[p]) for p in ticks)
+        # A date goes above its time of day, which needs no zone and no fraction of a second.
+        times = (
+            re.sub(r"[T ](\d\d?:[\d:]+)(?:[.,]\d+)?(?:Z|[-+][\d:]+)?", r"\n\1", counts.starts[p])
+            for p in ticks
+        )
         axes.set_xticks(totals[ticks], list(map(verbatim, times)))
         sense = "lower" if problem.lower_is_better else "higher"
         axes.set(
@@ -97,7 +102,8 @@ def _averages(estimate: MeansEstimate, k: int, totals: Floats) -> tuple[Floats, 
     """An arm's trials in blocks that are large enough to read: their middles and their averages."""
     series, counts = estimate.arms[k].series, estimate.counts
     trials, sums = counts.trials[k, series.periods], counts.sums[k, series.periods]
-    size = max(trials.sum() / _MOST_AVERAGES, min(estimate.enough / 2, trials.sum() / 4))
+    life = np.diff(totals)[estimate.exists[k]].sum() / totals[-1]
+    size = max(trials.sum() / (_MOST_AVERAGES * life), min(estimate.enough / 2, trials.sum() / 4))
     cuts = np.searchsorted(series.periods, [s.first for s in estimate.arms[k].segments])
     ends = zip(cuts, [*cuts[1:], len(series)], strict=True)
     starts = np.concatenate([block_edges(series, first, end, size)[:-1] for first, end in ends])

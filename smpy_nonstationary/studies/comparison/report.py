@@ -175,8 +175,8 @@ class Comparison:
         -------
         pandas.DataFrame
             Indexed by the arms' names, the best first. It has `trials`; their `mean` with its 95%
-            interval (`ci_low`, `ci_high`); `estimate`, the mean over time by which arms are
-            ordered; the number of `changes`; `least_change`, the size of a change halfway that
+            interval (`ci_low`, `ci_high`); `estimate`, the mean over the time in which the arm
+            exists; the number of `changes`; `least_change`, the size of a change halfway that
             would be found nine times in ten; `enough_data`; and the `first` and `last` times at
             which the arm exists.
 
@@ -251,7 +251,7 @@ class Comparison:
         ax : matplotlib.axes.Axes, optional
             Draw there, following your rcParams. By default there is a new figure, in our style.
         colors : list or dict, optional
-            Colours in the order of the arms, best first, or for some of them by name.
+            Colours in the order of the legend, or for some of the arms by name.
 
         Returns
         -------

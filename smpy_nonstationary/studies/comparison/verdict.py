@@ -21,6 +21,8 @@ _REPLAYS_STILL = 5  # together as many games as each candidate played
 #: Final regret (policies, repetitions) of some candidates, given other means, the order in which
 #: those have the problem's columns, and the number of the replay.
 Replay = Callable[[list[Candidate], MeanPath, Integers | None, int], Floats]
+#: The same for the best policy of each kind: what the one that forgets gains in each repetition.
+_Gains = Callable[[MeanPath, Integers | None, int], Floats]
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Verdict:
     #: That gain with the drift taken out; None for a table of means, and a log that shows none.
     gain_without_drift: float | None
     pays: bool
-    #: Whether forgetting is a standard error ahead on a table that drifts, if perhaps by luck.
+    #: Whether forgetting is a standard error ahead on data that drift, if perhaps by luck.
     leads: bool
 
     @property
@@ -52,44 +54,56 @@ def judge(
     )
     best_forgetting = min(forgetting, key=means.__getitem__)
     best_stationary = min(stationary, key=means.__getitem__)
-    gains = regrets[best_stationary] - regrets[best_forgetting]
-    count = len(gains)
-    variance = gains.var(ddof=1) / count if count > 1 else math.nan
-    samples, without_drift = count, None
     pair = [candidates[best_stationary], candidates[best_forgetting]]
-    if luck := _luck(problem, pair, replay, seed):
-        samples, without_drift = REPLAYS, luck[0]
-        variance = np.nan_to_num(variance) + luck[1]
+
+    def gains_on(path: MeanPath, order: Integers | None, number: int) -> Floats:
+        return np.subtract(*replay(pair, path, order, number))
+
+    gains = regrets[best_stationary] - regrets[best_forgetting]
+    variance = gains.var(ddof=1) / len(gains) if len(gains) > 1 else math.nan
     # The best of several was picked, so each gets its share of the 5% (Bonferroni).
-    gain = student_interval(float(gains.mean()), variance, samples, len(forgetting))
+    gain = student_interval(float(gains.mean()), variance, len(gains), len(forgetting))
+    likely, without_drift = gain.value - math.sqrt(variance), None
+    if isinstance(problem, TableProblem) and problem.noise is None:
+        without_drift, luck = _on_shuffled_rows(problem, gains_on, seed)
+        variance = np.nan_to_num(variance) + luck
+        gain = student_interval(gain.value, variance, REPLAYS, len(forgetting))
+        likely = gain.value - math.sqrt(variance)
+    elif isinstance(problem, CountsProblem) and not problem.seems_stationary:
+        without_drift, plausible = _on_other_means(problem, gains_on, seed)
+        # The error of the estimate is common to the policies, so picking one does not widen it.
+        margin = math.hypot(gain.high - gain.value, plausible.high - plausible.value)
+        gain = Estimate(gain.value, gain.value - margin, gain.value + margin)
+        likely = min(likely, plausible.value)
     # A lead that remains without drift comes from how a policy explores, not from its forgetting.
     bar = math.inf if problem.seems_stationary else max(without_drift or 0.0, 0.0)
-    leads = gain.value - math.sqrt(variance) > bar
-    return Verdict(best_forgetting, best_stationary, gain, without_drift, gain.low > bar, leads)
+    pays = bool(gain.low > bar)
+    return Verdict(
+        best_forgetting, best_stationary, gain, without_drift, pays, pays or likely > bar
+    )
 
 
-def _luck(
-    problem: Problem, pair: list[Candidate], replay: Replay, seed: int
-) -> tuple[float, float] | None:
-    """The gain without drift, and the variance that the luck of the data gives the gain."""
+def _on_shuffled_rows(problem: TableProblem, gains_on: _Gains, seed: int) -> tuple[float, float]:
+    """The gain without drift, and the variance that the luck of the table adds.
 
-    def gains(path: MeanPath, order: Integers | None, number: int) -> Floats:
-        regrets = replay(pair, path, order, number)
-        return regrets[0] - regrets[1]
+    Every repetition replays the same rewards, so their spread knows nothing of that luck.
+    Shuffled rows have the same values and no drift, and their own luck.
+    """
+    source = np.random.default_rng(seed)
+    orders = (source.permutation(problem.horizon) for _ in range(REPLAYS))
+    luck = np.array([gains_on(problem.path(o), o, n).mean() for n, o in enumerate(orders)])
+    return float(luck.mean()), float(luck.var(ddof=1) * (1 + 1 / REPLAYS))
 
-    if isinstance(problem, TableProblem) and problem.noise is None:
-        # Every repetition replays the same rewards, so their spread knows nothing of the luck
-        # of the table. Shuffled rows have the same values and no drift, and their own luck.
-        source = np.random.default_rng(seed)
-        orders = (source.permutation(problem.horizon) for _ in range(REPLAYS))
-        luck = np.array([gains(problem.path(o), o, n).mean() for n, o in enumerate(orders)])
-        return float(luck.mean()), float(luck.var(ddof=1) * (1 + 1 / REPLAYS))
-    if not isinstance(problem, CountsProblem) or problem.seems_stationary:
-        return None
-    # Every repetition plays the same estimate, which other trials would have put elsewhere.
+
+def _on_other_means(problem: CountsProblem, gains_on: _Gains, seed: int) -> tuple[float, Estimate]:
+    """The gain without drift, and its mean and range over other means that the data allow.
+
+    Every repetition plays the same estimate, which other trials would have put elsewhere.
+    """
     paths = problem.plausible_paths(REPLAYS, seed)
-    games = np.array([gains(path, None, number) for number, path in enumerate(paths)])
-    within = games.var(axis=1, ddof=1).mean() / games.shape[1] if games.shape[1] > 1 else 0.0
+    games = np.array([gains_on(path, None, number) for number, path in enumerate(paths)])
+    within = games.var(axis=1, ddof=1).mean() / games.shape[1]
+    between = max(float(games.mean(axis=1).var(ddof=1) - within), 0.0)
     still = problem.path_without_drift()
-    without_drift = np.mean([gains(still, None, REPLAYS + n) for n in range(_REPLAYS_STILL)])
-    return float(without_drift), max(float(games.mean(axis=1).var(ddof=1) - within), 0.0)
+    without_drift = np.mean([gains_on(still, None, REPLAYS + n) for n in range(_REPLAYS_STILL)])
+    return float(without_drift), student_interval(float(games.mean()), between, REPLAYS)

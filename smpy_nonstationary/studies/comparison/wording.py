@@ -143,15 +143,15 @@ class Findings:
             call += f", given {'1 ' * is_coin}minus each value"
         tuning = "It was tuned and picked on these very data, so expect less on new data."
         cautions = [f"Caution: {caution}" for caution in problem.cautions]
-        best = f"The best arm over all the data is {quoted(problem.data.names[problem.preference[0]])}."
-        return [
-            best,
-            self._on_forgetting(),
-            f"{advice} {tuning}",
-            call,
-            self._on_feedback(),
-            *cautions,
-        ]
+        verdicts = self._on_best_arm(), self._on_forgetting()
+        return [*verdicts, f"{advice} {tuning}", call, self._on_feedback(), *cautions]
+
+    def _on_best_arm(self) -> str:
+        best = self.problem.preference[0]
+        name = quoted(self.problem.data.names[best])
+        if isinstance(self.problem, CountsProblem) and self.problem.estimate.are_thin[best]:
+            return f"The arm that looks best is {name}, but it has too little data to tell."
+        return f"The best arm over all the data is {name}."
 
     def _on_feedback(self) -> str:
         if self.lateness:
@@ -167,8 +167,8 @@ class Findings:
         tried = list(zip(self.in_batches.batches, self.in_batches.regrets, strict=True))
         rises = " and ".join(f"{show_number(regret)} {late}" for late, (regret, _) in tried)
         text += (
-            f" Its regret of {show_number(own)} becomes {rises}; that of uniform play is "
-            f"{show_number(uniform)}."
+            f" The recommended policy's regret of {show_number(own)} becomes {rises}; that of "
+            f"uniform play is {show_number(uniform)}."
         )
         late, (regret, way_out) = tried[-1]
         if uniform > own and (loss := (regret - own) / (uniform - own)) > _TOLERABLE_LOSS:
