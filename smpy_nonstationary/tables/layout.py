@@ -126,10 +126,14 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[T
         if kind != "text":
             usual[k] = kind
     if "number" not in usual.values():
+        for number, cells in head:  # a log's rewards may be words
+            if options.reward in cells and options.arm in cells:
+                return cells, number + 1
         raise ValueError(
             f"found no column of numbers; {_show(head[-1])} has none. Cells may hold a percent "
             f"or currency sign, but no other unit. If they are not split, give the "
-            f"{option('separator')}; if the table starts far down, its {option('header')}"
+            f"{option('separator')}; if the table starts far down, its {option('header')}. If it "
+            f"is a log of yes and no, give {option('arm')} and {option('reward')}"
         )
     fits = [sum(row[k] == kind for k, kind in usual.items()) for row in kinds]
     first = next((i for i, count in enumerate(fits) if 2 * count > len(usual)), len(head) - 1)

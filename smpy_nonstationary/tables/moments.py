@@ -9,12 +9,18 @@ from .column import Column
 from .cycles import DAY
 from .options import Options
 from .order import describe_time, steps_of_rows
-from .times import CLOCK, Reading, read_times
+from .times import CLOCK, Reading, holds_dates, read_times
 
 #: A column whose first block has more distinct times is read a block at a time. Times that go
 #: round, such as weeks, are fewer.
 MANY_TIMES = 1000
+_ISO_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:")
 _DATE_AND_CLOCK = re.compile(rf"^(.*?)(?:[t, ]+({CLOCK}))?$", re.IGNORECASE | re.MULTILINE)
+
+
+def are_grouped(arms: Integers) -> bool:
+    """Whether each arm's rows stand together."""
+    return bool(np.count_nonzero(np.diff(arms)) < np.count_nonzero(np.bincount(arms)))
 
 
 def moments_of_rows(
@@ -23,7 +29,13 @@ def moments_of_rows(
     """Each row's place among the distinct times, from 0 for the earliest."""
     is_fine = not clock and len(next(time.pieces()).labels[1]) > MANY_TIMES
     if not is_fine or options.order == "file" or (reading := _by_blocks(time, options)) is None:
-        return steps_of_rows(time, clock, arms, options, notes)
+        steps = steps_of_rows(time, clock, arms, options, notes)
+        keeps_order = options.order == "file" or (
+            options.reward is not None and read_times(time, options.date_format) is None
+        )
+        if keeps_order and not are_grouped(arms):  # a label that comes back is then a later time
+            return np.cumsum(np.diff(steps, prepend=steps[0]) != 0)
+        return steps
     keys = reading.keys
     is_sorted = bool((keys[1:] >= keys[:-1]).all())
     ends = np.array([keys.argmin(), keys.argmax()])
@@ -38,14 +50,16 @@ def moments_of_rows(
 
 def _by_blocks(time: Column, options: Options) -> Reading | None:
     """A key for each row. None unless the times are numbers, or dates with a time of day."""
-    parts = _DATE_AND_CLOCK.fullmatch(time.sample[0])
-    has_clock = any(":" in cell for cell in time.sample)
-    if parts and has_clock and not re.match(r"\d{4}-\d\d-\d\d|\d\d?:", parts[0]):
+    is_whole_format = bool(re.search("%[HIsXc]", options.date_format or ""))
+    has_clock = holds_dates(time) and any(":" in cell for cell in time.sample)
+    if has_clock and not is_whole_format and not _ISO_OR_CLOCK.match(time.sample[0]):
         return _by_days(time, options)
     keys, layouts = [], set()
     for piece in time.pieces():
         reading = read_times(piece, options.date_format)
-        if reading is None or reading.period or reading.layout not in (None, "ISO 8601"):
+        if reading is None or reading.period:
+            return None
+        if not is_whole_format and reading.layout not in (None, "ISO 8601"):
             return None
         keys.append(reading.keys[piece.labels[0]])
         layouts.add(reading.layout)
@@ -54,8 +68,6 @@ def _by_blocks(time: Column, options: Options) -> Reading | None:
 
 def _by_days(time: Column, options: Options) -> Reading | None:
     """Only the whole column tells 01/02 from 02/01, and its days are few enough to read at once."""
-    if " %" in (options.date_format or "") and re.search("%[HI]", options.date_format or ""):
-        return None
     blocks: list[str] = []
     seconds: list[Floats] = []
     for piece in time.pieces():

@@ -12,6 +12,9 @@ from .options import Options, listed, option, quoted
 
 _CURRENCIES = "$€£¥₹"
 _TRUTH = {"true": 1.0, "false": 0.0}
+#: A log's rewards may also be these. Among a table's columns they would be remarks.
+_OUTCOMES = dict.fromkeys(("yes", "y", "t", "success"), 1.0)
+_OUTCOMES |= dict.fromkeys(("no", "n", "f", "failure", "fail", "failed"), 0.0)
 _MISSING = re.compile(r"|n/?a|n\.a\.|nan|null|none|<na>|[-–—.?]+|#[\w/]+[!?]?", re.IGNORECASE)
 _PLAIN = {mark: re.compile(rf"[^0-9eE+\-\n{mark}]") for mark in ".,"}
 
@@ -97,8 +100,8 @@ def plain_numbers(block: str, mark: str = ".") -> Floats | None:
 class NumberReader:
     """Reads the columns of one table, and sees that their units agree."""
 
-    def __init__(self, columns: Sequence[Column], mark: str) -> None:
-        self._columns, self._mark = columns, mark
+    def __init__(self, columns: Sequence[Column], mark: str, are_arms: bool = True) -> None:
+        self._columns, self._mark, self._are_arms = columns, mark, are_arms
         #: For each unit, the first cell that has it. "" is none; a zero needs none.
         self._units: dict[str, tuple[Column, int]] = {}
         self._remarks: dict[str, str] = {}
@@ -139,6 +142,9 @@ class NumberReader:
             if cell.lower() in _TRUTH:
                 self._remarks["truth"] = "TRUE is 1 and FALSE is 0."
                 return _TRUTH[cell.lower()]
+            if not self._are_arms and (outcome := _OUTCOMES.get(cell.lower())) is not None:
+                self._remarks[cell.lower()] = f"{quoted(cell)} is {outcome:g}."
+                return outcome
             if is_missing(cell):
                 return np.nan
             if is_number(cell):
@@ -175,10 +181,8 @@ class NumberReader:
         is_words = len(row) > 1 and not any(is_number(cell) or is_missing(cell) for cell in row)
         if index and is_words and len(set(row)) > 1 and row != [c.title for c in self._columns]:
             return column.fault(index, f"{complaint}, and seems to head another table. Keep one")
-        advice = (
-            f"Mend the cell, or {column.leave_out([index])}, "
-            f"or choose the arms with {option('columns')}"
-        )
+        advice = f"Mend the cell, or {column.leave_out([index])}"
+        advice += f", or choose the arms with {option('columns')}" * self._are_arms
         if (
             index == 0
             and column.title is None

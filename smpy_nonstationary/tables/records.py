@@ -11,11 +11,12 @@ from .column import Column
 from .counts import Amounts, Counts, totals_by_cell
 from .cycles import direction
 from .long import places_of
-from .moments import moments_of_rows
+from .moments import are_grouped, moments_of_rows
 from .numbers import NumberReader, find_decimal_mark
 from .options import Options, counted, listed, option, quoted
+from .records_time import find_time
 from .roles import pick
-from .time_column import Roles, find_time_of_records
+from .time_column import Roles
 from .totals import arms_without_totals
 
 MOST_PERIODS = 2000
@@ -71,7 +72,8 @@ def _read_rows(
 ) -> tuple[list[str], _Rows]:
     assert roles.arm is not None
     names, arms = _arms_of_rows(roles.arm, options)
-    reader = NumberReader(roles.values, find_decimal_mark(roles.values, separator, options, notes))
+    mark = find_decimal_mark(roles.values, separator, options, notes)
+    reader = NumberReader(roles.values, mark, are_arms=False)
     wanted = None if options.columns is None else arms >= 0
     numbers = [reader.read(column, wanted) for column in roles.values]
     reader.finish(notes)
@@ -109,8 +111,8 @@ def _roles(columns: list[Column], options: Options, notes: list[str]) -> Roles:
             f"The rows are a log: {roles.arm} names the arm that was played, and "
             f"{roles.values[0]} has its reward."
         )
-    find_time_of_records(free, columns[0], roles, options)
-    if unused := [str(column) for column in free if column not in (roles.time, roles.clock)]:
+    times = find_time(free, columns[0], roles, options)
+    if unused := [str(column) for column in free if column not in times]:
         notes.append(f"Left out {listed(unused)}.")
     columns.clear()
     return roles
@@ -193,7 +195,7 @@ def _moments(rows: _Rows, options: Options, notes: list[str]) -> Integers:
     options.refuse("there is no time column", "order", "date_format")
     if options.reward is None:
         reason = "so each arm's counts were added up"
-    elif np.count_nonzero(np.diff(arms)) < len(np.unique(arms)):
+    elif are_grouped(arms):
         reason = "and the rows are grouped by arm"
     elif len(rewards) > 20 and rewards.min() < rewards.max() and direction(rewards):
         reason = "and the rows are sorted by reward"

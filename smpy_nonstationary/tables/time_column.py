@@ -15,11 +15,6 @@ from .order import out_of_order
 from .times import holds_dates, is_clock, is_index_name, is_time_name, read_times, span_of
 
 _NOT_A_COUNT = re.compile(r"^(?!-?\d+(?:\.\d+)?$).+", re.MULTILINE)
-_SINCE_1970 = re.compile(r"1\d{9}(?:\d{3}){0,3}(?:[.,]\d+)?")
-_MOMENT_NAME = re.compile(r"time|date|created|\bts|_ts|_at$|At$", re.IGNORECASE)
-_DURATION_NAME = re.compile(r"time(?!st)|seconds|(?:minute|hour|day)s", re.IGNORECASE)
-_UNITS = ("minute", "hour", "day", "month", "year")
-_UNIT = re.compile(rf"^(?:{'|'.join(_UNITS)})(?!s|.*week)", re.IGNORECASE)
 _ENOUGH_ROWS = 8  # for a column that only rises not to do so by chance
 
 
@@ -34,7 +29,7 @@ class Roles:
     arm: Column | None = None
 
 
-def _numbers(column: Column) -> Floats | None:
+def numbers_of(column: Column) -> Floats | None:
     text = "\n".join(column.blocks)
     return plain_numbers(text, "," if "," in text else ".")
 
@@ -42,7 +37,7 @@ def _numbers(column: Column) -> Floats | None:
 def _steps(column: Column) -> Floats | None:
     """The column's values, if they always rise or always fall."""
     head = plain_numbers("\n".join(column.sample).replace(",", ".")) if column.sample else None
-    if head is None or not direction(head) or (values := _numbers(column)) is None:
+    if head is None or not direction(head) or (values := numbers_of(column)) is None:
         return None
     return values if direction(values) and np.diff(values).all() else None
 
@@ -89,64 +84,9 @@ def find_time(
     return dates + named + indexes
 
 
-def find_time_of_records(free: list[Column], first: Column, roles: Roles, options: Options) -> None:
-    """Sets the time of a log or of counts, among whose other columns there may be anything."""
-    dates = [column for column in free if holds_dates(column)]
-    clocks = [column for column in dates if is_clock(column.sample[0])]
-    if options.time is None:
-        days = [column for column in dates if column not in clocks]
-        named = [c for c in free if c.sample and c not in dates and _is_named_time(c, c is first)]
-        likely = [column for column in days if is_time_name(column.title)]
-        found = likely if len(likely) == 1 else days or _without_finer(named) or clocks
-        if len(found) > 1:
-            ways = " or ".join(option("time", column.key) for column in found[:4])
-            raise ValueError(
-                f"{listed(list(map(str, found)))} could each be the time. Say which: {ways}"
-            )
-        roles.time = next(iter(found), None)
-    if roles.time is None or any(":" in cell for cell in roles.time.sample):
-        return
-    if holds_dates(roles.time) and len(clocks) == 1:
-        roles.clock = clocks[0]
-    elif options.time is None:
-        finer = (c for c in free if c is not roles.time and _is_finer(c, roles.time))
-        roles.clock = next(finer, None)
-
-
-def _is_named_time(column: Column, is_first: bool) -> bool:
-    """In a log, a column called "time" or "seconds" may as well be a duration."""
-    if all(map(_SINCE_1970.fullmatch, column.sample)):
-        return is_time_name(column.title) or bool(_MOMENT_NAME.search(column.title or ""))
-    if not is_time_name(column.title):
-        return False
-    if is_first or not _DURATION_NAME.match(column.title or ""):
-        return is_first or not is_measured(column)
-    values = _numbers(column)
-    return values is not None and bool(direction(values))
-
-
-def _without_finer(named: list[Column]) -> list[Column]:
-    """Seconds since 1970 if there are any; and of a day and its hour, the day."""
-    stamps = [column for column in named if _SINCE_1970.fullmatch(column.sample[0])]
-    if len(named) < 2 or stamps:
-        return stamps or named
-    coarse = [c for c in named if not any(_is_finer(c, other) for other in named if other is not c)]
-    return coarse if len(coarse) == 1 else named
-
-
-def _is_finer(column: Column, time: Column) -> bool:
-    """Whether it parts the times further, as hours do a date, in whatever order the rows are."""
-    unit, own = (_UNIT.search(c.title or "") for c in (column, time))
-    if not (unit and column.sample and is_time_name(column.title)):
-        return False
-    span = span_of(time.sample[0])
-    coarse = _UNITS.index(own[0].lower()) if own else {1: 2, 3: 3, 5: 4}.get(span or 0, 0)
-    return _UNITS.index(unit[0].lower()) == coarse - 1
-
-
 def _rises_within(finer: Column, time: Column) -> bool:
     """As hours do within a date. Reversing such a table would play each day backwards."""
-    values = _numbers(finer)
+    values = numbers_of(finer)
     if values is None and all(span_of(label) for label in finer.labels[1]):
         with contextlib.suppress(ValueError):  # the names of months, or of quarters
             reading = read_times(finer, goes_round=False)
@@ -159,7 +99,7 @@ def _rises_within(finer: Column, time: Column) -> bool:
 
 def is_measured(column: Column) -> bool:
     """An arm may be called "trial" or "no": coins or fractions in no order are not times."""
-    values = _numbers(column)
+    values = numbers_of(column)
     if values is None or direction(values):
         return False
     return bool(np.isin(values, (0, 1)).all() or ((values % 1).any() and not repeats(column)))
@@ -188,14 +128,14 @@ def _check_row_numbers(index: Column) -> None:
         raise index.fault(
             first, f"is no row number like those above it. Mend it, or {index.leave_out(odd)}"
         )
-    numbers = _numbers(index)
+    numbers = numbers_of(index)
     if numbers is not None and (np.diff(numbers) < 0).any():
         raise out_of_order(index, numbers)
 
 
 def _disorder(column: Column) -> tuple[bool, int]:
     """Of a year, a month and a step, the finest that never starts again tells the order."""
-    values = _numbers(column)
+    values = numbers_of(column)
     return values is None or not direction(values), -len(column.labels[1])
 
 

@@ -13,6 +13,7 @@ from .formats import Section
 from .lifetimes import merits, pauses
 
 _MOST_ARMS, _MOST_CHANGES = 40, 15  # that are printed
+_BRIEF = 0.1  # of the shorter of two lives
 _LONG_PAUSE = 0.1  # of all the traffic
 _TRIALS_MISSED = 30  # that an arm's usual share would have given it during a pause
 
@@ -112,6 +113,7 @@ def cautions_on(estimate: MeansEstimate, preference: list[int], lower_is_better:
         *_too_little_data(estimate),
         *_rivals(estimate, preference, -1 if lower_is_better else 1),
         *_best_at_the_end(estimate, preference[0], lower_is_better),
+        *_never_together(estimate, preference[0]),
         *_unexplained_moves(estimate),
         *_long_pauses(estimate),
         *_one_large_reward(estimate),
@@ -177,6 +179,16 @@ def _best_at_the_end(estimate: MeansEstimate, best: int, lower_is_better: bool) 
         yield (
             f"{_names(estimate, best)} is the best arm over the whole file, but at its end "
             f"{_names(estimate, final.argmax())} is."
+        )
+
+
+def _never_together(estimate: MeansEstimate, best: int) -> Iterator[str]:
+    traffic = estimate.exists * estimate.counts.trials.sum(axis=0)
+    lives, shared = traffic.sum(axis=1), traffic @ estimate.exists[best]
+    if len(apart := np.flatnonzero(shared < _BRIEF * np.minimum(lives, lives[best]))):
+        yield (
+            f"{_names(estimate, best)} hardly exists at the same time as {_names(estimate, apart)}, "
+            "so a better arm may only have had a better time."
         )
 
 
