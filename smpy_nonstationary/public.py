@@ -62,6 +62,7 @@ from .studies.comparison.compare import compare
 from .studies.leaderboard.leaderboard import leaderboard
 from .studies.sweep import sweep
 from .studies.tune import GridEdgeWarning, tune
+from .studies.worst_case.worst_case import worst_case
 from .tables.reader import Table, read_table
 
 __all__ = [
@@ -147,4 +148,5 @@ __all__ = [
     "theory",
     "tune",
     "uniform",
+    "worst_case",
 ]

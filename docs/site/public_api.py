@@ -10,9 +10,19 @@ from smpy_nonstationary.results.statistics import Estimate
 from smpy_nonstationary.studies.comparison.report import Comparison
 from smpy_nonstationary.studies.leaderboard.standings import Leaderboard
 from smpy_nonstationary.studies.tune import Tuning
+from smpy_nonstationary.studies.worst_case.findings import WorstCase
 
 #: The classes of objects that users are given, but do not import.
-RETURNED = [Tuning, FromEnvironment, Comparison, Leaderboard, EnvironmentResults, Estimate, Failure]
+RETURNED = [
+    Tuning,
+    FromEnvironment,
+    Comparison,
+    Leaderboard,
+    WorstCase,
+    EnvironmentResults,
+    Estimate,
+    Failure,
+]
 
 #: The reference's sections. A name joins the one with the longest prefix of its module's name.
 SECTIONS = {

@@ -16,6 +16,7 @@ from ..studies.sweep import sweep_file
 from ..utils.text import plain, show_number
 from .compare import run_compare
 from .leaderboard import print_leaderboard
+from .worst_case import print_worst_cases
 
 
 def execute(options: Namespace) -> int:
@@ -130,5 +131,6 @@ _COMMANDS = {
     "reproduce": _reproduce,
     "compare": run_compare,
     "leaderboard": print_leaderboard,
+    "worst-case": print_worst_cases,
     "list": _list,
 }

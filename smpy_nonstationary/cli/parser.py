@@ -42,6 +42,29 @@ def _variable_and_values(text: str) -> tuple[str, list[int | float | str]]:
     return name, [number_or_text(value) for value in values]
 
 
+def _add_worst_case_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "config",
+        nargs="?",
+        metavar="CONFIG",
+        help="a configuration, for its policies; by default, those of the leaderboard",
+    )
+    sizes = {
+        "--arms": (whole_number, "K", "the number of arms", 3),
+        "--horizon": (whole_number, "T", "steps in a game", 5000),
+        "--variation-budget": (float, "V", "the most that the means may move in all", 3),
+    }
+    for flag, (kind, symbol, meaning, usual) in sizes.items():
+        described = f"{meaning} (default: as in CONFIG's first environment, or else {usual})"
+        parser.add_argument(flag, type=kind, metavar=symbol, help=described)
+    parser.add_argument(
+        "--effort",
+        type=float,
+        metavar="X",
+        help="scales the search (default: 1, or 0.05 for a policy that is stepped in Python)",
+    )
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         PROGRAM, description="Bandits whose rewards change, for SMPyBandits.", allow_abbrev=False
@@ -92,7 +115,7 @@ def make_parser() -> argparse.ArgumentParser:
     purpose = "Rank policies on your own table of rewards."
     add_compare_flags(command("compare", purpose, "output/NAME", "repetitions", "jobs", "seed"))
 
-    flags = ("quick", "repetitions", "jobs", "seed", "resume")
+    flags: tuple[str, ...] = ("quick", "repetitions", "jobs", "seed", "resume")
     leaderboard = command(
         "leaderboard", "Rank the policies on the standard suite.", "output/leaderboard", *flags
     )
@@ -111,6 +134,10 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="problems of the suite, or configurations whose environments are played",
     )
+
+    purpose = "Search for the environment on which each policy has the most regret."
+    flags = ("repetitions", "jobs", "seed", "resume")
+    _add_worst_case_flags(command("worst-case", purpose, "output/worst_case", *flags))
 
     plot = command("plot", "Draw the figures of a saved run.", "beside RESULTS")
     plot.add_argument("results", metavar="RESULTS", help="a results.h5 file")

@@ -4,7 +4,7 @@ import copy
 import functools
 import hashlib
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn, Self
 
@@ -320,3 +320,14 @@ class RandomMAB(NonstationaryMAB):
 
 def _arms_of(instance: ChangingMAB) -> str:
     return f"{instance.nbArms} {'rotting' if instance.rested else 'restless'} arms"
+
+
+class ListedMAB(RandomMAB):
+    """Given instances, each played for some repetitions in a row, so that one job tries all."""
+
+    def __init__(self, instances: Sequence[ChangingMAB], games: int) -> None:
+        super().__init__(lambda rng: instances[0])
+        self._listed, self._games = list(instances), games
+
+    def _drawn(self, streams: Streams, repetition: int) -> ChangingMAB:
+        return self._listed[repetition // self._games]

@@ -21,12 +21,12 @@ def test_everything_runs_at_a_reduced_size(monkeypatch):
     figures, save = [], Runner.save
     monkeypatch.setattr(Runner, "save", lambda *given: figures.append(given[1]) or save(*given))
     assert main(["reproduce", "--quick", "--jobs", "1"]) == 0
-    assert len(figures) == 6
+    assert len(figures) == 7
     for figure in figures:
         assert_legends_are_clear(figure)
     report = Path("figures/report.md").read_text()
     rotting = (f"rotting_{name}" for name in ("stationary", "two_arms", "ten_arms"))
-    for stem in ("figure1", "figure2", "scaling", *rotting):
+    for stem in ("figure1", "figure2", "scaling", "worst_case", *rotting):
         assert_is_a_picture(f"figures/{stem}.png")
         assert Path(f"figures/{stem}.pdf").read_bytes().startswith(b"%PDF")
         assert f"({stem}.png)" in report
@@ -37,7 +37,7 @@ def test_everything_runs_at_a_reduced_size(monkeypatch):
     assert "nan" not in report.split()
     files = {"report.md"}.union(*FILES.values())
     assert {path.name for path in Path("figures").glob("[!.]*")} == files
-    assert set(recognise(Path("figures"))) == files
+    assert set(recognise(Path("figures"))) == files - set(FILES["worst_case"])
 
     # One experiment again, in a folder as release 0.1.0 left it: the others' work stays.
     shutil.rmtree("figures/.smpy_nonstationary")
@@ -48,7 +48,7 @@ def test_everything_runs_at_a_reduced_size(monkeypatch):
     assert main(["reproduce", "bernoulli", "--quick", "--jobs", "1"]) == 0
     assert {path.name for path in Path("figures").glob("[!.]*")} == files
     again = Path("figures/report.md").read_text()
-    assert (again.count(made), again.count(older)) == (1, 5)
+    assert (again.count(made), again.count(older)) == (1, 6)
     assert again.replace(older, made) == report
 
 

@@ -73,7 +73,7 @@ def _facts_for(archtype: Archtype) -> list[str]:
     return facts + ["change_points"] * needs_points
 
 
-def _usual_params(archtype: Archtype, tuned: bool) -> dict[str, object]:
+def usual_params(archtype: Archtype, tuned: bool) -> dict[str, object]:
     """Its facts and, if it is to be tuned, the grids that its class declares."""
     facts = {fact: from_environment(fact) for fact in _facts_for(archtype)}
     grids = {
@@ -95,7 +95,7 @@ def _added(item: object, place: str, tuned: bool) -> Entry:
     archtype = item["archtype"]
     params = {
         name: from_environment(value) if isinstance(value, str) and value in FACTS else value
-        for name, value in item.get("params", _usual_params(archtype, tuned)).items()
+        for name, value in item.get("params", usual_params(archtype, tuned)).items()
     }
     if not tuned and any(found_in(params, Grid)):
         raise ValueError(f"{place} has a Grid, which needs tuned=True (--tuned)")
@@ -120,7 +120,7 @@ def entries_for(policies: Sequence[Any], tuned: bool = False) -> list[Entry]:
         raise refusal("policies", policies, "a list")
     ours = []
     for name, cls in restless_policies().items():
-        params = _usual_params(cls, tuned)
+        params = usual_params(cls, tuned)
         is_rival = cls is not SelfTuningUCB and "change_points" not in params  # nor an oracle
         ours.append(Entry(name, cls, params, is_rival))
     added: list[Entry] = []

@@ -12,8 +12,9 @@ from .runner import Runner
 _SWEEPS = {
     "T": ("Horizon $T$", "2/3", (2000, 8000, 32_000, 128_000)),
     "V": ("Variation budget $V$", "1/3", (1, 3, 10, 30)),
-    "K": ("Arms $K$", "1/3", (2, 4, 8, 16)),
+    "K": ("Arms $K$", "1/3", (2, 4, 8, 16, 32, 64, 128)),
 }
+_MANY_ARMS = 16
 
 
 def lower_bound(runner: Runner) -> Section:
@@ -25,7 +26,7 @@ def lower_bound(runner: Runner) -> Section:
         f"mean of {paths} random instances, and the intervals cover sampling error only. On this "
         "instance, regret is about (KV)^(1/3) T^(2/3) times the share of steps on a wrong arm. "
         "That share hardly depends on T or V. It grows with K, since even uniform play is wrong "
-        "only (K − 1)/K of the time, so over these few arms the exponent of K exceeds its limit. "
+        "only (K − 1)/K of the time, so over few arms the exponent of K exceeds its limit. "
         "D-UCB's bound has a further factor ln T.",
     )
     exponents: dict[str, dict[str, str]] = {}
@@ -35,12 +36,22 @@ def lower_bound(runner: Runner) -> Section:
             table, _ = runner.sweep(
                 "lower_bound_random", paths, variable, swept, {"T": horizon}, "lower_bound"
             )
-            column = exponents[f"exponent of {variable}"] = {"theory": theory}
-            for policy, rows in table.groupby("policy", sort=False):
-                column[str(policy).partition("(")[0]] = f"{slope_of(rows, variable):.3f}"
+            exponents[f"exponent of {variable}"] = _exponents(table, variable)
+            if variable == "K" and not runner.quick:
+                exponents[f"of K from {_MANY_ARMS}"] = _exponents(
+                    table[table["K"] >= _MANY_ARMS], "K"
+                )
             draw_sweep(axes, table, variable, loglog=True)
             axes.set(xlabel=axis, ylabel=f"Final regret (mean of {paths} instances, 95% band)")
             set_title(axes, f"Against {variable}; the theory's slope is {theory}")
     section.tables["Fitted exponents"] = pd.DataFrame(exponents).reset_index(names="policy")
     section.figures.append(runner.save(figure, "scaling"))
     return section
+
+
+def _exponents(table: pd.DataFrame, variable: str) -> dict[str, str]:
+    policies = table.groupby("policy", sort=False)
+    fitted = {
+        str(name).partition("(")[0]: f"{slope_of(rows, variable):.3f}" for name, rows in policies
+    }
+    return {"theory": _SWEEPS[variable][1], **fitted}

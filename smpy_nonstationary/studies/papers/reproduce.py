@@ -15,8 +15,9 @@ from .lower_bound import lower_bound
 from .report import Section
 from .rotting import rotting_stationary, rotting_ten_arms, rotting_two_arms
 from .runner import Runner
+from .worst_cases import worst_case
 
-_DRIFTING = (bernoulli, heavy_tailed, lower_bound)
+_DRIFTING = (bernoulli, heavy_tailed, lower_bound, worst_case)
 _ROTTING = (rotting_stationary, rotting_two_arms, rotting_ten_arms)
 EXPERIMENTS = {experiment.__name__: experiment for experiment in _DRIFTING + _ROTTING}
 
@@ -31,6 +32,7 @@ FILES = {
     "bernoulli": _files("figure1", *BERNOULLI_RUNS),
     "heavy_tailed": _files("figure2", "heavy_tailed", swept=["heavy_tailed_by_T"]),
     "lower_bound": _files("scaling", swept=[f"lower_bound_by_{variable}" for variable in "TVK"]),
+    "worst_case": _files("worst_case", swept=["worst_case_by_T", "worst_case_by_K"]),
     "rotting_stationary": _files("rotting_stationary", "rotting_stationary"),
     "rotting_two_arms": _files(
         "rotting_two_arms", "rotting_two_arms", swept=["rotting_two_arms_by_L"]
