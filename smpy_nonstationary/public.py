@@ -62,6 +62,7 @@ from .studies.comparison.compare import compare
 from .studies.leaderboard.leaderboard import leaderboard
 from .studies.sweep import sweep
 from .studies.tune import GridEdgeWarning, tune
+from .studies.worst_case.worst_case import worst_case
 from .tables.reader import read_table
 from .tables.table import Table
 
@@ -148,4 +149,5 @@ __all__ = [
     "theory",
     "tune",
     "uniform",
+    "worst_case",
 ]

@@ -44,7 +44,7 @@ TRAPS = {
     "a log with a column for each arm": (WIDE_LOG, "missing"),
     "counts": (counts(), "value columns"),
     "counts with grouped digits": (counts().replace(",4000,", ',"4,000",'), "value columns"),
-    "an arm that retires": ("a,b\n1,2\n3,1\n2,\n4,\n1,\n", "zero previous"),
+    "a gap, and an arm that retires": ("a,b\n1,2\n,1\n3,1\n2,\n4,\n1,\n", "zero"),
     "headings": ("part,a,b\nx,1,2\ny,3,1\nLater,,\nz,2,5\nw,1,1\n", "zero previous"),
     "a row of units": ("a,b\n-,-\n3,4\n5,1\n", "zero previous"),
     "counts with two columns of text": (
@@ -78,7 +78,7 @@ def test_an_option_that_would_mislead_is_not_offered(trap):
 
 @pytest.mark.parametrize("missing", ["zero", "previous", "drop"])
 def test_the_gaps_of_a_log_are_never_filled(missing):
-    assert "cannot be replayed" in message(SHARED_SECOND, missing=missing)
+    assert "t.csv --arm arm --reward paid\n" in message(SHARED_SECOND, missing=missing)
 
 
 def test_counts_are_compared_by_their_rate():
@@ -86,9 +86,9 @@ def test_counts_are_compared_by_their_rate():
     assert_only_right_outcomes(counts(",share"), np.vectorize(lambda x: float(f"{x:.4f}"))(rates))
 
 
-def test_the_arms_of_a_long_table_can_be_chosen_as_advised():
+def test_the_arms_of_a_long_table_can_be_chosen():
     content = "t,arm,x\n1,a,1\n1,b,2\n1,c,0\n" + "".join(f"{t},a,{t}\n{t},b,1\n" for t in (2, 3, 4))
-    assert "--columns" in message(content)
+    assert read(content).available[2].tolist() == [True, False, False, False]
     assert read(content, columns=["a", "b"]).values.tolist() == [[1, 2, 3, 4], [2, 1, 1, 1]]
 
 

@@ -77,7 +77,7 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(content, place, settled,
         (b"\xd0\xcf\x11\xe0", "Save it as"),
         ("name,2024-01,2024-02,2024-03\na,1,2,3\nb,3,1,2\n", "Transpose"),
         ("t,who,x,y\n1,a,0.1,0.2\n1,b,0.2,0.3\n2,a,0.1,0.5\n2,b,0.4,0.1\n", "--value"),
-        ("t,arm,x\n1,a,1\n2,b,0\n3,a,1\n4,b,1\n", "cannot be replayed"),
+        ("t,arm,x\n1,a,1\n2,b,0\n3,a,1\n4,b,1\n", "looks like a log"),
     ],
 )
 def test_a_faulty_file_is_refused(content, message):
