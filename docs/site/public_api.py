@@ -18,6 +18,7 @@ RETURNED = [
     Tuning,
     FromEnvironment,
     Comparison,
+    Counts,
     Leaderboard,
     WorstCase,
     EnvironmentResults,
