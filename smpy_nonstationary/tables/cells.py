@@ -183,6 +183,8 @@ def _choose_sheet(workbook: pd.ExcelFile, wanted: str | None, notes: list[str]) 
             raise ValueError(f"{option('sheet', wanted)} names no sheet. There are {names}")
         return wanted
     used = [sheet.title for sheet in workbook.book.worksheets if _shows_numbers(sheet)]
+    if len(workbook.sheet_names) == 1:  # a log may hold no number
+        used = [str(workbook.sheet_names[0])]
     if len(used) != 1:
         raise ValueError(
             f"of the sheets {names}, {len(used) or 'none'} start with numbers. "

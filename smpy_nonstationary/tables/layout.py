@@ -9,7 +9,7 @@ import numpy as np
 from ..utils.arrays import Integers, Texts
 from .cells import Cells
 from .column import Column, tidy
-from .numbers import is_missing, is_number, plain_numbers
+from .numbers import OUTCOMES, is_missing, is_number, plain_numbers
 from .options import Options, counted, listed, option, quoted
 from .times import is_date, is_index_name, is_time_name, is_year
 from .totals import SUMMARY_NAME
@@ -120,27 +120,28 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[T
     if len(head) == 1 and not any(map(is_number, head[0][1])):
         raise ValueError(f"the table has no rows of numbers, only {_show(head[0])}")
     kinds = [list(map(_kind, cells)) for _, cells in head]
-    usual = {}  # the columns of numbers or dates, going by the later rows
-    for k, column in enumerate(zip(*kinds[len(kinds) // 2 :], strict=True)):
-        kind = max(("text", "number", "date"), key=column.count)
-        if kind != "text":
-            usual[k] = kind
-    if "number" not in usual.values():
-        for number, cells in head:  # a log's rewards may be words
+    if "number" not in _usual_kinds(kinds).values():  # a log's rewards may be words
+        for number, cells in head:
             if options.reward in cells and options.arm in cells:
                 return cells, number + 1
+        if len(head) > 2:
+            kinds = [
+                ["number" if cell.lower() in OUTCOMES else _kind(cell) for cell in cells]
+                for _, cells in head
+            ]
+    if "number" not in (usual := _usual_kinds(kinds)).values():
         raise ValueError(
             f"found no column of numbers; {_show(head[-1])} has none. Cells may hold a percent "
             f"or currency sign, but no other unit. If they are not split, give the "
-            f"{option('separator')}; if the table starts far down, its {option('header')}. If it "
-            f"is a log of yes and no, give {option('arm')} and {option('reward')}"
+            f"{option('separator')}; if the table starts far down, its {option('header')}"
         )
     fits = [sum(row[k] == kind for k, kind in usual.items()) for row in kinds]
     first = next((i for i, count in enumerate(fits) if 2 * count > len(usual)), len(head) - 1)
 
     def may_be_header(i: int) -> bool:
         cells = head[i][1]
-        has_time = any(is_time_name(cells[k]) or is_index_name(cells[k]) for k in usual)
+        words = [cells[k] for k in usual if kinds[i][k] != "number"]
+        has_time = any(is_time_name(word) or is_index_name(word) for word in words)
         if has_time and all(cells[k] for k in usual if k):
             return True  # even if the arms' names are numbers
         dated = [k for k, kind in usual.items() if kind == "date"]
@@ -171,6 +172,13 @@ def _find_header(head: list[Row], options: Options, notes: list[str]) -> tuple[T
         notes.append(f"Skipped {_show(head[start])}, under the header.")
         start += 1
     return head[chosen][1], head[start - 1][0] + 1
+
+
+def _usual_kinds(kinds: list[list[str]]) -> dict[int, str]:
+    """The columns of numbers or dates, going by the later rows."""
+    columns = zip(*kinds[len(kinds) // 2 :], strict=True)
+    usual = (max(("text", "number", "date"), key=column.count) for column in columns)
+    return {k: kind for k, kind in enumerate(usual) if kind != "text"}
 
 
 def _is_gap(cells: list[str]) -> bool:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..utils.arrays import Floats
 from .column import Column
-from .numbers import is_number
+from .numbers import OUTCOMES, has_numbers, is_number
 from .options import Options, RecordsError, option
 from .roles import SeveralValuesError, are_cells, assign_roles, pick
 from .time_column import Roles, pairs_are_distinct, repeats
@@ -38,6 +38,8 @@ _REWARD_NAME = re.compile(
     rf"(?:is |has |was )?(?:{_SUCCESS_WORDS}|rewards?|outcome|result|revenue|amount|payoff|profit"
     r"|latency|cost|loss|rating|ok)(?: (?:ms|s|usd|eur))?"
 )
+_FAILURE_WORD = re.compile(r"\b(?:failures?|failed|errors?|losses|lost|declined|misses)\b")
+_COST_NAME = re.compile(r"fail|error|latency|cost|loss|duration|delay", re.IGNORECASE)
 _PROPENSITY_NAME = re.compile(r"(?:action )?(?:propensity|pscore|prob|probability)(?: score)?")
 _SUCCESS_WORD, _TRIAL_WORD = (re.compile(rf"\b(?:{w})\b") for w in (_SUCCESS_WORDS, _TRIAL_WORDS))
 #: Of a rate that is written with two decimals.
@@ -75,16 +77,29 @@ class _Seen(NamedTuple):
         return bool(is_dense and self.size >= max(_ENOUGH_ROWS, 5 * span) and not self.is_coin)
 
     @property
+    def is_code(self) -> bool:
+        """Whether a few numbers keep taking turns, as identifiers or prices do."""
+        if self.numbers is None or self.is_coin or np.isnan(self.numbers).any():
+            return False
+        is_mixed = np.count_nonzero(np.diff(self.numbers)) > 2 * self.distinct
+        return bool(is_mixed and self.size >= max(_ENOUGH_ROWS, 5 * self.distinct))
+
+    @property
     def is_named_arm(self) -> bool:
         is_label = self.numbers is None or self.is_whole
         return is_label and bool(_ARM_NAME.fullmatch(self.words))
+
+    @property
+    def is_only_a_code(self) -> bool:
+        return self.is_code and not (self.is_named_arm or self.is_numbering)
 
     @property
     def is_named_reward(self) -> bool:
         return bool(_REWARD_NAME.fullmatch(self.words))
 
 
-def _see(column: Column) -> _Seen:
+def _see(column: Column, lacks_numbers: bool = False) -> _Seen:
+    """Yes and no are rewards under such a title, or if the file `lacks_numbers`."""
     # Rows from all over, since a file may be sorted by arm or by outcome.
     blocks = [
         column.blocks[k] for k in sorted({0, len(column.blocks) // 2, len(column.blocks) - 1})
@@ -93,6 +108,10 @@ def _see(column: Column) -> _Seen:
     cells = cells[:: -(-len(cells) // _ROWS_SEEN) | 1]
     title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.title or "")
     words = " ".join(re.findall(r"[^\W_]+", title.lower()))
+    is_outcomes = all(cell.lower() in OUTCOMES for cell in column.sample)
+    if is_outcomes and (lacks_numbers or _REWARD_NAME.fullmatch(words)):
+        outcomes = np.array([OUTCOMES.get(cell.lower(), np.nan) for cell in cells])
+        return _Seen(column, words, outcomes, len(set(cells)), len(cells))
     is_text = 2 * sum(map(is_number, column.sample)) <= len(column.sample)
     return _Seen(column, words, None if is_text else _rough(cells), len(set(cells)), len(cells))
 
@@ -127,12 +146,19 @@ def _names_that_fit(part: _Seen, whole: _Seen) -> int:
     return is_trials + is_successes
 
 
-def _as_counts(arm: Column, part: _Seen, whole: _Seen, other_way: str = "") -> RecordsError:
+def _as_counts(arm: Column, part: _Seen, whole: _Seen, other_way: str = "") -> ValueError:
+    are_outcomes = _SUCCESS_WORD.search(whole.words) and _FAILURE_WORD.search(part.words)
+    if _FAILURE_WORD.search(whole.words) or (are_outcomes and not _TRIAL_WORD.search(whole.words)):
+        return ValueError(
+            f"this looks like counts of successes and failures, in {part.column} and "
+            f"{whole.column}. Add a column with their sum, and give it as {option('trials')}, "
+            f"with {option('arm', arm.key)} and {option('successes')}"
+        )
     return RecordsError(
         f"this looks like counts: {part.column} seems to count successes out of {whole.column}, "
         "and neither alone says which arm is best",
         {"arm": arm.key, "successes": part.column.key, "trials": whole.column.key},
-        other_way,
+        _if_costs(part.column) + other_way,
     )
 
 
@@ -141,8 +167,13 @@ def as_log(arm: Column, reward: Column, cause: str = "", other_way: str = "") ->
         f"{cause}this looks like a log, with a row for each trial: {arm} seems to name the arm "
         f"that was played, and {reward} to hold its reward",
         {"arm": arm.key, "reward": reward.key},
-        other_way,
+        _if_costs(reward) + other_way,
     )
+
+
+def _if_costs(column: Column) -> str:
+    advice = f"If lower is better, add {option('lower_is_better', True)}. "
+    return advice if _COST_NAME.search(column.name) else ""
 
 
 def _roles_unless_counts(columns: list[Column], options: Options, notes: list[str]) -> Roles:
@@ -179,9 +210,12 @@ def roles_unless_records(columns: list[Column], options: Options, notes: list[st
     times = [c for c in columns if c not in (arm, value) and _tells_time(c)]
     rest = [c for c in columns if c not in times and c.sample]
     rest = [c for c in rest if c in (arm, value) or not (is_index_name(c.title) or c.title == "")]
-    seen = list(map(_see, rest[:_COLUMNS_SEEN]))
+    lacks_numbers = not any(map(has_numbers, rest))
+    seen = [_see(column, lacks_numbers) for column in rest[:_COLUMNS_SEEN]]
     labels = [one for one in seen if one.column is arm] or _labels(seen, value)
-    _refuse_counts(labels[0] if labels else None, seen, value)
+    # Small counts look like a code.
+    names = (one for one in labels if one.column is arm or not one.is_only_a_code)
+    _refuse_counts(next(names, None), seen, value)
     rewards = ((label, _reward_beside(label, seen, arm)) for label in labels if value is None)
     label, reward = next((pair for pair in rewards if pair[1]), (None, None))
     if label is None or reward is None:
@@ -238,11 +272,12 @@ def _labels(seen: list[_Seen], value: Column | None) -> list[_Seen]:
             return False
         if one.is_named_arm:  # an identifier that never comes back is a request's or a user's
             return 2 * one.distinct <= one.size or not one.words.endswith(" id")
-        return one.is_numbering or (one.numbers is None and 2 * one.distinct <= one.size)
+        is_text = one.numbers is None and 2 * one.distinct <= one.size
+        return is_text or one.is_numbering or one.is_code
 
-    def doubt(one: _Seen) -> tuple[bool, bool]:
+    def doubt(one: _Seen) -> tuple[bool, bool, bool]:
         is_known = one.is_named_arm and re.search(rf"\b(?:{_ARM_WORDS})\b", one.words)
-        return not is_known, one.numbers is not None
+        return not is_known, one.numbers is not None, not one.is_numbering
 
     return sorted(filter(may_be, seen), key=doubt)
 
@@ -255,6 +290,15 @@ def _take_turns(label: _Seen, times: list[Column]) -> bool:
     return is_mixed and any(not repeats(next(time.pieces())) for time in times)
 
 
+def _is_of_another_kind(code: _Seen, reward: _Seen) -> bool:
+    """Whether a column of a few numbers, such as 101 and 205, can be no arm beside this one."""
+    assert code.numbers is not None
+    assert reward.numbers is not None
+    if reward.is_coin:
+        return reward.distinct > 1 and (reward.is_named_reward or bool(code.numbers.min() > 1))
+    return code.is_whole and bool(code.numbers.min() > 10 * np.fmax.reduce(abs(reward.numbers)))
+
+
 def _reward_beside(label: _Seen, seen: list[_Seen], arm: Column | None) -> _Seen | None:
     """The likeliest column of rewards, if the file looks like a log of that label's arms."""
     others = [one for one in seen if one.numbers is not None and one is not label]
@@ -262,7 +306,11 @@ def _reward_beside(label: _Seen, seen: list[_Seen], arm: Column | None) -> _Seen
     if not numbers:
         return None
     best = min(numbers, key=lambda c: (not c.is_named_reward, not c.is_coin, c.is_numbering))
-    if label.column is arm or len(numbers) < len(others) or best.is_named_reward:
+    if label.column is arm or len(numbers) < len(others):
+        return best
+    if label.is_only_a_code:
+        return best if len(numbers) <= 2 and _is_of_another_kind(label, best) else None
+    if best.is_named_reward:
         return best
     if label.is_coin:  # as an arm's own rewards may be
         return None

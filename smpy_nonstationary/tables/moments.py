@@ -7,15 +7,17 @@ import numpy as np
 from ..utils.arrays import Floats, Integers
 from .column import Column
 from .cycles import DAY
-from .options import Options
+from .options import Options, option
 from .order import describe_time, steps_of_rows
-from .times import CLOCK, Reading, holds_dates, read_times
+from .times import CLOCK, UTC, Reading, holds_dates, read_times
 
 #: A column whose first block has more distinct times is read a block at a time. Times that go
 #: round, such as weeks, are fewer.
 MANY_TIMES = 1000
 _ISO_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:")
-_DATE_AND_CLOCK = re.compile(rf"^(.*?)(?:[t, ]+({CLOCK}))?$", re.IGNORECASE | re.MULTILINE)
+_DATE_AND_CLOCK = re.compile(
+    rf"^(.*?)(?:[t, ]+({CLOCK})(?:{UTC})?)?$", re.IGNORECASE | re.MULTILINE
+)
 
 
 def are_grouped(arms: Integers) -> bool:
@@ -28,14 +30,19 @@ def moments_of_rows(
 ) -> Integers:
     """Each row's place among the distinct times, from 0 for the earliest."""
     is_fine = not clock and len(next(time.pieces()).labels[1]) > MANY_TIMES
-    if not is_fine or options.order == "file" or (reading := _by_blocks(time, options)) is None:
+    if options.order == "file":
+        options.refuse("the file's order is kept", "date_format")
         steps = steps_of_rows(time, clock, arms, options, notes)
-        keeps_order = options.order == "file" or (
-            options.reward is not None and read_times(time, options.date_format) is None
-        )
-        if keeps_order and not are_grouped(arms):  # a label that comes back is then a later time
-            return np.cumsum(np.diff(steps, prepend=steps[0]) != 0)
-        return steps
+        # Unless each arm has its own run of rows, a label that comes back is a later time.
+        return steps if are_grouped(arms) else np.cumsum(np.diff(steps, prepend=steps[0]) != 0)
+    if not is_fine or (reading := _by_blocks(time, options)) is None:
+        if read_times(time, options.date_format) is None:  # and the rows may be in any order
+            raise time.fault(
+                0,
+                f"is not a time in a known format. Give its {option('date_format')}. If the rows "
+                f"run from the earliest, keep their order with {option('order', 'file')}",
+            )
+        return steps_of_rows(time, clock, arms, options, notes)
     keys = reading.keys
     is_sorted = bool((keys[1:] >= keys[:-1]).all())
     ends = np.array([keys.argmin(), keys.argmax()])

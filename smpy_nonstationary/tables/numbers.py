@@ -13,8 +13,14 @@ from .options import Options, listed, option, quoted
 _CURRENCIES = "$€£¥₹"
 _TRUTH = {"true": 1.0, "false": 0.0}
 #: A log's rewards may also be these. Among a table's columns they would be remarks.
-_OUTCOMES = dict.fromkeys(("yes", "y", "t", "success"), 1.0)
-_OUTCOMES |= dict.fromkeys(("no", "n", "f", "failure", "fail", "failed"), 0.0)
+OUTCOMES = {
+    word: value
+    for value, words in (
+        (1.0, "yes y t success ok wahr ja vrai oui verdadero sí"),
+        (0.0, "no n f failure fail failed error falsch nein faux non falso"),
+    )
+    for word in words.split()
+}
 _MISSING = re.compile(r"|n/?a|n\.a\.|nan|null|none|<na>|[-–—.?]+|#[\w/]+[!?]?", re.IGNORECASE)
 _PLAIN = {mark: re.compile(rf"[^0-9eE+\-\n{mark}]") for mark in ".,"}
 
@@ -87,6 +93,20 @@ def find_decimal_mark(
     return "."
 
 
+def mark_of_counts(columns: Sequence[Column], separator: str | None) -> str | None:
+    """Counts are whole, so 1,234 leaves no doubt if all of them are grouped that way."""
+
+    def has(pattern: str) -> bool:
+        return any(c.find(re.compile(pattern, re.MULTILINE)) is not None for c in columns)
+
+    for group, mark in (",.", ".,") if separator else (",.",):
+        grouped = rf"0|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})*"
+        is_grouped = has(rf"\d[{group}]") and not has(rf"^(?!(?:{grouped})$).*\d")
+        if is_grouped and has(rf"\d$(?<![{group}]000)"):  # or all may have three decimals
+            return mark
+    return None
+
+
 def plain_numbers(block: str, mark: str = ".") -> Floats | None:
     """The quick way, for cells that hold nothing but a number. None if any holds more."""
     if _PLAIN[mark].search(block):
@@ -142,7 +162,7 @@ class NumberReader:
             if cell.lower() in _TRUTH:
                 self._remarks["truth"] = "TRUE is 1 and FALSE is 0."
                 return _TRUTH[cell.lower()]
-            if not self._are_arms and (outcome := _OUTCOMES.get(cell.lower())) is not None:
+            if not self._are_arms and (outcome := OUTCOMES.get(cell.lower())) is not None:
                 self._remarks[cell.lower()] = f"{quoted(cell)} is {outcome:g}."
                 return outcome
             if is_missing(cell):
@@ -154,7 +174,8 @@ class NumberReader:
                     f"is not a number if the decimal mark is {self._mark!r}. "
                     f"Mend the cell, or give {option('decimal', other)}",
                 )
-            raise self._refusal(column, index, "is not a number")
+            words = "" if self._are_arms else ", nor a word such as true, false, yes or no"
+            raise self._refusal(column, index, f"is not a number{words}")
         before, written, after = found.groups()
         digits = written.translate(_TO_PYTHON[self._mark])
         value, unit = float(digits), ""

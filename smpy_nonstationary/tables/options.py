@@ -106,6 +106,11 @@ class Options:
         """Whether the rows are a log or counts, and so hold only the arms that were played."""
         return any(given is not None for given in (self.reward, self.successes, self.trials))
 
+    @property
+    def has_no_totals(self) -> bool:
+        """An empty `skip_rows` says that every row is data, even if it adds up."""
+        return self.skip_rows is not None and not len(self.skip_rows)
+
     def _check_records(self) -> None:
         if self.reward is not None:
             self.refuse("a row with a reward is one trial of a log", "successes", "trials")

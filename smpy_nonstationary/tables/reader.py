@@ -165,7 +165,7 @@ def _read(given: Source, source: str, options: Options) -> Table | Counts:
         options = by_label(given, options)
     else:
         return _table((*arms_of_array(given, options, notes), None), source, options, notes)
-    columns = without_total_rows(columns, notes)
+    columns = without_total_rows(columns, options, notes)
     if options.are_records:
         return read_records(columns, separator, source, options, notes)
     arranged = _arrange(columns, separator, options, notes)

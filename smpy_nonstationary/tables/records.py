@@ -8,11 +8,12 @@ import numpy as np
 
 from ..utils.arrays import Booleans, Floats, Integers
 from .column import Column
+from .counted_twice import refuse_trials_counted_twice
 from .counts import Amounts, Counts, totals_by_cell
 from .cycles import direction
 from .long import places_of
 from .moments import are_grouped, moments_of_rows
-from .numbers import NumberReader, find_decimal_mark
+from .numbers import NumberReader, find_decimal_mark, mark_of_counts
 from .options import Options, counted, listed, option, quoted
 from .records_time import find_time
 from .roles import pick
@@ -54,6 +55,8 @@ def read_records(
     if rows.trials is not None and options.columns is None:
         is_arm = _are_arms(names, rows, _periods(moments, rows.trials), notes)[rows.arms]
         rows, moments = rows.only(is_arm), moments[is_arm]
+    if rows.trials is not None and not options.has_no_totals:
+        refuse_trials_counted_twice(rows.numbers, rows.arms, moments, rows.trials, rows.sums)
     is_played = np.bincount(rows.arms, minlength=len(names)) > 0
     names = list(itertools.compress(names, is_played))
     periods = _periods(moments, rows.trials)
@@ -72,16 +75,19 @@ def _read_rows(
 ) -> tuple[list[str], _Rows]:
     assert roles.arm is not None
     names, arms = _arms_of_rows(roles.arm, options)
-    mark = find_decimal_mark(roles.values, separator, options, notes)
+    mark = options.decimal
+    if mark is None and options.reward is None:
+        mark = mark_of_counts(roles.values, separator)
+    mark = mark or find_decimal_mark(roles.values, separator, options, notes)
     reader = NumberReader(roles.values, mark, are_arms=False)
     wanted = None if options.columns is None else arms >= 0
     numbers = [reader.read(column, wanted) for column in roles.values]
-    reader.finish(notes)
     kept = _settle_gaps(roles.values, numbers, arms >= 0, options, notes)
     sums, trials = numbers if options.reward is None else (numbers[0], None)
     if trials is not None:
         _check_counts(roles.values, sums, trials, kept)
         kept &= trials > 0
+    reader.finish(notes)
     if not kept.any():
         raise ValueError("no row holds a trial")
     if len(idle := np.flatnonzero(np.bincount(arms[kept], minlength=len(names)) == 0)):
@@ -174,8 +180,9 @@ def _check_counts(columns: list[Column], successes: Floats, trials: Floats, kept
         if (faulty := kept & ((own < 0) | (own % 1 != 0) | (own > _MOST_TRIALS))).any():
             raise column.fault(
                 int(faulty.argmax()),
-                "is no count. Successes and trials are whole numbers from 0. A rate is not enough, "
-                f"and amounts need a log, with a row for each trial and {option('reward')}",
+                "is no count. Successes and trials are whole numbers from 0. Multiply a rate by "
+                "its trials, and round it. Amounts need a log, with a row for each trial and "
+                f"{option('reward')}",
             )
     if len(excess := np.flatnonzero(kept & (successes > trials))):
         advice = f"Mend it, or {columns[0].leave_out(excess)}"
@@ -189,8 +196,6 @@ def _moments(rows: _Rows, options: Options, notes: list[str]) -> Integers:
     """Each row's place in time. Rows whose order says nothing of time all get 0."""
     arms, rewards = rows.arms, rows.sums
     if rows.time is not None:
-        if options.order == "file":
-            options.refuse("the file's order is kept", "date_format")
         return moments_of_rows(rows.time, rows.clock, arms, options, notes)
     options.refuse("there is no time column", "order", "date_format")
     if options.reward is None:

@@ -2,8 +2,11 @@
 
 import re
 
+import numpy as np
+
 from .column import Column
 from .cycles import direction
+from .numbers import has_numbers
 from .options import Options, listed, option
 from .time_column import Roles, is_measured, numbers_of
 from .times import holds_dates, is_clock, is_time_name, span_of
@@ -32,6 +35,12 @@ def find_time(free: list[Column], first: Column, roles: Roles, options: Options)
                 f"{listed(list(map(str, found)))} could each be the time. Say which: {ways}"
             )
         roles.time = next(iter(found), None)
+        if roles.time is None and (doubtful := next(filter(_may_be_time, free), None)):
+            raise ValueError(
+                f"{doubtful} may be the time, and is out of order. If it is the time, give "
+                f"{option('time', doubtful.key)}. If it is something else, such as a duration, and "
+                f"the rows run from the earliest, give {option('time', False)}"
+            )
     if roles.time is None:
         return []
     chain = [roles.time]
@@ -70,15 +79,29 @@ def _joined(parts: list[Column]) -> Column | None:
 def _is_named_time(column: Column, is_first: bool) -> bool:
     """In a log, a column called "time" or "seconds" may as well be a duration."""
     if all(map(_SINCE_1970.fullmatch, column.sample)):
-        return is_time_name(column.title) or bool(_MOMENT_NAME.search(column.title or ""))
+        is_named = is_time_name(column.title) or _MOMENT_NAME.search(column.title or "")
+        return bool(is_named) or (_may_be_time(column) and _is_steady(column))
     if not is_time_name(column.title):
         return all(map(_PACKED_DATE.fullmatch, column.sample))
     if _has_clock(column):
         return True
-    if is_first or not _DURATION_NAME.match(column.title or ""):
-        return is_first or not is_measured(column)
-    values = numbers_of(column)
-    return values is not None and bool(direction(values))
+    if _DURATION_NAME.match(column.title or "") and has_numbers(column):
+        return _is_steady(column)
+    return is_first or not is_measured(column)
+
+
+def _may_be_time(column: Column) -> bool:
+    if not column.sample or re.search(r"(?i:(?:\b|_)id)$|Id$", column.title or ""):
+        return False
+    is_duration = is_time_name(column.title) and _DURATION_NAME.match(column.title or "")
+    return bool(is_duration) or all(map(_SINCE_1970.fullmatch, column.sample))
+
+
+def _is_steady(column: Column) -> bool:
+    """Whether its numbers are in order, or evenly spaced as steps are."""
+    if (values := numbers_of(column)) is None:
+        return False
+    return bool(direction(values)) or len(np.unique(np.diff(np.unique(values)))) == 1
 
 
 def _without_finer(named: list[Column]) -> list[Column]:

@@ -18,6 +18,7 @@ _MONTH = (
 )
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
+UTC = " UTC| GMT"
 _DAY = (
     r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/]\d\d?[-/]\d{2,4}|\d\d?[-/]\d{4}"
     r"|\d\d?\. ?\d\d?\. ?(?:\d{4}|\d\d)|\d{4}[- ]?[qwm]\d\d?|q\d[- ]\d{4}"
@@ -137,6 +138,8 @@ def _dates(labels: Texts, layout: str) -> Reading:
 def _date_readings(labels: Texts, layouts: tuple[str, ...], model: int = 0) -> list[Reading]:
     """One for each format that fits the label at `model`."""
     first = slice(model, model + 1)
+    if re.search(UTC, labels[model]):
+        labels = np.array(re.sub(rf"(?m)(?:{UTC})$", "", "\n".join(labels)).split("\n"), object)
     if re.match(r"\d{4}-\d\d-\d\d", labels[model]) and not np.isnan(
         _seconds(labels[first], "ISO8601")
     ):

@@ -31,13 +31,14 @@ _ARMS_CHECKED = 30
 _ROUNDING = 1e-3
 
 
-def without_total_rows(columns: list[Column], notes: list[str]) -> list[Column]:
+def without_total_rows(columns: list[Column], options: Options, notes: list[str]) -> list[Column]:
     """Leaves out rows such as "Jan Total". Refuses a row "2024" or "Q1" among the months."""
     labelling = [column for column in columns if _labels_rows(column, column is columns[0])]
     totals = np.zeros(len(columns[0].rows), dtype=bool)
     for column in labelling:
         if column.find(_ANY_WORD) is not None and column.find(_SUMMARY_WORD) is not None:
-            totals |= _named_totals(column, [other for other in labelling if other is not column])
+            others = [other for other in labelling if other is not column]
+            totals |= _named_totals(column, others, is_log=options.reward is not None)
     if totals.any() and not totals.all():
         rows = columns[0].rows[totals].tolist()
         notes.append(f"Skipped {counted(len(rows), 'row')} of totals: {listed(rows, 5)}.")
@@ -53,7 +54,7 @@ def _labels_rows(column: Column, is_first: bool) -> bool:
     return is_first or is_text or is_time_name(column.title) or is_index_name(column.title)
 
 
-def _named_totals(column: Column, others: list[Column]) -> Booleans:
+def _named_totals(column: Column, others: list[Column], is_log: bool) -> Booleans:
     """A remark may say "average", and an arm may be called "Total", so the place matters."""
     codes, labels = column.labels
 
@@ -62,7 +63,8 @@ def _named_totals(column: Column, others: list[Column]) -> Booleans:
 
     usual = [cell for cell in column.sample if not _SUMMARY_WORD.search(cell)]
     times = sum(is_number(cell) or span_of(cell) is not None for cell in usual)
-    if 2 * times > len(usual) or is_time_name(column.title):
+    # Among a log's other columns, one called "period" may well say "all day".
+    if 2 * times > len(usual) or (is_time_name(column.title) and not is_log):
         return rows_with(_SUMMARY_WORD)
     is_alone = np.zeros(len(codes), dtype=bool)  # the row lacks a label that most others have
     for other in others:
@@ -109,7 +111,7 @@ def refuse_sums_of_steps(values: Floats, rows: Integers | None, options: Options
     `values` is (arms, steps). `rows` has the file's row for each, or is None for a transposed
     table. An empty `skip_rows` says that every row is data.
     """
-    if options.skip_rows is not None and not len(options.skip_rows):
+    if options.has_no_totals:
         return
     for way in (1, -1):  # below their groups, or above
         steps = np.arange(values.shape[1])[::way]

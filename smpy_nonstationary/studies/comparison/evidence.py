@@ -187,8 +187,8 @@ def _never_together(estimate: MeansEstimate, best: int) -> Iterator[str]:
     lives, shared = traffic.sum(axis=1), traffic @ estimate.exists[best]
     if len(apart := np.flatnonzero(shared < _BRIEF * np.minimum(lives, lives[best]))):
         yield (
-            f"{_names(estimate, best)} hardly exists at the same time as {_names(estimate, apart)}, "
-            "so a better arm may only have had a better time."
+            f"{_names(estimate, best)} hardly exists at the same time as "
+            f"{_names(estimate, apart)}, so a better arm may only have had a better time."
         )
 
 
