@@ -17,9 +17,11 @@ import numpy as np
 import pandas as pd
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.studies.comparison.counts_problem import CountsProblem, problem_of_counts
 from smpy_nonstationary.utils.text import markdown_table
 
-LOGS = 200
+DAYS = 50
+PROBES = np.array([0.1, 0.45, 0.9])
 ROUTES = np.array(["old", "north", "south"])
 SHARES = 0.8, 0.1, 0.1
 COLUMNS = {"arm": "route", "reward": "reward"}
@@ -60,39 +62,72 @@ CONSTANT = {
 CHANGING = {
     "outage": Scenario(10_000, lambda u: (0.7, 0.9 - 0.6 * (abs(u - 0.45) < 0.05), 0.8)),
     "short outage": Scenario(10_000, lambda u: (0.7, 0.9 - 0.6 * (abs(u - 0.45) < 0.01), 0.8)),
-    "swap": Scenario(10_000, lambda u: (0.7, 0.9 - 0.15 * (u > 0.5), 0.75 + 0.15 * (u > 0.5))),
+    "swap": Scenario(10_000, lambda u: (0.6, 0.9 - 0.15 * (u > 0.5), 0.75 + 0.15 * (u > 0.5))),
     "gradual swap": Scenario(10_000, lambda u: (0.6, 0.9 - 0.25 * u, 0.65 + 0.25 * u)),
     "unseen rise": Scenario(10_000, lambda u: (0.4, 0.6, 0.2 + 0.7 * (u > 0.5))),
+    "common fall": Scenario(10_000, lambda u: np.add.outer((0.7, 0.9, 0.8), -0.2 * (u > 0.5))),
 }
 
 
-def _verdicts(name: str, scenario: Scenario) -> dict[str, Any]:
-    best, counts = ROUTES[scenario.true_means().mean(axis=1).argmax()], np.zeros(5, int)
-    for seed in range(LOGS):
-        log = scenario.log(seed)
-        found = sn.compare(log, **COLUMNS, repetitions=20, seed=seed, n_jobs=1)
-        by_mean = log.groupby("route")["reward"].mean().idxmax()
-        forgets = found._findings.verdict.leads
-        has_changes = len(found.changes()) > 0
-        counts += [
-            found.best_arm == best,
-            by_mean == best,
-            has_changes,
-            forgets,
-            found.forgetting_pays,
-        ]
-    titles = "best arm named", "best sample mean", "change found", "told to forget", "pays"
-    return {"means": name, "rows": scenario.rows, **dict(zip(titles, counts, strict=True))}
+def _on_constant(scenario: Scenario, seed: int) -> dict[str, bool]:
+    log, best = scenario.log(seed), ROUTES[scenario.true_means()[:, 0].argmax()]
+    found = sn.compare(log, **COLUMNS, repetitions=10, seed=seed, n_jobs=1)
+    return {
+        "best arm named": found.best_arm == best,
+        "best sample mean": log.groupby("route")["reward"].mean().idxmax() == best,
+        "change found": len(found.changes()) > 0,
+        "forgetting pays": found.forgetting_pays,
+    }
+
+
+def on_changing(scenario: Scenario, seed: int) -> dict[str, bool]:
+    """The estimate must order north and south rightly at each probe where they clearly differ."""
+    log = scenario.log(seed)
+    days = log.groupby([log["t"] * DAYS // scenario.rows, "route"])["reward"].agg(["sum", "size"])
+    of_log = problem_of_counts(sn.read_table(log, **COLUMNS), False, None, None)
+    counts = sn.read_table(days.reset_index(), arm="route", successes="sum", trials="size")
+    of_days = problem_of_counts(counts, False, None, None)
+    steps = (PROBES * scenario.rows).astype(int)
+    _, north, south = scenario.true_means()[:, steps]
+
+    def is_found(problem: CountsProblem) -> bool:
+        means = dict(zip(problem.data.names, problem.path().columns(steps), strict=True))
+        is_right = ((means["north"] > means["south"]) == (north > south))[abs(north - south) > 0.05]
+        return problem.estimate.has_changes and bool(is_right.all())
+
+    return {
+        "found in the log": is_found(of_log),
+        "found in its counts": is_found(of_days),
+        "same best arm": of_log.preference[0] == of_days.preference[0],
+    }
+
+
+def _verdict(scenario: Scenario, seed: int) -> dict[str, bool]:
+    found = sn.compare(scenario.log(seed), **COLUMNS, seed=seed, n_jobs=1)
+    return {"forgetting pays": found.forgetting_pays, "or is ahead": found._findings.verdict.leads}
+
+
+def _tallies(
+    scenarios: dict[str, Scenario], facts: Callable[[Scenario, int], dict[str, bool]], logs: int
+) -> Iterator[dict[str, Any]]:
+    for name, scenario in scenarios.items():
+        totals = pd.DataFrame(facts(scenario, seed) for seed in range(logs)).sum()
+        yield {"means": name, "rows": scenario.rows, **totals}
 
 
 def constant_logs() -> Iterator[dict[str, Any]]:
     """Of 200 logs with constant means and 80% of the traffic on the worst arm"""
-    return (_verdicts(name, scenario) for name, scenario in CONSTANT.items())
+    return _tallies(CONSTANT, _on_constant, 200)
 
 
 def changing_logs() -> Iterator[dict[str, Any]]:
     """Of 200 logs in which the arms with 10% of the traffic change"""
-    return (_verdicts(name, scenario) for name, scenario in CHANGING.items())
+    return _tallies(CHANGING, on_changing, 200)
+
+
+def verdicts() -> Iterator[dict[str, Any]]:
+    """Of the first 20 of those, with the default repetitions"""
+    return _tallies(CHANGING, _verdict, 20)
 
 
 def _write(path: Path, rows: int) -> None:
@@ -129,6 +164,6 @@ def long_logs() -> Iterator[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (constant_logs, changing_logs, long_logs)}
+    parts = {part.__name__: part for part in (constant_logs, changing_logs, verdicts, long_logs)}
     for part in [parts[name] for name in sys.argv[1:] or parts]:
         print(f"\n{part.__doc__}:\n\n{markdown_table(pd.DataFrame(part()))}", flush=True)

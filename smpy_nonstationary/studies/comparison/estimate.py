@@ -58,12 +58,9 @@ class MeansEstimate:
     #: Those to play: the same, but for arms with too little data.
     means: Floats
     exists: Booleans
-    #: With fewer trials, an arm has too little data for its mean to be trusted.
+    #: The trials that a usual arm needs for its mean to be trusted, and the arms with too few.
     enough: float
-
-    @property
-    def are_thin(self) -> Booleans:
-        return self.counts.trials.sum(axis=1) < self.enough
+    are_thin: Booleans
 
     @property
     def has_changes(self) -> bool:
@@ -80,7 +77,7 @@ def estimate_means(counts: Counts) -> MeansEstimate:
         list(itertools.pairwise(_edges(series, cuts, trials))) if cuts else []
         for series, cuts in zip(all_series, all_cuts, strict=True)
     ]
-    scatter, exists = _scatter(counts), existence(trials)
+    scatter, exists, are_thin = _scatter(counts), existence(trials), _are_thin(counts, enough)
     arms, means = [], np.empty(trials.shape)
     for arm, (series, cuts) in enumerate(zip(all_series, all_cuts, strict=True)):
         if others := [span for k, own in enumerate(spans) if k != arm for span in own]:
@@ -94,16 +91,23 @@ def estimate_means(counts: Counts) -> MeansEstimate:
         error = 2 * deviation / math.sqrt(whole.trials)
         least = (least_evidence(len(series), risk) + _POWER) * error
         swings = moves_within(series, cuts, enough, _SWINGS_RISK / len(trials))
-        least = least if len(series) > 1 and whole.trials >= enough else math.nan
+        least = least if len(series) > 1 and not are_thin[arm] else math.nan
         arms.append(ArmEstimate(series, whole.mean, segments, deviation, least, swings))
         for segment in segments:
             means[arm, segment.first : segment.end] = segment.mean.value
     played = means.copy()
-    for own, alive, (whole, *later) in zip(played, exists, (a.segments for a in arms), strict=True):
-        if whole.trials < enough and not later:
-            usual = counts.sums[:, alive].sum() / trials[:, alive].sum()
-            own[:] = _drawn_towards(usual, whole, enough)
-    return MeansEstimate(counts, arms, means, played, exists, enough)
+    for arm in np.flatnonzero(are_thin).tolist():
+        if len(segments := arms[arm].segments) == 1:
+            usual = counts.sums[:, exists[arm]].sum() / trials[:, exists[arm]].sum()
+            played[arm] = _drawn_towards(usual, segments[0], enough)
+    return MeansEstimate(counts, arms, means, played, exists, enough, are_thin)
+
+
+def _are_thin(counts: Counts, enough: float) -> Booleans:
+    """An arm whose successes are far less rare than the others' needs fewer trials than they do."""
+    trials, sums = counts.trials.sum(axis=1), counts.sums.sum(axis=1)
+    has_events = (np.minimum(sums, trials - sums) >= _LEAST_EVENTS) & (trials >= _LEAST_TRIALS)
+    return (trials < enough) & ~(has_events & (counts._amounts is None))
 
 
 def _edges(series: Series, cuts: list[int], trials: Floats) -> list[int]:

@@ -13,7 +13,7 @@ from .formats import Section
 from .lifetimes import merits, pauses
 
 _MOST_ARMS, _MOST_CHANGES = 40, 15  # that are printed
-_BRIEF = 0.1  # of the shorter of two lives
+_BLOCKS = 30  # of equal traffic, within which arms count as played together
 _LONG_PAUSE = 0.1  # of all the traffic
 _TRIALS_MISSED = 30  # that an arm's usual share would have given it during a pause
 
@@ -109,11 +109,12 @@ def assumptions(estimate: MeansEstimate) -> list[str]:
 
 
 def cautions_on(estimate: MeansEstimate, preference: list[int], lower_is_better: bool) -> list[str]:
+    side = -1 if lower_is_better else 1
     return [
         *_too_little_data(estimate),
-        *_rivals(estimate, preference, -1 if lower_is_better else 1),
-        *_best_at_the_end(estimate, preference[0], lower_is_better),
-        *_never_together(estimate, preference[0]),
+        *_rivals(estimate, preference, side),
+        *_best_at_the_end(estimate, preference[0], side),
+        *_played_at_other_times(estimate, preference[0], side),
         *_unexplained_moves(estimate),
         *_long_pauses(estimate),
         *_one_large_reward(estimate),
@@ -171,24 +172,38 @@ def _rivals(estimate: MeansEstimate, preference: list[int], side: int) -> Iterat
         )
 
 
-def _best_at_the_end(estimate: MeansEstimate, best: int, lower_is_better: bool) -> Iterator[str]:
-    final = np.where(
-        estimate.exists[:, -1], estimate.means[:, -1] * (1 - 2 * lower_is_better), -np.inf
-    )
-    if final[best] < final.max():
-        yield (
-            f"{_names(estimate, best)} is the best arm over the whole file, but at its end "
-            f"{_names(estimate, final.argmax())} is."
-        )
+def _best_at_the_end(estimate: MeansEstimate, best: int, side: int) -> Iterator[str]:
+    last = int(np.where(estimate.exists[:, -1], side * estimate.means[:, -1], -np.inf).argmax())
+    old, new = (estimate.arms[k].segments[-1].mean for k in (best, last))
+    overall = f"{_names(estimate, best)} is the best arm over the whole file, but"
+    if not estimate.exists[best, -1]:
+        yield f"{overall} has retired. At the end {_names(estimate, last)} looks best."
+    elif side * (new.value - old.value) > 0:
+        verb = "is" if new.low > old.high or new.high < old.low else "may be"
+        yield f"{overall} at its end {_names(estimate, last)} {verb}."
 
 
-def _never_together(estimate: MeansEstimate, best: int) -> Iterator[str]:
-    traffic = estimate.exists * estimate.counts.trials.sum(axis=0)
-    lives, shared = traffic.sum(axis=1), traffic @ estimate.exists[best]
-    if len(apart := np.flatnonzero(shared < _BRIEF * np.minimum(lives, lives[best]))):
+def _played_at_other_times(estimate: MeansEstimate, best: int, side: int) -> Iterator[str]:
+    """Measures the lead again within blocks of time, with Mantel and Haenszel's weights.
+
+    If the traffic moves from one arm to another, a change that both share can pass for a lead.
+    """
+    counts = estimate.counts
+    traffic = counts.trials.sum(axis=0)
+    blocks = (traffic.cumsum() - traffic) * _BLOCKS // traffic.sum()
+    starts = np.unique(blocks, return_index=True)[1]
+    trials, sums = (np.add.reduceat(own, starts, axis=1) for own in (counts.trials, counts.sums))
+    means, totals = sums / np.maximum(trials, 1), trials.sum(axis=1)
+    weights = trials * trials[best] / np.maximum(trials + trials[best], 1)
+    leads = side * (weights * (means[best] - means)).sum(axis=1)
+    variances = np.array([[arm.deviation**2] for arm in estimate.arms]) / np.maximum(trials, 1)
+    errors = np.sqrt((weights**2 * (variances + variances[best])).sum(axis=1))
+    are_apart = 2 * weights.sum(axis=1) < totals * totals[best] / (totals + totals[best])
+    if len(unsure := np.flatnonzero(are_apart & (leads <= 1.96 * errors) & ~estimate.are_thin)):
         yield (
-            f"{_names(estimate, best)} hardly exists at the same time as "
-            f"{_names(estimate, apart)}, so a better arm may only have had a better time."
+            f"{_names(estimate, best)} was mostly played at other times than "
+            f"{_names(estimate, unsure)}, and has no clear lead where they were played together. "
+            "So it may only have had the better times."
         )
 
 
