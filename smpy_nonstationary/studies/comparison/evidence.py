@@ -174,13 +174,17 @@ def _rivals(estimate: MeansEstimate, preference: list[int], side: int) -> Iterat
 
 def _best_at_the_end(estimate: MeansEstimate, best: int, side: int) -> Iterator[str]:
     last = int(np.where(estimate.exists[:, -1], side * estimate.means[:, -1], -np.inf).argmax())
-    old, new = (estimate.arms[k].segments[-1].mean for k in (best, last))
     overall = f"{_names(estimate, best)} is the best arm over the whole file, but"
     if not estimate.exists[best, -1]:
         yield f"{overall} has retired. At the end {_names(estimate, last)} looks best."
-    elif side * (new.value - old.value) > 0:
-        verb = "is" if new.low > old.high or new.high < old.low else "may be"
-        yield f"{overall} at its end {_names(estimate, last)} {verb}."
+        return
+    # The steps of a gradual drift fall at different times, so both are judged on the same periods.
+    pair, counts = [best, last], estimate.counts
+    since = max(estimate.arms[k].segments[-1].first for k in pair)
+    trials, sums = (own[pair, since:].sum(axis=1) for own in (counts.trials, counts.sums))
+    old, new = side * (sums / trials if trials.all() else estimate.means[pair, -1])
+    if new > old:
+        yield f"{overall} at its end {_names(estimate, last)} looks best."
 
 
 def _played_at_other_times(estimate: MeansEstimate, best: int, side: int) -> Iterator[str]:
