@@ -134,6 +134,13 @@ def _counted_pairs(seen: list[_Seen]) -> list[tuple[_Seen, _Seen]]:
         and (part.numbers < whole.numbers).sum() > 10 * (part.numbers > whole.numbers).sum()
         and not (part.numbers < 0).any()
     ]  # fmt: skip
+    # Exports may share a conversion out among several ads, so that it is no whole number.
+    pairs += [
+        (part, whole)
+        for part, whole in itertools.product(seen, counts)
+        if part.numbers is not None and _SUCCESS_WORD.fullmatch(part.words)
+        and part.words.endswith("s") and _TRIAL_WORD.fullmatch(whole.words)
+    ]  # fmt: skip
     return sorted(pairs, key=lambda pair: -_names_that_fit(*pair))
 
 

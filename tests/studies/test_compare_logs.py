@@ -1,0 +1,151 @@
+"""`compare` on logs and counts, on arms that come and go, and under late rewards."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import smpy_nonstationary as sn
+from benchmarks.logs import CHANGING, COLUMNS, CONSTANT
+from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.studies.comparison.counts_problem import problem_of_counts
+from smpy_nonstationary.studies.comparison.feedback import Lateness
+from tests.helpers import assert_agrees, configuration
+from tests.studies.test_compare import regrets_of, words
+
+STILL = CONSTANT["0.7, 0.9, 0.8"].log(0)
+RISING = CHANGING["unseen rise"]._replace(rows=4000).log(0)
+QUICK = {"repetitions": 10, "n_jobs": 1}
+
+
+@pytest.fixture(scope="module")
+def still():
+    return sn.compare(STILL, **COLUMNS, **QUICK)
+
+
+def test_the_arm_with_most_traffic_is_not_the_best(still):
+    means = STILL.groupby("route")["reward"].mean()
+    assert (still.best_arm, still.forgetting_pays) == ("north", False)
+    assert still.changes().empty
+    assert still.arms()["mean"].to_dict() == means.to_dict()
+    assert still.arms()["trials"].to_dict() == STILL["route"].value_counts().to_dict()
+    uniform = len(STILL) * (means.max() - means.mean())
+    assert_agrees(regrets_of(still, "Uniform play"), uniform, 0, 1, 0)
+    assert "assumes that trials are independent" in words(still)
+
+
+def test_a_log_its_counts_and_its_failures_give_one_answer():
+    log = RISING.assign(t=RISING["t"] // 100)
+    counts = log.groupby(["t", "route"])["reward"].agg(["sum", "size"]).reset_index()
+    found = sn.compare(log.sample(frac=1, random_state=0), **COLUMNS, **QUICK)
+    assert found.forgetting_pays
+    assert found.changes()[["arm", "time"]].to_numpy().tolist() == [["south", "20"]]
+    summed = sn.compare(counts, arm="route", successes="sum", trials="size", **QUICK)
+    assert found.ranking().equals(summed.ranking())
+    assert found.gain == summed.gain
+    failures = log.assign(reward=1 - log["reward"])
+    reversed_ = sn.compare(failures, **COLUMNS, lower_is_better=True, **QUICK)
+    np.testing.assert_allclose(reversed_.results.final_regret, found.results.final_regret, 1e-6)
+
+    axes = found.plot_table().axes[0]
+    (estimate,) = [line for line in axes.lines if len(line.get_xdata()) == 4]
+    south = log[log["route"] == "south"]
+    assert estimate.get_xdata().tolist() == [0, 2000, 2000, 4000]
+    assert estimate.get_ydata()[[0, -1]].tolist() == [
+        *south["reward"].groupby(south["t"] >= 20).mean()
+    ]
+
+
+def test_amounts_are_drawn_from_the_arms_own_at_that_time():
+    amounts = np.where(np.arange(400) < 200, [1, 0, 3, 0] * 100, [11, 0, 13, 8] * 100)
+    log = pd.DataFrame({"route": ["a", "b"] * 200, "reward": amounts})
+    problem = problem_of_counts(sn.read_table(log, **COLUMNS), True, None, None)
+    drawn = problem.noise.sample(np.asarray(problem.path()), seed=0).round(9)
+    assert [set(-drawn[0, part]) for part in (slice(190), slice(210, None))] == [{1, 3}, {11, 13}]
+    assert [set(-drawn[1, part]) for part in (slice(190), slice(210, None))] == [{0}, {0, 8}]
+
+
+@pytest.mark.parametrize("options", [{}, {"missing": "previous"}], ids=str)
+def test_an_arm_is_neither_played_nor_regretted_while_it_does_not_exist(options):
+    steps = np.arange(60)
+    old, new = np.where(steps < 45, 0.9, np.nan), np.where(steps >= 20, 0.6, np.nan)
+    table = pd.DataFrame({"old": old, "steady": 0.2, "new": new})
+    found = sn.compare(table, noise="none", **options, **QUICK)
+    assert (found.results.horizon, found.best_arm) == (60, "old")
+    assert not regrets_of(found, "Best fixed arm").any()
+    assert (found.results.final_regret >= 0).all()
+    uniform = (table.max(axis=1) - table.mean(axis=1)).sum()
+    assert_agrees(regrets_of(found, "Uniform play"), uniform, 0, 1, 0)
+
+
+def test_a_late_arm_of_a_log_costs_nothing_before_it_starts():
+    log = STILL[(STILL["route"] != "north") | (STILL["t"] >= 1500)]
+    found = sn.compare(log, **COLUMNS, **QUICK)
+    assert "'north' starts at '15" in words(found)
+    assert not regrets_of(found, "Best fixed arm").any()
+
+
+def replayed(comparison, feedback):
+    means = STILL.groupby("route")["reward"].mean().to_numpy()[:, None].repeat(len(STILL), axis=1)
+    env = sn.RestlessMAB(means, sn.BernoulliNoise(), feedback=feedback)
+    return sn.simulate(configuration([comparison.recommended], env, len(STILL), 10)).final_regret
+
+
+@pytest.mark.parametrize(
+    ("option", "feedback"), [({"batch": 300}, sn.Batched(300)), ({"delay": 200}, sn.Delayed(200))]
+)
+def test_the_games_have_the_feedback_that_was_given(option, feedback):
+    found = sn.compare(STILL, **COLUMNS, **option, **QUICK)
+    assert f"This advice is for rewards that come {feedback}." in words(found)
+    ranking = found.ranking()
+    stationary = ranking.loc[ranking["forgets"] == "no", "mean_regret"].min()
+    assert replayed(found, feedback).mean() == pytest.approx(stationary)
+    assert found.in_batches().empty
+
+
+def test_a_winner_under_instant_rewards_is_also_tried_in_batches(still):
+    assert "assumes that each reward is known before the next choice" in words(still)
+    expected = replayed(still, sn.Batched(100)).mean()
+    assert still.in_batches()["recommended"].to_dict() == {100: pytest.approx(expected)}
+
+
+def test_a_batch_is_shortened_with_the_game():
+    counts = pd.DataFrame({"arm": ["a", "b"], "n": 5 * 10**8, "k": [10**6, 10**7]})
+    problem = problem_of_counts(
+        sn.read_table(counts, arm="arm", successes="k", trials="n"), False, None, None
+    )
+    assert Lateness(batch=5000).feedback(problem) == sn.Batched(50)
+
+
+@pytest.mark.parametrize(
+    ("log", "options", "message"),
+    [
+        (STILL, {"batch": 10, "delay": 10}, "not both"),
+        (STILL, {"batch": 0}, "--batch"),
+        (STILL, {"delay": 3000}, "below the 3,000 decisions"),
+        (STILL, {"noise": "bernoulli"}, "--noise.*no effect"),
+        (STILL, {"stretch": 2}, "--stretch.*no effect"),
+        (STILL, {"clip": (0, 1)}, "--clip.*no effect"),
+        (STILL, {"columns": ["north"]}, "one arm"),
+        (STILL.assign(route=STILL["t"] // 1500), {}, "no two arms exist at the same time"),
+    ],
+)
+def test_what_cannot_be_compared_is_refused(log, options, message):
+    with pytest.raises(ValueError, match=message):
+        sn.compare(log, **COLUMNS, **options)
+
+
+@pytest.mark.usefixtures("unrendered")
+def test_the_command_that_the_refusal_shows_gives_the_answer(capsys):
+    STILL.replace("north", "<b>north").to_csv("my log.csv", index=False)
+    assert main(["compare", "my log.csv"]) == 2
+    _, *command = shlex.split(capsys.readouterr().err.splitlines()[1])
+    assert main([*command, "--batch", "50", "--repetitions", "2", "--jobs", "1"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    for fact in ("3,000 trials of 3 arms", "all the data is '<b>north'", "in batches of 50"):
+        assert fact in printed
+    report = Path("output", "my log", "report.md").read_text()
+    assert "least" in report
+    assert "<b>" not in report
