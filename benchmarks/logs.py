@@ -164,6 +164,7 @@ def long_logs() -> Iterator[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (constant_logs, changing_logs, verdicts, long_logs)}
+    # A new process inherits the peak memory of this one, so the long logs come first.
+    parts = {part.__name__: part for part in (long_logs, constant_logs, changing_logs, verdicts)}
     for part in [parts[name] for name in sys.argv[1:] or parts]:
         print(f"\n{part.__doc__}:\n\n{markdown_table(pd.DataFrame(part()))}", flush=True)

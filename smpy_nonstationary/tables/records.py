@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..utils.arrays import Booleans, Floats, Integers
 from .column import Column
@@ -75,6 +76,7 @@ def _read_rows(
 ) -> tuple[list[str], _Rows]:
     assert roles.arm is not None
     names, arms = _arms_of_rows(roles.arm, options)
+    _note_names_alike(names, notes)
     mark = options.decimal
     if mark is None and options.reward is None:
         mark = mark_of_counts(roles.values, separator)
@@ -148,6 +150,14 @@ def _arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:
     arms = np.full(len(labels), -1, np.int32)
     arms[places_of(names, labels, str(arm))] = np.arange(len(names))
     return names, arms[codes]
+
+
+def _note_names_alike(names: list[str], notes: list[str]) -> None:
+    """Identifiers may differ by their case alone, so such names are not merged."""
+    plain = pd.Series(names).str.normalize("NFKC").str.casefold()
+    are_alike = plain.str.replace(r"\.0*$", "", regex=True).duplicated(keep=False)
+    if alike := list(map(quoted, itertools.compress(names, are_alike))):
+        notes.append(f"{listed(alike)} are separate arms. If some are one, write its name one way.")
 
 
 def _settle_gaps(

@@ -241,6 +241,11 @@ def test_faulty_counts_and_idle_options_are_refused(row, options, message):
         read(csv(COUNTS) + row, **AS_COUNTS | options)
 
 
+def test_names_that_nearly_agree_are_pointed_out():
+    counts = read(csv(LOG) + "2025-05-01,B,1\n", **AS_LOG)
+    assert "'B', 'b' are separate arms" in repr(counts)
+
+
 def test_a_column_of_requests_is_refused_as_the_arms():
     with pytest.raises(ValueError, match="more than 1,000 arms"):
         read_table(pd.DataFrame({"route": range(1001), "paid": 1}), **AS_LOG)
