@@ -98,7 +98,7 @@ def refuse_transposed(columns: list[Column]) -> None:
     is_wide = width > max(height, 2)
     # Beside the arms' names, a date may only say when each was last updated.
     is_remark = kind == "times" and has_names and is_wide
-    if width < 2 or (any(len(time.labels[1]) > 1 for time in times) and not is_remark):
+    if width < 2 or (any(map(_varies, times)) and not is_remark):
         return
     if kind == "times":
         # Arms may be called "model 2019", or "May" and "June", but seldom "2019" or "week 3".
@@ -118,6 +118,12 @@ def refuse_transposed(columns: list[Column]) -> None:
             f"{sign}, so each row seems to be an arm. "
             f"Transpose the table with {option('transpose', True)}{'' if is_sure else otherwise}"
         )
+
+
+def _varies(column: Column) -> bool:
+    """A block at a time, since a long log's distinct times would fill the memory."""
+    first = column.cell(0)
+    return any(set(block.split("\n")) != {first} for block in column.blocks)
 
 
 def transposed_roles(columns: list[Column], options: Options, notes: list[str]) -> Roles:
