@@ -19,7 +19,7 @@ from tests.helpers import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # Other tests run these, at a reduced size or on files of their own. Here they must only parse.
-RUN_ELSEWHERE = {"reproduce", "leaderboard", "host", "compare", "--scheduler"}
+RUN_ELSEWHERE = {"reproduce", "leaderboard", "worst-case", "host", "compare", "--scheduler"}
 
 
 @each_page

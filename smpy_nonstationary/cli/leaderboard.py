@@ -24,6 +24,8 @@ def print_leaderboard(options: Namespace) -> int:
         [] if options.config is None else _policies_in(options.config),
         problems=options.problems and list(map(_problem, options.problems)),
         tuned=options.tuned,
+        batch=options.batch,
+        delay=options.delay,
         repetitions=options.repetitions,
         quick=options.quick,
         seed=0 if options.seed is None else options.seed,

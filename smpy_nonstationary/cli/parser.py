@@ -5,6 +5,7 @@ from typing import Any
 
 from ..utils import package
 from .compare_flags import add_compare_flags
+from .feedback_flags import add_feedback_flags
 from .numbers import number_or_text, whole_number
 
 PROGRAM = "smpy-nonstationary"
@@ -134,6 +135,7 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="problems of the suite, or configurations whose environments are played",
     )
+    add_feedback_flags(leaderboard)
 
     purpose = "Search for the environment on which each policy has the most regret."
     flags = ("repetitions", "jobs", "seed", "resume")

@@ -46,14 +46,12 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         arm_names: Sequence[str] | None,
         feedback: Feedback | None = None,
     ) -> None:
-        self.feedback = feedback
+        self._feedback = checked_feedback(feedback)
         self.arms = list(arms)
         self.nbArms = len(arms)
         self.noise = arms[0].noise
         self.means = np.array([arm.mean for arm in arms])
-        kind = "Rotting" if self.rested else "Restless"
-        lateness = f", {feedback}" if self._is_late else ""
-        self.name = f"{kind} arms, {self.noise}{lateness}" if name is None else str(name)
+        self.name = self._default_name if name is None else str(name)
         if arm_names is not None and len(arm_names) != self.nbArms:
             raise refusal("arm_names", arm_names, f"{self.nbArms} names")
         default_names = (f"arm {arm}" for arm in range(self.nbArms))
@@ -68,7 +66,15 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
 
     @feedback.setter
     def feedback(self, feedback: Feedback | None) -> None:
+        is_unnamed = self.name == self._default_name
         self._feedback = checked_feedback(feedback)
+        if is_unnamed:
+            self.name = self._default_name
+
+    @property
+    def _default_name(self) -> str:
+        lateness = f", {self._feedback}" if self._is_late else ""
+        return f"{'Rotting' if self.rested else 'Restless'} arms, {self.noise}{lateness}"
 
     @property
     def _late_feedback(self) -> Feedback | None:

@@ -140,6 +140,18 @@ def checked_feedback(feedback: object) -> Feedback | None:
     return feedback  # type: ignore[return-value]
 
 
+def feedback_of(batch: int | None, delay: int | None) -> Feedback | None:
+    """What a study's `batch=` or `delay=` asks for. None if no reward would wait."""
+    if batch is not None and delay is not None:
+        raise ValueError("give batch (--batch) or delay (--delay), not both")
+    feedback = (
+        Delayed(0 if delay is None else integer("delay", delay, 0))
+        if batch is None
+        else Batched(integer("batch", batch))
+    )
+    return feedback if feedback._longest_wait else None
+
+
 class DueSteps:
     """When the rewards of some games are given, for one range of steps after another."""
 

@@ -280,6 +280,7 @@ def test_feedback_may_be_assigned_and_tells_problems_apart():
     instant = env.digest(300)
     env.feedback = sn.Batched(10)
     assert env.digest(300) == sinusoid(sn.Batched(10.0)).digest(300) != instant
+    assert env.name.endswith("in batches of 10")
     assert env.digest(300) != sinusoid(sn.Delayed(10)).digest(300)
     with pytest.raises(ValueError, match=r"feedback must be Delayed\(steps\), Batched"):
         env.feedback = 10

@@ -7,7 +7,7 @@ import pytest
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.studies.leaderboard.entries import entries_for, restless_policies
-from smpy_nonstationary.studies.leaderboard.problems import chosen_problems
+from smpy_nonstationary.studies.leaderboard.problems import chosen_problems, under_feedback
 from smpy_nonstationary.studies.leaderboard.standings import geometric_mean, log_ratio
 from smpy_nonstationary.studies.leaderboard.suite import SUITE
 from smpy_nonstationary.studies.workspace import Workspace
@@ -82,6 +82,34 @@ def test_a_tuned_board_measures_all_against_the_rival_that_won_the_trials():
         board.ranking.set_index("policy")["against_sw_moss"][against.index], against
     )
     assert "best tuned rival" in board.title
+
+
+def test_a_batch_or_a_delay_is_each_problems_feedback():
+    def late_jumps(rng):
+        instance = jumps(rng)
+        instance.feedback = sn.Batched(40)
+        return instance
+
+    own, late = sinusoid(), sinusoid()
+    own.name, late.name, late.feedback = "mine", "mine", sn.Batched(40)
+    problems = [own, sn.RandomMAB(jumps)]
+    board = quick(problems=problems, batch=40)
+    by_hand = quick(problems=[late, sn.RandomMAB(late_jumps)])
+    pd.testing.assert_frame_equal(board.table.drop(columns="feedback"), by_hand.table)
+    assert board.title.endswith("when rewards come in batches of 40")
+    assert own.feedback is None
+    with pytest.raises(ValueError, match="'mine' already come in batches of 40"):
+        quick(problems=[late], delay=5)
+    with pytest.raises(ValueError, match="not both"):
+        quick(batch=2, delay=5)
+
+
+def test_a_game_that_ends_before_its_first_reward_is_left_out_or_refused(capsys):
+    with pytest.warns(UserWarning, match="none would come in time on 'short horizon', so"):
+        kept = under_feedback(chosen_problems(None, True), sn.Batched(500), were_chosen=False)
+    assert len(kept) == len(SUITE) - 1
+    assert main(["leaderboard", "--problems", "short horizon", "--delay", "499"]) == 2
+    assert "delayed by 499 steps, none would come in time" in capsys.readouterr().err
 
 
 def test_a_users_own_problems_join_the_suites():

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...engine.plan import Plan
 from ...engine.simulation import PolicyFailedWarning, run_plan
+from ...environments.feedback import feedback_of
 from ...host.classes import MAB
 from ...host.parameters import Grid, name_of
 from ...host.protocols import Configuration
@@ -21,7 +22,7 @@ from ..output_folder import Output
 from ..tune import GridEdgeWarning, finish_tuning, plan_trials
 from ..workspace import Workspace, figure_files, workspace
 from .entries import REFERENCE, Entry, entries_for
-from .problems import QUICK_HORIZON, BoardProblem, chosen_problems
+from .problems import QUICK_HORIZON, BoardProblem, chosen_problems, under_feedback
 from .standings import Leaderboard, Outcome, standings
 
 REPETITIONS = 100
@@ -33,6 +34,8 @@ def leaderboard(
     *,
     problems: Sequence[str | MAB | Configuration] | None = None,
     tuned: bool = False,
+    batch: int | None = None,
+    delay: int | None = None,
     repetitions: int | None = None,
     quick: bool = False,
     seed: int = 0,
@@ -57,6 +60,9 @@ def leaderboard(
         Tune every policy for each problem with `tune`, and measure all against the best rival.
         Ours use their class's `tuning_grid`, and yours any `Grid` in their "params". It takes
         about ten times as long.
+    batch, delay : int, optional
+        Play every problem under `Batched(batch)` or `Delayed(delay)`. The suite's problems that end
+        before the first reward comes are left out, with a warning.
     repetitions : int, optional
         The games of each problem: 100 by default, or 4 if `quick`.
     quick : bool
@@ -84,6 +90,8 @@ def leaderboard(
     1.0
     """
     entries, chosen = entries_for(policies, tuned), chosen_problems(problems, quick)
+    if feedback := feedback_of(batch, delay):
+        chosen = under_feedback(chosen, feedback, were_chosen=problems is not None)
     if repetitions is None:
         repetitions = _QUICK_REPETITIONS if quick else REPETITIONS
     games, seed = integer("repetitions", repetitions, 2), integer("seed", seed, 0)
@@ -98,7 +106,7 @@ def leaderboard(
     def play(space: Workspace | None) -> Leaderboard:
         played = {match.problem: match.play(tuned, space, progress) for match in matches}
         labels = sorted((entry.label for entry in entries), key=lambda label: label != REFERENCE)
-        return standings(played, labels, tuned)
+        return standings(played, labels, tuned, feedback)
 
     if out is None:
         return play(None)

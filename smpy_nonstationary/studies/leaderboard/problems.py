@@ -1,12 +1,16 @@
 """The problems that a leaderboard is played on: the suite's, by name, and the user's own."""
 
+import copy
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from ...engine.checks import checked_environment, compilable, list_at
+from ...environments.base import ChangingMAB
+from ...environments.feedback import Feedback
 from ...environments.random import RandomMAB
 from ...environments.restless import RestlessMAB
 from ...host.classes import MAB
@@ -16,6 +20,7 @@ from ...utils.text import numbered_if_alike
 from .suite import SUITE
 
 QUICK_HORIZON = 2000
+Instance = TypeVar("Instance", bound=ChangingMAB)
 _SAMPLED = 5  # the instances of a random problem that tell what kind it is
 
 
@@ -50,6 +55,35 @@ def chosen_problems(items: Sequence[object] | None, quick: bool) -> list[BoardPr
             chosen += _own(item, f"problems[{number}]", quick)
     names = numbered_if_alike(problem.name for problem in chosen)
     return [replace(problem, name=name) for problem, name in zip(chosen, names, strict=True)]
+
+
+def under_feedback(
+    problems: list[BoardProblem], feedback: Feedback, were_chosen: bool
+) -> list[BoardProblem]:
+    """With late rewards. A game that ends before the first would put all the policies level."""
+    kept = [problem for problem in problems if problem.horizon > feedback._longest_wait + 1]
+    if short := ", ".join(repr(problem.name) for problem in problems if problem not in kept):
+        cause = f"with rewards {feedback}, none would come in time on {short}"
+        if were_chosen or not kept:
+            raise ValueError(cause)
+        warnings.warn(f"{cause}, so the leaderboard goes without", stacklevel=3)
+    return [replace(one, environment=_late(one.environment, feedback)) for one in kept]
+
+
+def _late(environment: RestlessMAB | RandomMAB, feedback: Feedback) -> RestlessMAB | RandomMAB:
+    def late_copy(instance: Instance) -> Instance:
+        if instance.feedback not in (None, feedback):
+            raise ValueError(
+                f"the rewards of {environment.name!r} already come {instance.feedback}: "
+                "leave out batch and delay, or its own feedback"
+            )
+        late = copy.copy(instance)
+        late.feedback = feedback
+        return late
+
+    if isinstance(environment, RandomMAB):
+        return RandomMAB(lambda rng: late_copy(environment._draw(rng)), environment.name)
+    return late_copy(environment)
 
 
 def _own(item: object, place: str, quick: bool) -> Iterator[BoardProblem]:

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...environments.feedback import Feedback
 from ...plots.heat_map import heat_map
 from ...results.statistics import student_interval
 from ...utils.arrays import Floats
@@ -78,7 +79,8 @@ class Leaderboard:
         A tuned one also has the problem's `reference`, and the policy's best `settings`.
     ranking : pandas.DataFrame
         A row for each policy, best first, over the changing `problems` that apply to it. A tuned
-        one also has `against_sw_moss`, the geometric mean relative to tuned SW-MOSS.
+        one also has `against_sw_moss`, the geometric mean relative to tuned SW-MOSS. With `batch`
+        or `delay`, both tables name the `feedback`.
     """
 
     table: pd.DataFrame
@@ -87,9 +89,12 @@ class Leaderboard:
     @property
     def title(self) -> str:
         """What the ratios are relative to."""
+        title = "Regret relative to SW-MOSS with the theory's constants"
         if "reference" in self.table:
-            return "Regret of each tuned policy, relative to the problem's best tuned rival"
-        return "Regret relative to SW-MOSS with the theory's constants"
+            title = "Regret of each tuned policy, relative to the problem's best tuned rival"
+        if "feedback" in self.table:
+            title += f", when rewards come {self.table['feedback'].iloc[0]}"
+        return title
 
     def ratios(self) -> pd.DataFrame:
         """The ratios as one table.
@@ -133,7 +138,10 @@ class Leaderboard:
 
 
 def standings(
-    played: Mapping[BoardProblem, Outcome], labels: list[str], tuned: bool
+    played: Mapping[BoardProblem, Outcome],
+    labels: list[str],
+    tuned: bool,
+    feedback: Feedback | None = None,
 ) -> Leaderboard:
     rows = []
     for problem, (regrets, reference, settings) in played.items():
@@ -163,7 +171,8 @@ def standings(
             overall(label, REFERENCE)["geometric_mean"] for label in labels
         ]
     ranking = ranking.sort_values("geometric_mean", kind="stable", ignore_index=True)
-    return Leaderboard(pd.DataFrame(rows), ranking)
+    lateness = {"feedback": str(feedback)} if feedback else {}
+    return Leaderboard(pd.DataFrame(rows).assign(**lateness), ranking.assign(**lateness))
 
 
 def _overall(label: str, ratios: Mapping[str, LogRatio]) -> dict[str, Any]:
