@@ -9,16 +9,19 @@ import smpy_nonstationary as sn
 from smpy_nonstationary.utils.text import markdown_table
 
 from .feedback import late_rewards
+from .held_out import held_out
 from .peers import cores, others, peers, stepping
 from .problems import own_noise, random_problems, records
 from .restarting import long_detection, restarting
+from .router import router_regret, router_step
 from .scaling import growth, memory, startup, window
 from .windows import long_games, windows
 
 BENCHMARKS = {
     f.__name__: f
     for f in (
-        *(peers, others, stepping, cores, random_problems, own_noise, records, late_rewards),
+        *(peers, others, stepping, cores, random_problems, own_noise, records),
+        *(late_rewards, router_step, held_out, router_regret),
         *(restarting, long_detection, windows, long_games),
         *(growth, window, memory, startup),
     )

@@ -23,6 +23,7 @@ from .host.mismatch import RewardMismatchWarning
 from .host.parameters import Grid, from_environment
 from .kernels.compiler import kernel
 from .kernels.generator import normal, uniform
+from .live.router import Router
 from .plots.figures import (
     plot_best_arm_frequency,
     plot_choices,
@@ -52,6 +53,7 @@ from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
 from .policies.self_tuning import SelfTuningUCB
+from .policies.self_tuning_batch import SelfTuningBatchUCB
 from .policies.thompson import DTS, BetaThompson
 from .policies.ucb1 import UCB1
 from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
@@ -112,6 +114,8 @@ __all__ = [
     "RobustMOSS",
     "RottingArm",
     "RottingMAB",
+    "Router",
+    "SelfTuningBatchUCB",
     "SelfTuningUCB",
     "SlidingWindowGaussianThompson",
     "SlidingWindowKLUCB",

@@ -115,7 +115,7 @@ def test_each_fault_of_a_docstring_is_found():
 
 
 #: What each algorithm fills in. Users do not call these, and `KernelPolicy` describes them once.
-HOOKS = ("new_state", "grown", "update", "choose", "arm_index")
+HOOKS = ("new_state", "grown", "update", "choose", "arm_index", "note_choice")
 
 
 def test_every_public_definition_has_a_complete_docstring():

@@ -13,7 +13,7 @@ LAYERS = [
     {"__init__", "__main__"},
     {"cli"},
     {"public"},
-    {"studies"},
+    {"studies", "live"},
     {"engine", "plots"},
     {"results"},
     {"policies", "environments", "tables"},

@@ -28,6 +28,7 @@ RETURNED = [
 SECTIONS = {
     "Running experiments": ["engine", "studies", "host"],
     "Policies": ["policies"],
+    "Live traffic": ["live"],
     "Environments": ["environments"],
     "Mean paths": ["environments.paths", "environments.mean_path"],
     "Noise": ["environments.noise"],

@@ -1,9 +1,13 @@
 """SelfTuningUCB as docs/self-tuning.md states it, replayed from the whole history."""
 
+from collections import namedtuple
+
 import numpy as np
 from scipy import stats
 
 DRIFTS = np.array([0.05 / 5**j for j in range(7)] + [0.0])
+Arm = namedtuple("Arm", "seen mean bonus levels P weights noise")
+Filters = namedtuple("Filters", "noise drift arms")
 
 
 def clipped_history(history):
@@ -18,9 +22,9 @@ def clipped_history(history):
     return steps
 
 
-def indexes(K, history):
-    """The indexes after each step of the history: an array (steps, K)."""
-    found = np.full((len(history), K), np.inf)
+def filtered(K, history):
+    """What the filters hold after each reward that they learn from, by its step."""
+    steps = {}
     shared = np.full(8, 1 / 8)
     levels, P, weights, seen, means, variances, bonuses = {}, {}, {}, {}, {}, {}, {}
     noise, errors = None, 1
@@ -51,10 +55,25 @@ def indexes(K, history):
         variances[arm] = weights[arm] @ (P[arm] + ((levels[arm] - means[arm]) / sigma) ** 2)
         excess = levels[arm] + 1.3 * sigma * np.sqrt(P[arm]) - means[arm]
         bonuses[arm] = (weights[arm] @ np.maximum(excess, 0) ** 4) ** 0.25
+        arms = {
+            k: Arm(seen[k], means[k], bonuses[k], levels[k], P[k], weights[k], own_noise[k])
+            for k in seen
+        }
+        steps[t] = Filters(noise, shared @ DRIFTS, arms)
+    return steps
 
-        idle_bonus = (np.sqrt(noise) + np.ptp(list(means.values()))) / (3.3 * K * t**0.55)
-        for k in seen:
-            idle = t + 1 - seen[k]
-            drift = 1.3 * np.sqrt(noise * (shared @ DRIFTS) * idle)
-            found[t - 1, k] = means[k] + np.linalg.norm([bonuses[k], drift, idle_bonus * idle])
+
+def indexes(K, history):
+    """The indexes after each step of the history: an array (steps, K)."""
+    found = np.full((len(history), K), np.inf)
+    for t, (noise, drift, arms) in filtered(K, history).items():
+        spread = np.sqrt(noise) + np.ptp([arm.mean for arm in arms.values()])
+        for k, arm in arms.items():
+            idle = t + 1 - arm.seen
+            terms = (
+                arm.bonus,
+                1.3 * np.sqrt(noise * drift * idle),
+                spread * idle / (3.3 * K * t**0.55),
+            )
+            found[t - 1, k] = arm.mean + np.linalg.norm(terms)
     return found

@@ -49,11 +49,11 @@ def _read_only(view: Records) -> Records:
     return view
 
 
-def _as_float(reward: float) -> float:
+def finite_reward(reward: float) -> float:
     try:
         if reward - reward == 0:  # unlike `float`, this refuses text and masked values
             return float(reward)
-    except TypeError:
+    except (TypeError, ValueError, OverflowError):
         if isinstance(reward, np.bool_):
             return float(reward)
     raise refusal("reward", reward, "a finite number")
@@ -411,7 +411,7 @@ class KernelPolicy(AssignablePolicy):
         if type(arm) is not int or not 0 <= arm < self.nbArms:
             arm = self._checked_arm(arm)
         if type(reward) is not float:
-            reward = _as_float(reward)
+            reward = finite_reward(reward)
         if not (outcome := self._try_observe(get_ident(), arm, reward)):
             return
         if outcome in (OUT_OF_TURN, stepping.FULL):

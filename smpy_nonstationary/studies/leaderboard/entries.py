@@ -121,7 +121,8 @@ def entries_for(policies: Sequence[Any], tuned: bool = False) -> list[Entry]:
     ours = []
     for name, cls in restless_policies().items():
         params = usual_params(cls, tuned)
-        is_rival = cls is not SelfTuningUCB and "change_points" not in params  # nor an oracle
+        is_oracle = "change_points" in params
+        is_rival = not is_oracle and not issubclass(cls, SelfTuningUCB)
         ours.append(Entry(name, cls, params, is_rival))
     added: list[Entry] = []
     for number, item in enumerate(policies):

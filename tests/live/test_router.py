@@ -1,0 +1,225 @@
+import collections
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import smpy_nonstationary as sn
+
+MEANS = {"north": 0.6, "south": 0.55, "east": 0.3}
+
+
+def play(router, batches=20, size=50, seed=0, means=MEANS, available=lambda rng: None):
+    """Each choice as (arm, probability). A batch's rewards come in a random order."""
+    rng, log = np.random.default_rng(seed), []
+    for _ in range(batches):
+        log += [router.choose(available(rng)) for _ in range(size)]
+        for place in rng.permutation(size):
+            arm = log[-1 - place][0]
+            router.observe(arm, rng.random() < means[arm])
+    return log
+
+
+def trained(**more):
+    router = sn.Router(MEANS, seed=0, **more)
+    play(router)
+    return router
+
+
+def test_the_shares_of_100_000_choices_match_the_returned_probabilities():
+    """If they are true, 1/p summed over an arm's choices estimates the requests it was open for."""
+    offers = []
+
+    def available(rng):
+        offers.append([None, ("north", "east"), ("south", "east")][rng.integers(3)])
+        return offers[-1]
+
+    log = play(sn.Router(MEANS, 0.05, seed=1), 1000, 100, available=available)
+    assert min(probability for _, probability in log) == 0.05
+    for name in MEANS:
+        weights = np.array(
+            [
+                (arm == name) / probability
+                for (arm, probability), offer in zip(log, offers, strict=True)
+                if name in (offer or MEANS)
+            ]
+        )
+        assert abs(weights.mean() - 1) < 4 * weights.std() / math.sqrt(len(weights))
+    assert all(arm in (offer or MEANS) for (arm, _), offer in zip(log, offers, strict=True))
+
+
+def test_with_no_floor_it_chooses_as_its_policy_does():
+    router, policy = sn.Router(range(3), 0, seed=0), sn.SelfTuningBatchUCB(3, seed=0)
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        arms = []
+        for _ in range(25):
+            policy.computeAllIndex()
+            leaders = np.flatnonzero(policy.index == policy.index.max())
+            arm, probability = router.choose()
+            assert arm in leaders
+            assert probability == 1 / len(leaders)
+            arms.append(policy.choiceFromSubSet([arm]))
+        for arm in arms:
+            reward = rng.normal(arm / 5)
+            router.observe(arm, reward)
+            policy.getReward(arm, reward)
+    assert list(router.estimates().values()) == policy.estimated_means.tolist()
+
+
+@pytest.mark.parametrize("available", [None, ["south", "east"]])
+def test_shares_are_the_mean_probabilities_of_the_next_choices_and_change_nothing(available):
+    router = trained(min_share=0.1)
+    before, shares = router.to_json(), router.shares(20_000, available)
+    assert router.to_json() == before
+    assert list(shares) == list(available or MEANS)
+    assert sum(shares.values()) == pytest.approx(1)
+    assert min(shares.values()) >= 0.1
+    counts = collections.Counter(router.choose(available)[0] for _ in range(20_000))
+    for arm, share in shares.items():
+        assert abs(counts[arm] / 20_000 - share) < 4 * math.sqrt(share * (1 - share) / 20_000)
+
+
+def test_counts_alone_follow_an_outage_and_its_end():
+    router, rng, best = sn.Router(MEANS, seed=0), np.random.default_rng(0), []
+    for hour in range(60):
+        means = {"north": 0.5 if 20 <= hour < 40 else 0.95, "south": 0.85, "east": 0.7}
+        shares = router.shares(2000)
+        for arm, trials in zip(shares, rng.multinomial(2000, list(shares.values())), strict=True):
+            router.observe_counts(arm, rng.binomial(trials, means[arm]), trials)
+        best.append(shares[max(means, key=means.get)])
+    assert np.reshape(best, (3, 20))[:, 5:].mean(axis=1).min() > 0.85
+    assert router.estimates()["north"] == pytest.approx(0.95, abs=0.02)
+
+
+@pytest.mark.parametrize("successes", [0, 1, 377, 1000])
+def test_counts_are_that_many_ones_and_zeros(successes):
+    router = sn.Router(MEANS, seed=0)
+    router.observe_counts("south", successes, 1000)
+    router.observe_counts("east", 0, 0)
+    arms = router._routing.state.arms
+    assert (arms["pulls"].tolist(), arms["rewards"].tolist()) == ([0, 1000, 0], [0, successes, 0])
+
+
+def test_a_new_arm_is_tried_at_once_and_a_retired_one_never_again():
+    router = trained()
+    before = router.estimates()
+    router.add_arm("west")
+    router.remove_arm("north")
+    assert router.arms == ("south", "east", "west")
+    assert router.estimates() == pytest.approx(
+        {"south": before["south"], "east": before["east"], "west": math.nan}, nan_ok=True
+    )
+    assert router.shares(1)["west"] == pytest.approx(0.96)
+    arms = [arm for arm, _ in play(router, means=MEANS | {"west": 0.9})]
+    assert "north" not in arms
+    assert arms[500:].count("west") > 450
+
+
+def test_a_new_arm_that_is_slow_to_answer_does_not_take_all_the_traffic():
+    router = trained()
+    router.add_arm("west")
+    assert router.shares(20_000)["west"] < 0.05
+
+
+def test_the_only_arm_with_an_estimate_may_retire():
+    router = sn.Router(["a", "b", "c"], seed=0)
+    router.observe_counts("a", 50, 100)
+    router.remove_arm("a")
+    assert router.shares(100) == pytest.approx({"b": 0.5, "c": 0.5})
+
+
+def test_a_retired_arm_takes_the_rewards_that_it_owes_and_no_more():
+    router = trained()
+    for _ in range(5):
+        assert router.choose(["east"]) == ("east", 1)
+    router.remove_arm("east")
+    router, estimates = sn.Router.from_json(router.to_json()), router.estimates()
+    router.observe("east", 1)
+    router.observe_counts("east", 2, 4)
+    assert router.estimates() == estimates
+    with pytest.raises(ValueError, match="no arm 'east'"):
+        router.observe("east", 1)
+
+
+def test_names_stay_as_they_are_given():
+    names = ["1", 1, "", "=é\n", np.str_("n"), np.int64(7)]
+    restored = sn.Router.from_json(sn.Router(names).to_json()).arms
+    assert restored == ("1", 1, "", "=é\n", "n", 7)
+    assert list(map(type, restored[-2:])) == [str, int]
+    assert sn.Router(set("hgfedcba")).arms == tuple("abcdefgh")
+
+
+def test_the_floor_may_be_assigned():
+    router = trained()
+    router.min_share = 1 / 3
+    assert router.choose()[1] == pytest.approx(1 / 3)
+    with pytest.raises(ValueError, match="min_share must be at most 1/4, for 4 arms"):
+        router.add_arm("west")
+    with pytest.raises(AttributeError):
+        router.seed = 1
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda r: r.choose([]), "available must be a collection of at least one name"),
+        (lambda r: r.choose("north"), "available must be a collection"),
+        (lambda r: r.choose(["north", "west"]), "no arm 'west'. Its arms are"),
+        (lambda r: r.observe("west", 1), "no arm 'west'"),
+        (lambda r: r.observe(["north"], 1), "name must be a string or an integer"),
+        (lambda r: r.observe("north", math.nan), "reward must be a finite number"),
+        (lambda r: r.observe("north", "1"), "reward must be a finite number"),
+        (lambda r: r.observe("north", None), "reward must be a finite number"),
+        (lambda r: r.observe("north", 10**400), "reward must be a finite number"),
+        (lambda r: r.observe("north", np.ones(2)), "reward must be a finite number"),
+        (lambda r: r.observe_counts("north", 11, 10), "successes must be at most the 10 trials"),
+        (lambda r: r.observe_counts("north", -1, 10), "successes must be an integer >= 0"),
+        (lambda r: r.observe_counts("north", 0.5, 10), "successes must be an integer"),
+        (lambda r: r.observe_counts("north", 1, 10**9), "trials must be at most 100,000,000"),
+        (lambda r: r.shares(0), "requests must be an integer >= 1"),
+        (lambda r: r.add_arm("north"), "already has the arm 'north'"),
+        (lambda r: r.add_arm(None), "name must be a string or an integer"),
+        (lambda r: r.remove_arm("west"), "no arm 'west'"),
+        (lambda r: setattr(r, "min_share", 0.4), "min_share must be at most 1/3"),
+        (lambda r: sn.Router(["a"]).remove_arm("a"), "only arm"),
+        (lambda r: sn.Router(["a", "b", "a"]), "'a' is there twice"),
+        (lambda r: sn.Router(3), "arms must be a collection"),
+        (lambda r: sn.Router(["a"], -0.1), "min_share must be a finite number >= 0"),
+        (lambda r: sn.Router(["a"], seed=-1), "seed must be"),
+    ],
+)
+def test_bad_input_is_refused_and_changes_nothing(call, message):
+    router = trained()
+    router.choose(["north"])
+    before = router.to_json()
+    with pytest.raises(ValueError, match=message):
+        call(router)
+    assert router.to_json() == before
+
+
+def test_threads_lose_no_reward_while_arms_come_and_go():
+    router = sn.Router(MEANS, seed=0)
+
+    def churn():
+        for _ in range(30):
+            router.add_arm("west")
+            sn.Router.from_json(router.to_json()).shares(10)
+            router.remove_arm("west")
+
+    with ThreadPoolExecutor(5) as pool:
+        means = MEANS | {"west": 0.5}
+        games = [pool.submit(play, router, 100, 20, seed, means) for seed in range(4)]
+        pool.submit(churn).result()
+        counts = collections.Counter(arm for game in games for arm, _ in game.result())
+    assert router._routing.state.arms["pulls"].tolist() == [counts[arm] for arm in MEANS]
+    assert not router._owed
+
+
+def test_routers_without_a_seed_differ_whatever_np_random_does():
+    logs = []
+    for _ in range(2):
+        np.random.seed(0)
+        logs.append(play(sn.Router(MEANS), 2))
+    assert logs[0] != logs[1]
