@@ -19,7 +19,7 @@ from tests.helpers import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # Other tests run these, at a reduced size or on files of their own. Here they must only parse.
-RUN_ELSEWHERE = {"reproduce", "leaderboard", "host", "compare", "--scheduler"}
+RUN_ELSEWHERE = {"reproduce", "leaderboard", "worst-case", "host", "compare", "--scheduler"}
 
 
 @each_page
@@ -115,7 +115,7 @@ def test_each_fault_of_a_docstring_is_found():
 
 
 #: What each algorithm fills in. Users do not call these, and `KernelPolicy` describes them once.
-HOOKS = ("new_state", "grown", "update", "choose", "arm_index")
+HOOKS = ("new_state", "grown", "update", "choose", "arm_index", "note_choice")
 
 
 def test_every_public_definition_has_a_complete_docstring():
