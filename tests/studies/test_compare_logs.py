@@ -103,12 +103,21 @@ def test_the_games_have_the_feedback_that_was_given(option, feedback):
     stationary = ranking.loc[ranking["forgets"] == "no", "mean_regret"].min()
     assert replayed(found, feedback).mean() == pytest.approx(stationary)
     assert found.in_batches().empty
+    assert "SelfTuningBatchUCB" in found.results.labels
 
 
 def test_a_winner_under_instant_rewards_is_also_tried_in_batches(still):
     assert "assumes that each reward is known before the next choice" in words(still)
     expected = replayed(still, sn.Batched(100)).mean()
     assert still.in_batches()["recommended"].to_dict() == {100: pytest.approx(expected)}
+
+
+def test_a_winner_that_batches_ruin_is_named_with_the_way_out():
+    found = sn.compare(CHANGING["outage"].log(0), **COLUMNS, **QUICK)
+    assert found.recommended["archtype"] is sn.SelfTuningUCB
+    own, way_out = found.in_batches().loc[1000]
+    assert way_out < own
+    assert f"SelfTuningBatchUCB, made for late rewards, has {way_out:.1f} there" in words(found)
 
 
 def test_a_batch_is_shortened_with_the_game():

@@ -8,6 +8,7 @@ from ...policies.exp3 import TunedExp3S
 from ...policies.moss import ResettingMOSS, SlidingWindowMOSS
 from ...policies.robust_moss import RobustMOSS, SlidingWindowRobustMOSS
 from ...policies.self_tuning import SelfTuningUCB
+from ...policies.self_tuning_batch import SelfTuningBatchUCB
 from ...policies.thompson import DTS
 from ...theory import memory_length
 from .baselines import BestFixedArm, UniformPlay
@@ -35,7 +36,7 @@ class Candidate(NamedTuple):
         return ", ".join(f"{name}={value!r}" for name, value in self.params.items())
 
 
-FOR_LATE_REWARDS = Candidate("forgets", SelfTuningUCB, {})
+FOR_LATE_REWARDS = Candidate("forgets", SelfTuningBatchUCB, {})
 
 
 def _short(value: float) -> float:
