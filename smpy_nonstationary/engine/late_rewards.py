@@ -2,7 +2,8 @@
 
 The lanes that the loop plays side by side share a calendar, so that one list holds all that is due
 at a step, and only its end is a branch to mispredict. Step t has the day t mod n. No reward waits
-n steps, so none is overwritten.
+n steps, so none is overwritten. Unless the delays are random, a step's pulls are all due together,
+and the first stands for them in the list.
 """
 
 from typing import Any, NamedTuple
@@ -52,10 +53,10 @@ def day_of(days: Any, step: int) -> int:
 
 
 @kernel
-def withhold(days: Any, pulls: Any, place: int, due: int, arm: int, reward: float) -> None:
+def schedule(days: Any, pulls: Any, place: int, due: int) -> None:
     """Add a pull to the end of its day's list, with no branch."""
     pull, day = pulls[np.uint64(place)], days[np.uint64(day_of(days, due))]
     is_first = day.first == END
     pulls[np.uint64(place if is_first else day.last)].next = place
     day.first, day.last = place if is_first else day.first, place
-    pull.reward, pull.arm, pull.next = reward, arm, END
+    pull.next = END

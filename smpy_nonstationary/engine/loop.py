@@ -8,7 +8,7 @@ from ..environments.rewards import reward_of
 from ..kernels.compiler import kernel
 from ..policies.core.state import State
 from ..policies.core.stepping import count_unanswered, decide, observe
-from .late_rewards import END, day_of, withhold
+from .late_rewards import END, day_of, schedule
 
 BAD_REWARD = -(2**62)
 
@@ -99,27 +99,32 @@ def play(
                     if not observe(s, update, arm, reward):
                         return np.int64(lane), step, BAD_REWARD
                 else:
-                    place = day_of(days[group], start + step) * width + int(np.int64(lane)) - first
-                    own_due = due[step, lane * np.uint64(due.shape[1] > 1)]
-                    withhold(days[group], withheld[group], place, own_due, arm, reward)
+                    place = np.uint64(day_of(days[group], start + step) * width - first) + lane
+                    withheld[group, place].arm, withheld[group, place].reward = arm, reward
                     count_unanswered(s, arm, 1)
                     if probabilities is not None:
                         probabilities[group, place] = s.head.last_probability
             if due is not None:
-                today = days[group, day_of(days[group], start + step)]
-                place, today.first = today.first, END
-                while place != END:
-                    pull = withheld[group, np.uint64(place)]
-                    lane = np.uint64(first) + np.uint32(place) % np.uint32(width)
-                    table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
-                    s, arm = State(heads[lane], arms[lane], table, tape), np.int64(pull.arm)
-                    count_unanswered(s, arm, -1)
-                    if probabilities is not None:
-                        s.head.offered_arm = arm
-                        s.head.offered_probability = probabilities[group, place]
-                    if not observe(s, update, arm, pull.reward):
-                        return np.int64(lane), step, BAD_REWARD
-                    place = pull.next
+                together = len(lanes) if due.shape[1] == 1 else 1
+                day = day_of(days[group], start + step)
+                for n in range(0, len(lanes), together):
+                    own_due = due[step, (first + n) * (due.shape[1] > 1)]
+                    schedule(days[group], withheld[group], day * width + n, own_due)
+                entry, days[group, day].first = days[group, day].first, END
+                while entry != END:
+                    leader = np.uint64(first) + np.uint32(entry) % np.uint32(width)
+                    for offset in range(np.uint64(together)):
+                        lane, place = leader + offset, np.uint64(entry) + offset
+                        table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
+                        s = State(heads[lane], arms[lane], table, tape)
+                        arm = np.int64(np.uint32(withheld[group, place].arm))
+                        count_unanswered(s, arm, -1)
+                        if probabilities is not None:
+                            s.head.offered_arm = arm
+                            s.head.offered_probability = probabilities[group, place]
+                        if not observe(s, update, arm, withheld[group, place].reward):
+                            return np.int64(lane), step, BAD_REWARD
+                    entry = withheld[group, np.uint64(entry)].next
             if restarts is not None:
                 for lane in lanes:
                     restarts[step, lane] = heads[lane].restarts

@@ -6,6 +6,7 @@ import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.studies.leaderboard import entries
 from smpy_nonstationary.studies.leaderboard.entries import entries_for, restless_policies
 from smpy_nonstationary.studies.leaderboard.problems import chosen_problems, under_feedback
 from smpy_nonstationary.studies.leaderboard.standings import geometric_mean, log_ratio
@@ -69,7 +70,7 @@ def test_a_tuned_board_measures_all_against_the_rival_that_won_the_trials():
     plain = quick(problems=["short horizon", "heavy tails"], repetitions=12).table
     for problem, rows in table.groupby("problem"):
         (reference,), regrets = set(rows["reference"]), rows["mean_regret"][problem]
-        assert reference not in ("mine", "SelfTuningUCB", "Oracle-klUCB")
+        assert reference not in ("mine", "SelfTuningUCB", "SelfTuningBatchUCB", "Oracle-klUCB")
         np.testing.assert_allclose(rows["ratio"], regrets / regrets[reference])
         assert (
             regrets["D-UCB"]
@@ -84,7 +85,10 @@ def test_a_tuned_board_measures_all_against_the_rival_that_won_the_trials():
     assert "best tuned rival" in board.title
 
 
-def test_a_batch_or_a_delay_is_each_problems_feedback():
+def test_a_batch_or_a_delay_is_each_problems_feedback(monkeypatch):
+    few = {name: RESTLESS_POLICIES[name] for name in ("SW-MOSS", "SelfTuningBatchUCB")}
+    monkeypatch.setattr(entries, "restless_policies", lambda: few)  # the rest are slow to compile
+
     def late_jumps(rng):
         instance = jumps(rng)
         instance.feedback = sn.Batched(40)
