@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.stats import gmean
 
 import smpy_nonstationary as sn
 
@@ -105,15 +106,19 @@ def regrets(means: Means, feedback: object, policies: list[dict], games: int) ->
 
 def held_out() -> list[dict[str, str]]:
     """The regret of SelfTuningBatchUCB, relative to that of DTS told the true budget"""
-    facts = {fact: sn.from_environment(fact) for fact in ("horizon", "variation_budget")}
-    pair = [
+    horizon, budget = map(sn.from_environment, ("horizon", "variation_budget"))
+    budgets = sn.Grid(*(factor * budget for factor in (1, 0.1, 0.3, 3)))
+    policies = [
         {"archtype": sn.SelfTuningBatchUCB, "params": {}},
-        {"archtype": sn.DTS, "params": facts},
+        {"archtype": sn.DTS, "params": {"horizon": horizon, "variation_budget": budgets}},
     ]
-    rows = [{"problem": name} for name in (*PROBLEMS, "geometric mean")]
+    names = *PROBLEMS, "geometric mean", "the same, against each problem's best of four budgets"
+    rows = [{"problem": name} for name in names]
     for column, (feedback, target) in FEEDBACKS.items():
-        ratios = [np.divide(*regrets(means, feedback, pair, GAMES)) for means in PROBLEMS.values()]
-        mean = against(np.exp(np.log(ratios).mean()), target, at_most=True)
-        for row, cell in zip(rows, [*map("{:.2f}".format, ratios), mean], strict=True):
+        found = [regrets(means, feedback, policies, GAMES) for means in PROBLEMS.values()]
+        ours, *rivals = np.transpose(found)
+        ratios, at_best = ours / rivals[0], ours / np.min(rivals, axis=0)
+        means = against(gmean(ratios), target, at_most=True), f"{gmean(at_best):.2f}"
+        for row, cell in zip(rows, [*map("{:.2f}".format, ratios), *means], strict=True):
             row[column] = cell
     return rows
