@@ -63,6 +63,7 @@ CHANGING = {
     "outage": Scenario(10_000, lambda u: (0.7, 0.9 - 0.6 * (abs(u - 0.45) < 0.05), 0.8)),
     "short outage": Scenario(10_000, lambda u: (0.7, 0.9 - 0.6 * (abs(u - 0.45) < 0.01), 0.8)),
     "swap": Scenario(10_000, lambda u: (0.6, 0.9 - 0.15 * (u > 0.5), 0.75 + 0.15 * (u > 0.5))),
+    "wide swap": Scenario(20_000, lambda u: (0.3, 0.7 - 0.3 * (u > 0.5), 0.4 + 0.3 * (u > 0.5))),
     "gradual swap": Scenario(10_000, lambda u: (0.6, 0.9 - 0.25 * u, 0.65 + 0.25 * u)),
     "unseen rise": Scenario(10_000, lambda u: (0.4, 0.6, 0.2 + 0.7 * (u > 0.5))),
     "common fall": Scenario(10_000, lambda u: np.add.outer((0.7, 0.9, 0.8), -0.2 * (u > 0.5))),

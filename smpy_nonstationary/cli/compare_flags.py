@@ -2,6 +2,7 @@
 
 import argparse
 
+from .feedback_flags import add_feedback_flags
 from .numbers import whole_number
 
 
@@ -24,10 +25,7 @@ def add_compare_flags(parser: argparse.ArgumentParser) -> None:
     add("--time", metavar="NAME", help="the time column")
     add("--no-time", dest="time", action="store_const", const=False, help="there is none")
 
-    group = parser.add_argument_group("when rewards come (default: before the next decision)")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--batch", type=whole_number, metavar="SIZE", help="together, after so many decisions")
-    add("--delay", type=whole_number, metavar="STEPS", help="each one so many decisions late")
+    add_feedback_flags(parser)
 
     add = parser.add_argument_group("what the values mean").add_argument
     add(

@@ -64,6 +64,32 @@ def std_ratio_interval(first: Floats, second: Floats) -> Estimate:
         return Estimate(float(ratio(first, second)), *map(float, interval))
 
 
+class LogRatio(NamedTuple):
+    """The logarithm of a ratio of mean regrets."""
+
+    value: float
+    variance: float
+    games: int
+
+    def columns(self) -> dict[str, float]:
+        ends = map(math.exp, student_interval(*self))
+        return dict(zip(("ratio", "ci_low", "ci_high"), ends, strict=True))
+
+
+def log_ratio(regrets: Floats, reference: Floats) -> LogRatio:
+    """By the delta method, game by game, so that luck which both policies share cancels.
+
+    >>> log_ratio(np.array([2.0, 8.0]), np.array([1.0, 4.0])).columns()
+    {'ratio': 2.0, 'ci_low': 2.0, 'ci_high': 2.0}
+    """
+    games = len(regrets)
+    if not regrets.any():
+        return LogRatio(-math.inf, 0.0, games)
+    differences = regrets / regrets.mean() - reference / reference.mean()
+    variance = float(differences.var(ddof=1)) / games
+    return LogRatio(math.log(regrets.mean() / reference.mean()), variance, games)
+
+
 def log_log_slope(x: ArrayLike, means: ArrayLike, errors: ArrayLike) -> Estimate:
     """The least-squares exponent, with the interval that the means' standard errors imply.
 

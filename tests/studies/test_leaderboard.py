@@ -6,10 +6,11 @@ import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.results.statistics import log_ratio
 from smpy_nonstationary.studies.leaderboard import entries
 from smpy_nonstationary.studies.leaderboard.entries import entries_for, restless_policies
 from smpy_nonstationary.studies.leaderboard.problems import chosen_problems, under_feedback
-from smpy_nonstationary.studies.leaderboard.standings import geometric_mean, log_ratio
+from smpy_nonstationary.studies.leaderboard.standings import geometric_mean
 from smpy_nonstationary.studies.leaderboard.suite import SUITE
 from smpy_nonstationary.studies.workspace import Workspace
 from tests.environments.test_random import jumps

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from ...environments.feedback import Feedback
 from ...plots.heat_map import heat_map
-from ...results.statistics import student_interval
+from ...results.statistics import LogRatio, log_ratio
 from ...utils.arrays import Floats
 from ...utils.text import for_printing
 from .entries import REFERENCE
@@ -30,33 +30,6 @@ class Outcome(NamedTuple):
     reference: str
     #: Each policy's best parameters, if they were tuned.
     settings: Mapping[str, str]
-
-
-class LogRatio(NamedTuple):
-    """The logarithm of a ratio of mean regrets."""
-
-    value: float
-    variance: float
-    games: int
-
-    def columns(self) -> dict[str, float]:
-        ends = map(math.exp, student_interval(*self))
-        return dict(zip(("ratio", "ci_low", "ci_high"), ends, strict=True))
-
-
-def log_ratio(regrets: Floats, reference: Floats) -> LogRatio:
-    """By the delta method, game by game, so that luck which both policies share cancels.
-
-    >>> import numpy as np
-    >>> log_ratio(np.array([2.0, 8.0]), np.array([1.0, 4.0])).columns()
-    {'ratio': 2.0, 'ci_low': 2.0, 'ci_high': 2.0}
-    """
-    games = len(regrets)
-    if not regrets.any():
-        return LogRatio(-math.inf, 0.0, games)
-    differences = regrets / regrets.mean() - reference / reference.mean()
-    variance = float(differences.var(ddof=1)) / games
-    return LogRatio(math.log(regrets.mean() / reference.mean()), variance, games)
 
 
 def geometric_mean(ratios: Sequence[LogRatio]) -> LogRatio:
