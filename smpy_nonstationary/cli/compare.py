@@ -8,7 +8,7 @@ from ..studies.comparison.compare import compare
 from ..studies.comparison.formats import as_text
 from ..studies.comparison.table_problem import named_noise
 from ..tables.archives import SUFFIXES
-from ..tables.options import Options
+from ..tables.options import Options, RecordsError, flag
 from ..tables.reader import read_table
 
 _SETTINGS = (
@@ -21,6 +21,7 @@ _SETTINGS = (
     "repetitions",
     "seed",
 )
+_FOR_LOGS = (*(name for name in _SETTINGS if name != "stretch"), "jobs", "out")
 
 
 def run_compare(options: Namespace) -> int:
@@ -29,7 +30,15 @@ def run_compare(options: Namespace) -> int:
     reading = {f.name: given[f.name] for f in dataclasses.fields(Options) if f.name in given}
     if reading.get("separator") in ("tab", r"\t"):
         reading["separator"] = "\t"
-    table = read_table(options.table, **reading)
+    try:
+        table = read_table(options.table, **reading)
+    except RecordsError as error:
+        if error.command:  # without --lower-is-better, it would rank the arms upside down
+            kept = [
+                flag(name, given[name]) for name in _FOR_LOGS if given.get(name, False) is not False
+            ]
+            error.args = (str(error).replace(error.command, " ".join([error.command, *kept])),)
+        raise
     print(as_text([repr(table).splitlines()]), end="\n\n", flush=True)
     path = Path(options.table)
     name = (path.with_suffix("") if path.suffix in SUFFIXES else path).stem

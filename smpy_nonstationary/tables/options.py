@@ -47,6 +47,9 @@ def counted(count: int, noun: str) -> str:
 class RecordsError(ValueError):
     """A file looks like a log or like counts. `read_table` adds the command that reads it so."""
 
+    #: That command, once it is in the message.
+    command: str | None = None
+
     def __init__(
         self, finding: str, keywords: dict[str, str | int] | None = None, other_way: str = ""
     ) -> None:
@@ -132,8 +135,8 @@ class Options:
         way = f"give {keywords}."
         if path is not None:
             flags = " ".join(flag(name, value) for name, value in given.items())
-            command = f"smpy-nonstationary compare {shlex.quote(path)} {flags}"
-            way = f"run\n    {command}\nor from Python, {way}"
+            error.command = f"smpy-nonstationary compare {shlex.quote(path)} {flags}"
+            way = f"run\n    {error.command}\nor from Python, {way}"
         return f"{error}. If so, {way} {error.other_way}".rstrip()
 
     def refuse(self, reason: str, *names: str) -> None:

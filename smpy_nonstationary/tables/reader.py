@@ -144,7 +144,8 @@ def read_table(
         return _read(path, source, options)
     except RecordsError as error:
         typed = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-        raise ValueError(f"{source}: {options.advice(error, typed)}") from None
+        error.args = (f"{source}: {options.advice(error, typed)}",)
+        raise
     except ValueError as error:
         error.args = (f"{source}: {error}",)
         raise

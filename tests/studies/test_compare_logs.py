@@ -149,9 +149,9 @@ def test_what_cannot_be_compared_is_refused(log, options, message):
 @pytest.mark.usefixtures("unrendered")
 def test_the_command_that_the_refusal_shows_gives_the_answer(capsys):
     STILL.replace("north", "<b>north").to_csv("my log.csv", index=False)
-    assert main(["compare", "my log.csv"]) == 2
+    assert main(["compare", "my log.csv", "--batch", "50"]) == 2
     _, *command = shlex.split(capsys.readouterr().err.splitlines()[1])
-    assert main([*command, "--batch", "50", "--repetitions", "2", "--jobs", "1"]) == 0
+    assert main([*command, "--repetitions", "2", "--jobs", "1"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     for fact in ("3,000 trials of 3 arms", "all the data is '<b>north'", "in batches of 50"):
         assert fact in printed
