@@ -6,124 +6,33 @@ most traffic wins. A false alarm only costs an option, so both names and values 
 
 import itertools
 import re
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from ..utils.arrays import Floats
+from .appearance import (
+    ARM_WORDS,
+    COST_NAME,
+    ENOUGH_ROWS,
+    FAILURE_WORD,
+    PROPENSITY_NAME,
+    SUCCESS_WORD,
+    TRIAL_WORD,
+    Seen,
+    see,
+)
 from .column import Column
-from .numbers import OUTCOMES, has_numbers, is_number
+from .numbers import has_numbers
 from .options import Options, RecordsError, option
 from .roles import SeveralValuesError, are_cells, assign_roles, pick
 from .time_column import Roles, pairs_are_distinct, repeats
 from .times import holds_dates, is_index_name, is_time_name
 
-_ARM_WORDS = (
-    "arm|action|variant|variante|variation|option|route|item|product|ad|creative|banner|campaign"
-    "|treatment|group|bucket|version|policy|model|provider|gateway|server|channel|offer|choice"
-    "|article|headline|page|strategy|condition"
-)
-_SUCCESS_WORDS = (
-    r"success(?:es|ful)?|succeeded|clicks?|clicked|conversions?|converted|conv|purchases?|orders"
-    "|sign ?ups?|wins?|won|paid|approved|accepted|installs|opens|opened|failures?|failed|errors?"
-    "|klicks|clics|erfolge?"
-)
-_TRIAL_WORDS = (
-    "trials|impressions?|impr|views|pageviews|visits|visitors|sessions|users|requests|attempts"
-    "|sent|sends|shown|pulls|plays|exposures|impressionen|besucher"
-)
-_ARM_NAME = re.compile(rf"(?:\w+ )?(?:{_ARM_WORDS})(?: (?:id|name|no|key|index))?|(\w+) id")
-_REWARD_NAME = re.compile(
-    rf"(?:is |has |was )?(?:{_SUCCESS_WORDS}|rewards?|outcome|result|revenue|amount|payoff|profit"
-    r"|latency|cost|loss|rating|ok)(?: (?:ms|s|usd|eur))?"
-)
-_FAILURE_WORD = re.compile(r"\b(?:failures?|failed|errors?|losses|lost|declined|misses)\b")
-_COST_NAME = re.compile(r"fail|error|latency|cost|loss|duration|delay", re.IGNORECASE)
-_PROPENSITY_NAME = re.compile(r"(?:action )?(?:propensity|pscore|prob|probability)(?: score)?")
-_SUCCESS_WORD, _TRIAL_WORD = (re.compile(rf"\b(?:{w})\b") for w in (_SUCCESS_WORDS, _TRIAL_WORDS))
 #: Of a rate that is written with two decimals.
 _ROUNDING = 0.0051
-_ROWS_SEEN, _COLUMNS_SEEN = 5000, 200
-_ENOUGH_ROWS = 20  # for the kind of a column's values to be no accident
+_COLUMNS_SEEN = 200
 
 
-class _Seen(NamedTuple):
-    """A column, judged by some of its rows."""
-
-    column: Column
-    #: Its title in lower case, with spaces between the words.
-    words: str
-    #: None for text.
-    numbers: Floats | None
-    distinct: int
-    size: int
-
-    @property
-    def is_whole(self) -> bool:
-        return self.numbers is not None and not (np.nan_to_num(self.numbers) % 1).any()
-
-    @property
-    def is_coin(self) -> bool:
-        return self.numbers is not None and bool(np.isin(np.nan_to_num(self.numbers), (0, 1)).all())
-
-    @property
-    def is_numbering(self) -> bool:
-        """Whether it holds 0, 1, 2, … or 1, 2, 3, …, each many times."""
-        if not self.is_whole or self.numbers is None or np.isnan(self.numbers).any():
-            return False
-        lowest, span = self.numbers.min(), np.ptp(self.numbers) + 1
-        is_dense = lowest in (0, 1) and span == self.distinct
-        return bool(is_dense and self.size >= max(_ENOUGH_ROWS, 5 * span) and not self.is_coin)
-
-    @property
-    def is_code(self) -> bool:
-        """Whether a few numbers keep taking turns, as identifiers or prices do."""
-        if self.numbers is None or self.is_coin or np.isnan(self.numbers).any():
-            return False
-        is_mixed = np.count_nonzero(np.diff(self.numbers)) > 2 * self.distinct
-        return bool(is_mixed and self.size >= max(_ENOUGH_ROWS, 5 * self.distinct))
-
-    @property
-    def is_named_arm(self) -> bool:
-        is_label = self.numbers is None or self.is_whole
-        return is_label and bool(_ARM_NAME.fullmatch(self.words))
-
-    @property
-    def is_only_a_code(self) -> bool:
-        return self.is_code and not (self.is_named_arm or self.is_numbering)
-
-    @property
-    def is_named_reward(self) -> bool:
-        return bool(_REWARD_NAME.fullmatch(self.words))
-
-
-def _see(column: Column, lacks_numbers: bool = False) -> _Seen:
-    """Yes and no are rewards under such a title, or if the file `lacks_numbers`."""
-    # Rows from all over, since a file may be sorted by arm or by outcome.
-    blocks = [
-        column.blocks[k] for k in sorted({0, len(column.blocks) // 2, len(column.blocks) - 1})
-    ]
-    cells = "\n".join(blocks).split("\n")
-    cells = cells[:: -(-len(cells) // _ROWS_SEEN) | 1]
-    title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.title or "")
-    words = " ".join(re.findall(r"[^\W_]+", title.lower()))
-    is_outcomes = all(cell.lower() in OUTCOMES for cell in column.sample)
-    if is_outcomes and (lacks_numbers or _REWARD_NAME.fullmatch(words)):
-        outcomes = np.array([OUTCOMES.get(cell.lower(), np.nan) for cell in cells])
-        return _Seen(column, words, outcomes, len(set(cells)), len(cells))
-    is_text = 2 * sum(map(is_number, column.sample)) <= len(column.sample)
-    return _Seen(column, words, None if is_text else _rough(cells), len(set(cells)), len(cells))
-
-
-def _rough(cells: list[str]) -> Floats:
-    """Whatever the marks and signs: enough to tell counts from rates. NaN for a gap."""
-    text = re.sub(r"(?<=\d)[,.' ](?=\d{3}\b)(?<!\b0.)|[%$€£ ]", "", "\n".join(cells).lower())
-    text = text.replace(",", ".").replace("true", "1").replace("false", "0")
-    return np.asarray(pd.to_numeric(text.split("\n"), errors="coerce"), dtype=float)
-
-
-def _counted_pairs(seen: list[_Seen]) -> list[tuple[_Seen, _Seen]]:
+def _counted_pairs(seen: list[Seen]) -> list[tuple[Seen, Seen]]:
     """Columns that may be successes and their trials, the likeliest first."""
     counts = [one for one in seen if one.is_whole][:40]
     pairs = [
@@ -138,24 +47,26 @@ def _counted_pairs(seen: list[_Seen]) -> list[tuple[_Seen, _Seen]]:
     pairs += [
         (part, whole)
         for part, whole in itertools.product(seen, counts)
-        if part.numbers is not None and _SUCCESS_WORD.fullmatch(part.words)
-        and part.words.endswith("s") and _TRIAL_WORD.fullmatch(whole.words)
+        if part.numbers is not None and SUCCESS_WORD.fullmatch(part.words)
+        and part.words.endswith("s") and TRIAL_WORD.fullmatch(whole.words)
     ]  # fmt: skip
     return sorted(pairs, key=lambda pair: -_names_that_fit(*pair))
 
 
-def _names_that_fit(part: _Seen, whole: _Seen) -> int:
-    is_trials = bool(_TRIAL_WORD.search(whole.words)) or whole.words in ("n", "count")
-    is_successes = bool(_SUCCESS_WORD.search(part.words))
+def _names_that_fit(part: Seen, whole: Seen) -> int:
+    is_trials = bool(TRIAL_WORD.search(whole.words)) or whole.words in ("n", "count")
+    is_successes = bool(SUCCESS_WORD.search(part.words))
+    if whole.words.endswith(" n") and part.words.startswith(whole.words[:-1]):
+        return 2  # "control n" and "control x"
     # "clicks A" and "clicks B" are two arms, and so are "visits A" and "visits B".
-    if _TRIAL_WORD.search(part.words) or (_SUCCESS_WORD.search(whole.words) and not is_trials):
+    if TRIAL_WORD.search(part.words) or (SUCCESS_WORD.search(whole.words) and not is_trials):
         return int({part.words, whole.words} == {"conversions", "clicks"})
     return is_trials + is_successes
 
 
-def _as_counts(arm: Column, part: _Seen, whole: _Seen, other_way: str = "") -> ValueError:
-    are_outcomes = _SUCCESS_WORD.search(whole.words) and _FAILURE_WORD.search(part.words)
-    if _FAILURE_WORD.search(whole.words) or (are_outcomes and not _TRIAL_WORD.search(whole.words)):
+def _as_counts(arm: Column, part: Seen, whole: Seen, other_way: str = "") -> ValueError:
+    are_outcomes = SUCCESS_WORD.search(whole.words) and FAILURE_WORD.search(part.words)
+    if FAILURE_WORD.search(whole.words) or (are_outcomes and not TRIAL_WORD.search(whole.words)):
         return ValueError(
             f"this looks like counts of successes and failures, in {part.column} and "
             f"{whole.column}. Add a column with their sum, and give it as {option('trials')}, "
@@ -180,7 +91,7 @@ def as_log(arm: Column, reward: Column, cause: str = "", other_way: str = "") ->
 
 def _if_costs(column: Column) -> str:
     advice = f"If lower is better, add {option('lower_is_better', True)}. "
-    return advice if _COST_NAME.search(column.name) else ""
+    return advice if COST_NAME.search(column.name) else ""
 
 
 def _roles_unless_counts(columns: list[Column], options: Options, notes: list[str]) -> Roles:
@@ -188,13 +99,13 @@ def _roles_unless_counts(columns: list[Column], options: Options, notes: list[st
     try:
         return assign_roles(columns, options, notes)
     except SeveralValuesError as error:
-        if pairs := _counted_pairs(seen := list(map(_see, error.candidates))):
+        if pairs := _counted_pairs(seen := list(map(see, error.candidates))):
             other_way = _rate_instead(*pairs[0], seen)
             raise _as_counts(error.arm, *pairs[0], other_way) from None
         raise
 
 
-def _rate_instead(part: _Seen, whole: _Seen, seen: list[_Seen]) -> str:
+def _rate_instead(part: Seen, whole: Seen, seen: list[Seen]) -> str:
     assert part.numbers is not None
     assert whole.numbers is not None
     rate = part.numbers / np.where(whole.numbers > 0, whole.numbers, np.nan)
@@ -218,8 +129,8 @@ def roles_unless_records(columns: list[Column], options: Options, notes: list[st
     rest = [c for c in columns if c not in times and c.sample]
     rest = [c for c in rest if c in (arm, value) or not (is_index_name(c.title) or c.title == "")]
     lacks_numbers = not any(map(has_numbers, rest))
-    seen = [_see(column, lacks_numbers) for column in rest[:_COLUMNS_SEEN]]
-    labels = [one for one in seen if one.column is arm] or _labels(seen, value)
+    seen = [see(column, lacks_numbers) for column in rest[:_COLUMNS_SEEN]]
+    labels = [one for one in seen if one.column is arm] or _labels(seen, value, times)
     # Small counts look like a code.
     names = (one for one in labels if one.column is arm or not one.is_only_a_code)
     _refuse_counts(next(names, None), seen, value)
@@ -242,13 +153,13 @@ def roles_unless_records(columns: list[Column], options: Options, notes: list[st
     return roles
 
 
-def _refuse_counts(label: _Seen | None, seen: list[_Seen], value: Column | None) -> None:
+def _refuse_counts(label: Seen | None, seen: list[Seen], value: Column | None) -> None:
     others = [one for one in seen if one is not label and one.numbers is not None]
     pairs = [pair for pair in _counted_pairs(others) if value in (None, pair[0].column)]
     if not pairs:
         return
     part, whole = pairs[0]
-    fit, is_trials = _names_that_fit(part, whole), bool(_TRIAL_WORD.search(whole.words))
+    fit, is_trials = _names_that_fit(part, whole), bool(TRIAL_WORD.search(whole.words))
     if not is_trials and (value or any(one.is_coin for one in others)):
         return  # a log's clicks are below any other whole number, such as a position
     if label and (fit or (label.is_named_arm and len(others) == 2 and not whole.is_named_reward)):
@@ -271,54 +182,61 @@ def _tells_time(column: Column) -> bool:
     return holds_dates(column) or (is_time_name(column.title) and column.title != "trials")
 
 
-def _labels(seen: list[_Seen], value: Column | None) -> list[_Seen]:
+def _labels(seen: list[Seen], value: Column | None, times: list[Column]) -> list[Seen]:
     """The columns that may name the arms, the likeliest first."""
+    is_daily = any(_are_distinct_days(time) for time in times)
+    if is_daily and any(one.words == "control" for one in seen):
+        return []  # so "variant" is the other arm
 
-    def may_be(one: _Seen) -> bool:
+    def may_be(one: Seen) -> bool:
         if one.column is value or one.is_named_reward or one.distinct < 2:
             return False
+        if is_daily and not (one.takes_turns if one.numbers is None else one.is_arm_number):
+            return False  # with one row a day, it is far likelier an arm, or a remark
         if one.is_named_arm:  # an identifier that never comes back is a request's or a user's
             return 2 * one.distinct <= one.size or not one.words.endswith(" id")
         is_text = one.numbers is None and 2 * one.distinct <= one.size
         return is_text or one.is_numbering or one.is_code
 
-    def doubt(one: _Seen) -> tuple[bool, bool, bool]:
-        is_known = one.is_named_arm and re.search(rf"\b(?:{_ARM_WORDS})\b", one.words)
+    def doubt(one: Seen) -> tuple[bool, bool, bool]:
+        is_known = one.is_named_arm and re.search(rf"\b(?:{ARM_WORDS})\b", one.words)
         return not is_known, one.numbers is not None, not one.is_numbering
 
     return sorted(filter(may_be, seen), key=doubt)
 
 
-def _take_turns(label: _Seen, times: list[Column]) -> bool:
+def _are_distinct_days(time: Column) -> bool:
+    is_dates = holds_dates(time) and not any(":" in cell for cell in time.sample)
+    return is_dates and len(time.labels[1]) == len(time.rows) >= ENOUGH_ROWS
+
+
+def _take_turns(label: Seen, times: list[Column]) -> bool:
     """Whether the first rows keep changing their arm, and hardly ever share a time."""
-    arms = next(label.column.pieces()).labels[0]
-    changes = int(np.count_nonzero(np.diff(arms)))
-    is_mixed = len(arms) >= _ENOUGH_ROWS and changes > 2 * label.distinct
-    return is_mixed and any(not repeats(next(time.pieces())) for time in times)
+    return label.takes_turns and any(not repeats(next(time.pieces())) for time in times)
 
 
-def _is_of_another_kind(code: _Seen, reward: _Seen) -> bool:
+def _is_of_another_kind(code: Seen, reward: Seen) -> bool:
     """Whether a column of a few numbers, such as 101 and 205, can be no arm beside this one."""
     assert code.numbers is not None
     assert reward.numbers is not None
     if reward.is_coin:
-        return reward.distinct > 1 and (reward.is_named_reward or bool(code.numbers.min() > 1))
+        return reward.distinct > 1 and bool(code.numbers.min() > 1)
     return code.is_whole and bool(code.numbers.min() > 10 * np.fmax.reduce(abs(reward.numbers)))
 
 
-def _reward_beside(label: _Seen, seen: list[_Seen], arm: Column | None) -> _Seen | None:
+def _reward_beside(label: Seen, seen: list[Seen], arm: Column | None) -> Seen | None:
     """The likeliest column of rewards, if the file looks like a log of that label's arms."""
     others = [one for one in seen if one.numbers is not None and one is not label]
-    numbers = [one for one in others if not _PROPENSITY_NAME.fullmatch(one.words)]
+    numbers = [one for one in others if not PROPENSITY_NAME.fullmatch(one.words)]
     if not numbers:
         return None
     best = min(numbers, key=lambda c: (not c.is_named_reward, not c.is_coin, c.is_numbering))
     if label.column is arm or len(numbers) < len(others):
         return best
-    if label.is_only_a_code:
-        return best if len(numbers) <= 2 and _is_of_another_kind(label, best) else None
     if best.is_named_reward:
         return best
+    if label.is_only_a_code:
+        return best if len(numbers) <= 2 and _is_of_another_kind(label, best) else None
     if label.is_coin:  # as an arm's own rewards may be
         return None
     if label.is_named_arm or (label.numbers is None and len(numbers) == 1):
@@ -333,4 +251,4 @@ def _reward_beside(label: _Seen, seen: list[_Seen], arm: Column | None) -> _Seen
         and best.distinct > 3 * label.distinct
         and not best.is_whole
     )
-    return best if is_log and label.size >= _ENOUGH_ROWS else None
+    return best if is_log and label.size >= ENOUGH_ROWS else None

@@ -40,7 +40,8 @@ def moments_of_rows(
             raise time.fault(
                 0,
                 f"is not a time in a known format. Give its {option('date_format')}. If the rows "
-                f"run from the earliest, keep their order with {option('order', 'file')}",
+                f"run from the earliest, keep their order with {option('order', 'file')}. If this "
+                f"is not their time, give {option('time')} or {option('time', False)}",
             )
         return steps_of_rows(time, clock, arms, options, notes)
     keys = reading.keys

@@ -16,8 +16,13 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 OUTCOMES = {
     word: value
     for value, words in (
-        (1.0, "yes y t success ok wahr ja vrai oui verdadero sí"),
-        (0.0, "no n f failure fail failed error falsch nein faux non falso"),
+        (1.0, "yes y t ok wahr ja vrai oui verdadero sí"),
+        (1.0, "success successful succeeded approved accepted paid converted clicked won passed"),
+        (0.0, "no n f error timeout falsch nein faux non falso"),
+        (
+            0.0,
+            "failure fail failed unsuccessful declined rejected denied unpaid lost",
+        ),
     )
     for word in words.split()
 }

@@ -89,6 +89,8 @@ def _read_rows(
     if trials is not None:
         _check_counts(roles.values, sums, trials, kept)
         kept &= trials > 0
+    else:
+        _refuse_status_codes(roles.values[0], sums[kept])
     reader.finish(notes)
     if not kept.any():
         raise ValueError("no row holds a trial")
@@ -200,6 +202,15 @@ def _check_counts(columns: list[Column], successes: Floats, trials: Floats, kept
             advice = f"Are {option('successes')} and {option('trials')} the wrong way round?"
         index = int(excess[0])
         raise columns[0].fault(index, f"is more than the {trials[index]:,.0f} trials. {advice}")
+
+
+def _refuse_status_codes(column: Column, rewards: Floats) -> None:
+    is_named = re.search("status|code", column.name, re.IGNORECASE)
+    if is_named and (rewards == 200).any() and np.isin(rewards, range(100, 600)).all():
+        raise ValueError(
+            f"{column} holds HTTP status codes, and 503 is no larger a reward than 200. Add a "
+            f"column with 1 for a success and 0 for a failure, and give it as {option('reward')}"
+        )
 
 
 def _moments(rows: _Rows, options: Options, notes: list[str]) -> Integers:

@@ -17,7 +17,11 @@ _DURATION_NAME = re.compile(r"time(?!st)|seconds|(?:minute|hour|day)s", re.IGNOR
 _UNITS = ("minute", "hour", "day", "month", "year")
 _UNIT = re.compile(rf"^(?:{'|'.join(_UNITS)})(?!s|.*week)", re.IGNORECASE)
 _NOT_A_FIELD = re.compile(r"^(?!\d\d?$)", re.MULTILINE)
-_PACKED_DATE = re.compile(r"(?:19|20)\d\d(?:0\d|1[012])[0-3]\d")
+_PACKED_DATE = re.compile(r"(?:19|20)\d\d(?:0\d|1[012])[0-3]\d(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?")
+#: A year among other numbers: a date, if in a format that we do not know.
+_SOME_DATE = re.compile(
+    r"(?=(?:.*\D)?(?:19|20)\d\d(?!\d))(?=\D*\d+\D+\d+(?:\D+\d|$))(?=.*[^\d.,]).{8,40}"
+)
 
 
 def find_time(free: list[Column], first: Column, roles: Roles, options: Options) -> list[Column]:
@@ -82,7 +86,7 @@ def _is_named_time(column: Column, is_first: bool) -> bool:
         is_named = is_time_name(column.title) or _MOMENT_NAME.search(column.title or "")
         return bool(is_named) or (_may_be_time(column) and _is_steady(column))
     if not is_time_name(column.title):
-        return all(map(_PACKED_DATE.fullmatch, column.sample))
+        return any(all(map(form.fullmatch, column.sample)) for form in (_PACKED_DATE, _SOME_DATE))
     if _has_clock(column):
         return True
     if _DURATION_NAME.match(column.title or "") and has_numbers(column):

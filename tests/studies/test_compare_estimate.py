@@ -101,6 +101,28 @@ def test_a_lead_that_may_come_from_the_time_of_play_gets_a_caution():
     assert not cautions(moving, [0.9, 0.3])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_an_arm_that_gets_the_good_hours_of_a_shared_cycle_is_not_named_best(seed):
+    wave = np.sin(2 * np.pi * np.arange(24 * 14) / 24)
+    trials = np.round(100 + 80 * np.array([wave, -wave]))
+    sums = np.random.default_rng(seed).binomial(trials.astype(int), [[0.1], [0.12]] + 0.05 * wave)
+    hours = list(map(str, range(len(wave))))
+    counts = Counts(trials, 1.0 * sums, ["a", "b"], hours, hours, "t", [])
+    found = problem_of_counts(counts, False, None, None)
+    assert found.estimate.arms[0].overall.value > found.estimate.arms[1].overall.value
+    assert np.diff(found.averages) == pytest.approx(0.02, abs=0.01)  # three standard errors
+    assert "'a' had more of its traffic than 'b'" in " ".join(found.cautions)
+
+
+def test_a_short_run_of_zeros_is_found_among_skewed_amounts():
+    source, log = np.random.default_rng(0), CHANGING["short outage"].log(0)
+    is_down = (log["route"] == "north") & log["t"].between(4400, 4600)
+    log["reward"] = source.lognormal(size=len(log)) * (source.random(len(log)) < 0.9) * ~is_down
+    arms = estimate_means(sn.read_table(log, **COLUMNS)).arms
+    assert [len(arm.segments) for arm in arms] == [3, 1, 1]
+    assert arms[0].segments[1].mean.value == 0
+
+
 def test_one_lucky_trial_makes_no_arm_the_best():
     found = problem([100, 100, DAYS == 20], [0.5, 0.6, 1.0])
     assert found.preference[0] == 1
@@ -115,6 +137,7 @@ def test_one_lucky_trial_makes_no_arm_the_best():
         ([500, 500], [0.5, np.where(DAYS < 30, 0.8, 0.2)], "at its end 'a' looks best"),
         ([500, 500 * (DAYS < 30)], [0.5, 0.8], "has retired"),
         ([500, 500 * (abs(DAYS - 20) > 5)], [0.8, 0.5], "no trial of 'b'"),
+        ([300 + 50_000 * (DAYS == 7), 300], [0.5, 0.2], "68% of all the trials fall at '7'"),
         ([5000, 5000], [0.9, 0.3 + 0.2 * (DAYS % 2)], "changes every few periods"),
     ],
 )

@@ -82,8 +82,10 @@ PARTS = {unit: getattr(TIMES.dt, unit) for unit in ("year", "month", "day", "hou
 SAVED_LOGS = {
     "true and false": csv(worded(True, False)),
     "yes and no": csv(worded("Yes", "No"), sep=";"),
+    "a status": csv(worded("succeeded", "declined")),
     "t and f": csv(worded("t", "f")),
     "sorted by arm": csv(LOG.sort_values("route")),
+    "packed times": csv(LOG.drop(columns="timestamp").assign(at=TIMES.dt.strftime("%Y%m%d%H%M%S"))),
     "an index": LOG.to_csv(),
     "numbered arms": csv(LOG.assign(route=LOG["route"].map({"a": 9, "b": 10, "c": 101}))),
     "a date and a time": csv(LOG.assign(timestamp=TIMES.dt.date, at=TIMES.dt.time)),
@@ -172,10 +174,14 @@ def test_with_no_time_only_mixed_rows_are_in_order_of_time():
         assert read(csv(untimed.sort_values(column)), **AS_LOG).trials.shape == (3, 1)
 
 
-APACHE = "%d/%b/%Y:%H:%M:%S"
+APACHE, JAPANESE = "%d/%b/%Y:%H:%M:%S", "%Y年%m月%d日 %H:%M"
 DOUBTS = {
     "an unknown format": (
         LOG.assign(timestamp=TIMES.dt.strftime(APACHE)), "--date-format", {"date_format": APACHE},
+    ),
+    "an unknown format under any name": (
+        LOG.drop(columns="timestamp").assign(日時=TIMES.dt.strftime(JAPANESE)),
+        "--date-format", {"date_format": JAPANESE},
     ),
     "seconds under any name": (
         LOG.drop(columns="timestamp").assign(when=SECONDS), "--time when", {"time": "when"},
@@ -259,6 +265,43 @@ def test_a_log_is_known_by_its_values_whatever_its_titles(ids):
     with pytest.raises(ValueError, match="--arm x --reward y\n"):
         read(csv(log))
     assert read(csv(log), columns=["x", "y"]).names == ["x", "y"]
+
+
+IDS, SIZES = LOG["route"].map({"a": 1, "b": 2, "c": 3}), SOURCE.lognormal(3, 1, ROWS).round(2)
+LOGS = {
+    "treated --reward converted": {"treated": 1 * (IDS > 1), "converted": LOG["paid"]},
+    "test_group --reward spent": {"user_id": range(ROWS), "test_group": IDS // 2, "spent": SIZES},
+    "shard --reward ms": {"shard": IDS, "ms": SIZES.round()},
+    "mid --reward amount": {"mid": 100 + IDS, "amount": SIZES, "fee": SIZES / 50},
+    "price --reward revenue": {"price": IDS + 0.99, "revenue": (IDS + 0.99) * LOG["paid"]},
+    "psp --reward status": {
+        "psp": IDS,
+        "amount": SIZES,
+        "status": worded("paid", "failed")["paid"],
+    },
+}
+
+
+@pytest.mark.parametrize("flags", LOGS)
+def test_a_log_of_numbers_is_known_by_its_titles(flags):
+    with pytest.raises(ValueError, match=f"--arm {flags}\n"):
+        read(csv(pd.DataFrame({"ts": TIMES, **LOGS[flags]})))
+
+
+def test_status_codes_are_no_rewards():
+    with pytest.raises(ValueError, match="holds HTTP status codes"):
+        read(csv(worded(200, 503).rename(columns={"paid": "status"})), arm="route", reward="status")
+
+
+@pytest.mark.parametrize(
+    "means",
+    [{"organic": 3, "paid": 2}, {"banner": 30, "paid": 20, "email": 40}, {"x": 0.01, "y": 1}],
+    ids=str,
+)
+def test_a_table_with_a_row_for_each_day_is_still_a_table(means):
+    values = {name: SOURCE.poisson(mean, 200) for name, mean in means.items()}
+    days = {"date": pd.date_range("2024", periods=200), "campaign": np.repeat(["may", "fall"], 100)}
+    assert read(csv(pd.DataFrame(days | values))).names == list(means)
 
 
 def test_shared_conversions_are_not_read_as_a_table_either():

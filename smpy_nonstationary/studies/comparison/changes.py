@@ -94,9 +94,10 @@ def least_evidence(size: int, risk: float) -> float:
     return float(_threshold(risk * _windows(max(size, 2))[2].max()))
 
 
-def find_cuts(series: Series, risk: float) -> list[int]:
+def find_cuts(series: Series, risk: float, start: int = 0, stop: int | None = None) -> list[int]:
     """The places at which a new level starts. If there is none, `risk` is the chance of any."""
-    cuts, pending = [], [(0, len(series))]
+    stop = len(series) if stop is None else stop
+    cuts, pending = [], [(start, stop)]
     all_trials = series.totals(0, len(series))[0]
     while pending:
         first, end = pending.pop()
@@ -112,7 +113,7 @@ def find_cuts(series: Series, risk: float) -> list[int]:
             edges = sorted({first, *window, end})
             cuts += edges[1:-1]
             pending += itertools.pairwise(edges)
-    return _pruned(series, sorted(cuts), float(_threshold(risk / _CUTS_TRIED)))
+    return _pruned(series, [start, *sorted(cuts), stop], float(_threshold(risk / _CUTS_TRIED)))
 
 
 def _sharpened(series: Series, first: int, end: int, start: int, stop: int) -> tuple[int, int]:
@@ -124,9 +125,8 @@ def _sharpened(series: Series, first: int, end: int, start: int, stop: int) -> t
     return start, stop
 
 
-def _pruned(series: Series, cuts: list[int], threshold: float) -> list[int]:
+def _pruned(series: Series, edges: list[int], threshold: float) -> list[int]:
     """One end of a window may be no change. The cuts that stay move to their best places."""
-    edges = [0, *cuts, len(series)]
 
     def strength(k: int) -> float:
         return float(series.evidence(edges[k - 1], edges[k + 1], edges[k - 1], edges[k]))

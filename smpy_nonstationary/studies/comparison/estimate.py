@@ -12,7 +12,7 @@ from ...results.statistics import Estimate, student_interval
 from ...tables.counts import Counts, totals_by_cell
 from ...utils.arrays import Booleans, Floats
 from .changes import Series, find_cuts, least_evidence, moves_within, with_shared_cuts
-from .lifetimes import existence
+from .lifetimes import existence, timing_biases
 
 #: The chance of finding any change in any arm, if there is none.
 RISK = 0.05
@@ -53,7 +53,7 @@ class MeansEstimate:
 
     counts: Counts
     arms: list[ArmEstimate]
-    #: (arms, periods), as are the next two: the average of the arm's segment.
+    #: (arms, periods), as are the next two: the average of the arm's segment, plus its bias.
     sample_means: Floats
     #: Those to play: the same, but for arms with too little data.
     means: Floats
@@ -61,6 +61,8 @@ class MeansEstimate:
     #: The trials that a usual arm needs for its mean to be trusted, and the arms with too few.
     enough: float
     are_thin: Booleans
+    #: What was added to each arm's means, for the times at which it was played. Mostly 0.
+    biases: Floats
 
     @property
     def has_changes(self) -> bool:
@@ -72,7 +74,8 @@ def estimate_means(counts: Counts) -> MeansEstimate:
     trials, risk = counts.trials, RISK / len(counts.trials)
     scaled, scaled_squares, enough = _scaled_rewards(counts)
     all_series = [Series(*own) for own in zip(trials, scaled, scaled_squares, strict=True)]
-    all_cuts = [find_cuts(series, risk) for series in all_series]
+    both = zip(all_series, trials, _zeros(counts), strict=True)
+    all_cuts = [_cuts(series, Series(own, zeros, zeros), risk) for series, own, zeros in both]
     spans = [
         list(itertools.pairwise(_edges(series, cuts, trials))) if cuts else []
         for series, cuts in zip(all_series, all_cuts, strict=True)
@@ -95,12 +98,31 @@ def estimate_means(counts: Counts) -> MeansEstimate:
         arms.append(ArmEstimate(series, whole.mean, segments, deviation, least, swings))
         for segment in segments:
             means[arm, segment.first : segment.end] = segment.mean.value
-    played = means.copy()
+    residuals = counts.sums / np.maximum(trials, 1) - means
+    biases = timing_biases(residuals, trials, np.array([arm.deviation for arm in arms]))
+    means += biases[:, None]
+    played = means.clip(0, 1) if scatter is None else means.copy()
     for arm in np.flatnonzero(are_thin).tolist():
         if len(segments := arms[arm].segments) == 1:
             usual = counts.sums[:, exists[arm]].sum() / trials[:, exists[arm]].sum()
             played[arm] = _drawn_towards(usual, segments[0], enough)
-    return MeansEstimate(counts, arms, means, played, exists, enough, are_thin)
+    return MeansEstimate(counts, arms, means, played, exists, enough, are_thin, biases)
+
+
+def _zeros(counts: Counts) -> Floats:
+    """How many of the amounts are 0, for each arm and period."""
+    if (amounts := counts._amounts) is None:
+        return np.zeros(counts.trials.shape)
+    return totals_by_cell(amounts.cells[amounts.rewards == 0], None, counts.trials.shape)
+
+
+def _cuts(series: Series, zeros: Series, risk: float) -> list[int]:
+    """A run of zeros is plain by their number long before it moves an average of skewed amounts."""
+    if not zeros.totals(0, len(zeros))[1]:
+        return find_cuts(series, risk)
+    edges = [0, *find_cuts(zeros, risk / 2), len(series)]
+    further = (find_cuts(series, risk / 2, *ends) for ends in itertools.pairwise(edges))
+    return sorted(itertools.chain(edges[1:-1], *further))
 
 
 def _are_thin(counts: Counts, enough: float) -> Booleans:

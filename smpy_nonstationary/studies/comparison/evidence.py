@@ -15,6 +15,7 @@ from .lifetimes import merits, pauses
 _MOST_ARMS, _MOST_CHANGES = 40, 15  # that are printed
 _BLOCKS = 30  # of equal traffic, within which arms count as played together
 _LONG_PAUSE = 0.1  # of all the traffic
+_SURGE = 10  # times the traffic of a usual period
 _TRIALS_MISSED = 30  # that an arm's usual share would have given it during a pause
 
 
@@ -67,8 +68,8 @@ def account_of(estimate: MeansEstimate, preference: list[int]) -> Section:
         _readable(arms[:_MOST_ARMS]),
         *[f"These are the best {_MOST_ARMS} of {len(arms):,} arms."] * (len(arms) > _MOST_ARMS),
         "The best arm comes first. ci_low and ci_high are the 95% interval of an arm's mean "
-        "reward, and estimate is its mean over the time in which it exists. A change halfway that "
-        "is smaller than least_change may be missed.",
+        "reward, and estimate is its mean over all the traffic while it exists. A change halfway "
+        "that is smaller than least_change may be missed.",
         *_lives(estimate),
         *found,
     ]
@@ -115,9 +116,11 @@ def cautions_on(estimate: MeansEstimate, preference: list[int], lower_is_better:
         *_rivals(estimate, preference, side),
         *_best_at_the_end(estimate, preference[0], side),
         *_played_at_other_times(estimate, preference[0], side),
+        *_timing(estimate),
         *_unexplained_moves(estimate),
         *_long_pauses(estimate),
         *_one_large_reward(estimate),
+        *_one_large_period(estimate),
     ]
 
 
@@ -208,6 +211,25 @@ def _played_at_other_times(estimate: MeansEstimate, best: int, side: int) -> Ite
             f"{_names(estimate, best)} was mostly played at other times than "
             f"{_names(estimate, unsure)}, and has no clear lead where they were played together. "
             "So it may only have had the better times."
+        )
+
+
+def _timing(estimate: MeansEstimate) -> Iterator[str]:
+    if (biases := estimate.biases).any():
+        yield (
+            f"{_names(estimate, biases.argmin())} had more of its traffic than "
+            f"{_names(estimate, biases.argmax())} at times when all the arms' values were high. "
+            f"The estimates are corrected for that, by up to {abs(biases).max():.2g}; mean is not."
+        )
+
+
+def _one_large_period(estimate: MeansEstimate) -> Iterator[str]:
+    traffic = estimate.counts.trials.sum(axis=0)
+    if traffic.max() > max(_SURGE * np.median(traffic), traffic.sum() / 5):
+        yield (
+            f"{traffic.max() / traffic.sum():.0%} of all the trials fall at "
+            f"{quoted(estimate.counts.starts[traffic.argmax()])}, and weigh as much in the answer. "
+            f"If they are not real, mend them, or give {option('skip_rows')}."
         )
 
 
