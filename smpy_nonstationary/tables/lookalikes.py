@@ -185,8 +185,6 @@ def _tells_time(column: Column) -> bool:
 def _labels(seen: list[Seen], value: Column | None, times: list[Column]) -> list[Seen]:
     """The columns that may name the arms, the likeliest first."""
     is_daily = any(_are_distinct_days(time) for time in times)
-    if is_daily and any(one.words == "control" for one in seen):
-        return []  # so "variant" is the other arm
 
     def may_be(one: Seen) -> bool:
         if one.column is value or one.is_named_reward or one.distinct < 2:
