@@ -12,12 +12,14 @@ from ..studies.configuration_files import Overrides
 from ..studies.leaderboard.entries import entries_for
 from ..studies.worst_case.worst_case import REPETITIONS, worst_case
 
-_USUAL = {"nbArms": 3, "horizon": 5000, "variation_budget": 3.0, "seed": 0, "n_jobs": -1}
+_USUAL = {"nbArms": 3, "horizon": 5000, "variation_budget": 3.0}
+_USUAL |= {"seed": 0, "n_jobs": -1, "repetitions": REPETITIONS}
 
 
 def print_worst_cases(options: Namespace) -> int:
     out = Path("output", "worst_case") if options.out is None else Path(options.out)
-    flags = options.arms, options.horizon, options.variation_budget, options.seed, options.jobs
+    sizes = options.arms, options.horizon, options.variation_budget
+    flags = *sizes, options.seed, options.jobs, options.repetitions
     given = {name: value for name, value in zip(_USUAL, flags, strict=True) if value is not None}
     if options.config is None:
         policies = [e.item for e in entries_for([]) if "change_points" not in e.params]
@@ -30,7 +32,6 @@ def print_worst_cases(options: Namespace) -> int:
         policies,
         **settings,  # type: ignore[arg-type]
         effort=options.effort,
-        repetitions=REPETITIONS if options.repetitions is None else options.repetitions,
         out=out,
         resume=options.resume,
         progress=True,
@@ -51,11 +52,16 @@ def _loaded(options: Namespace) -> Configuration:
 
 def _settings_in(configuration: Configuration, given: dict[str, Any]) -> dict[str, Any]:
     """Those that the flags leave open come from the file, and from its first environment."""
-    keys = ("horizon", "seed", "n_jobs")
+    keys = ("horizon", "seed", "n_jobs", "repetitions")
     settings = {key: configuration[key] for key in keys if configuration.get(key) is not None}
     settings |= given
     if "environment" in configuration:
         first = checked_environment(list_at(configuration, "environment")[0], Streams(0, 0))
+        if getattr(first, "_is_late", False) or getattr(first, "_has_absences", False):
+            raise ValueError(
+                "the search has instant rewards and no absent arms, unlike the configuration's "
+                "first environment. Leave out its feedback= and available="
+            )
         settings.setdefault("nbArms", first.nbArms)
         if "variation_budget" not in settings:
             if not isinstance(first, RestlessMAB):

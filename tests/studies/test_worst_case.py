@@ -201,6 +201,13 @@ configuration = {"horizon": 100, "n_jobs": 1, "environment": [env], "policies": 
 
 
 @pytest.mark.usefixtures("unrendered")
+def test_the_command_refuses_late_rewards_that_it_would_not_play(capsys):
+    late = '\nconfiguration["environment"][0].feedback = sn.Batched(10)\n'
+    Path("mine.py").write_text(CONFIGURATION + late)
+    assert main(["worst-case", "mine.py"]) == 2
+    assert "the search has instant rewards" in capsys.readouterr().err
+
+
 def test_the_command_resumes_to_the_same_files(monkeypatch, capsys):
     Path("mine.py").write_text(CONFIGURATION)
     command = ["worst-case", "mine.py", "--effort", "0.001", "--repetitions", "10"]
