@@ -58,7 +58,8 @@ def check_takes_late_rewards(policy: Policy) -> None:
     """Refuse a policy that needs to know of its unanswered choices, if it cannot be told."""
     for part in parts_of(policy):
         cls = part if isinstance(part, type) else type(part)
-        if getattr(part, "unbiased", False) is True and any(map(is_the_hosts, cls.__mro__)):
+        hosts = {base.__name__ for base in cls.__mro__ if is_the_hosts(base)}
+        if (hosts and getattr(part, "unbiased", False) is True) or "Exp3PlusPlus" in hosts:
             raise ValueError(
                 f"SMPyBandits' {cls.__name__} would weigh a late reward by its arm's probability "
                 "on arrival, and not by that of its choice. Use Rexp3 or TunedExp3S"

@@ -3,12 +3,11 @@
 import numbers
 import secrets
 import threading
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import Self
 
 import numpy as np
 
-from ..kernels.streams import key_of_seed
 from ..policies.core.base import finite_reward
 from ..policies.parts.drift_filters import means_in
 from ..utils.arguments import integer, number, refusal
@@ -17,8 +16,8 @@ from . import stored
 from .routing import Routing
 
 Name = str | int
-#: Each trial or request is one step of the policy, so this many take about half a minute.
-_MOST_AT_ONCE = 10**8
+_MOST_REQUESTS = 10**8  # each is a step of the policy, so these take some seconds
+_MOST_TRIALS = 10**12
 
 
 def _name(arm: object) -> Name:
@@ -34,15 +33,24 @@ def _listed(argument: str, arms: Iterable[Name]) -> list[Name]:
     return names
 
 
-def _count(name: str, value: int, at_least: int) -> int:
-    if integer(name, value, at_least) > _MOST_AT_ONCE:
-        raise refusal(name, value, f"at most {_MOST_AT_ONCE:,} in one call")
+def _count(name: str, value: int, at_least: int, at_most: int) -> int:
+    if integer(name, value, at_least) > at_most:
+        raise refusal(name, value, f"at most {at_most:,} in one call")
     return int(value)
 
 
-def _key(seed: int | None) -> int:
+def _available(arms: Iterable[Name] | None) -> list[Name] | None:
+    if isinstance(arms, Mapping):  # whose values may say False
+        raise refusal("available", arms, "the names of the available arms alone")
+    return None if arms is None else _listed("available", arms)
+
+
+def _key(seed: int | None, *history: int) -> int:
     """Not from np.random, whose state forked workers share."""
-    return secrets.randbits(64) if seed is None else key_of_seed(integer("seed", seed, 0))
+    if seed is None:
+        return secrets.randbits(64)
+    sequence = np.random.SeedSequence(integer("seed", seed, 0), spawn_key=history)
+    return int(sequence.generate_state(1, np.uint64)[0])
 
 
 class Router:
@@ -126,7 +134,7 @@ class Router:
         probability : float
             The probability with which it was just drawn. Log it, to weigh the reward later.
         """
-        names = None if available is None else _listed("available", available)
+        names = _available(available)
         with self._lock:
             place, probability = self._routing.choose(self._allowed(names), self._min_share)
             arm = self._names[place]
@@ -149,7 +157,7 @@ class Router:
                 self._routing.observe(place, reward)
 
     def observe_counts(self, arm: Name, successes: int, trials: int) -> None:
-        """Learn from many rewards of 1 and 0, as if each were observed, in a random order.
+        """Learn from many rewards of 1 and 0 at once, in the time of a single one.
 
         Parameters
         ----------
@@ -158,13 +166,13 @@ class Router:
         successes : int
             The rewards of 1.
         trials : int
-            All the rewards since this arm's last report, and not a running total. At most 10⁸.
+            All the rewards since this arm's last report, and not a running total.
         """
-        arm, trials = _name(arm), _count("trials", trials, 0)
+        arm, trials = _name(arm), _count("trials", trials, 0, _MOST_TRIALS)
         if (successes := integer("successes", successes, 0)) > trials:
             raise refusal("successes", successes, f"at most the {trials:,} trials")
         with self._lock:
-            if (place := self._answered(arm, trials)) is not None:
+            if (place := self._answered(arm, trials)) is not None and trials:
                 self._routing.observe_counts(place, successes, trials)
 
     def shares(self, requests: int, available: Iterable[Name] | None = None) -> dict[Name, float]:
@@ -182,8 +190,8 @@ class Router:
         dict
             Each of those arms' mean probability over that many calls of `choose`. They add up to 1.
         """
-        requests = _count("requests", requests, 1)
-        listed = None if available is None else _listed("available", available)
+        requests = _count("requests", requests, 1, _MOST_REQUESTS)
+        listed = _available(available)
         with self._lock:
             names, allowed, min_share = self._names, self._allowed(listed), self._min_share
             routing = self._routing.copy()
@@ -196,11 +204,13 @@ class Router:
         Returns
         -------
         dict
-            Each arm's mean as of its latest reward. It is NaN until the arm has one that came after
-            the rewards first varied, and so set the policy's scale.
+            Each arm's mean as of its latest reward. It is NaN until the arm has one.
         """
         with self._lock:
-            return dict(zip(self._names, means_in(self._routing.state).tolist(), strict=True))
+            state = self._routing.state
+            early = np.where(state.arms["pulls"] > 0, state.arms["early_mean"], np.nan)
+            means = means_in(state) if state.head["unit"][0] else early
+            return dict(zip(self._names, means.tolist(), strict=True))
 
     def add_arm(self, arm: Name) -> None:
         """Add an arm, which is tried at once. The others keep what they have learned.
@@ -208,7 +218,8 @@ class Router:
         Parameters
         ----------
         arm : str or int
-            A name that no present arm has. A retired one comes back with nothing remembered.
+            A name that no present arm has. A retired one comes back with nothing remembered, and
+            takes the rewards that are still owed under its name.
         """
         arm = _name(arm)
         with self._lock:
@@ -254,8 +265,9 @@ class Router:
         text : str or bytes
             What `to_json` returned, in this release or an earlier one.
         seed : int, optional
-            Gives this copy a random stream of its own, as each worker should have. Without it, the
-            copy goes on exactly as the stored router would.
+            Gives this copy a random stream of its own, as each worker should have. The stream
+            depends on the text too, so a worker may load each newer one with the same seed. Without
+            a seed, the copy goes on exactly as the stored router would.
 
         Returns
         -------
@@ -265,7 +277,8 @@ class Router:
         router = cls.__new__(cls)
         router.__setstate__(text)
         if seed is not None:
-            router._routing.state.head["rng"] = _key(seed)
+            head = router._routing.state.head
+            head["rng"] = _key(seed, *(int(head[field][0]) for field in ("rng", "t", "choices")))
         return router
 
     def __getstate__(self) -> str:
@@ -300,7 +313,10 @@ class Router:
 
     def _answered(self, arm: Name, rewards: int) -> int | None:
         """Count off the arm's choices. Its place, or None if it is retired."""
-        owed = self._owed.pop(arm, 0)
+        owed = self._owed.get(arm, 0)
+        place = self._places.get(arm) if owed >= max(rewards, 1) else self._place(arm)
         if owed > rewards:
             self._owed[arm] = owed - rewards
-        return self._places.get(arm) if owed else self._place(arm)
+        elif owed:
+            del self._owed[arm]
+        return place

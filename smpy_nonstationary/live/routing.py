@@ -10,7 +10,7 @@ from ..kernels.compiler import bind, entry_point, kernel
 from ..kernels.generator import uniform
 from ..policies.core.state import State
 from ..policies.core.stepping import observe
-from ..policies.self_tuning_batch import SelfTuningBatchUCB, pace_checks
+from ..policies.self_tuning_batch import SelfTuningBatchUCB, pace_checks, update_from_counts
 
 _index, _note_choice = SelfTuningBatchUCB.arm_index, SelfTuningBatchUCB.note_choice
 _update = SelfTuningBatchUCB.update
@@ -66,12 +66,7 @@ def _observe(head: Any, arms: Any, table: Any, tape: Any, arm: int, reward: floa
 def _observe_counts(
     head: Any, arms: Any, table: Any, tape: Any, arm: int, successes: int, trials: int
 ) -> None:
-    """In a random order, which is that of independent trials given their count."""
-    s = State(head[0], arms, table, tape)
-    for left in range(trials, 0, -1):
-        is_success = uniform(s.head) * left < successes
-        successes -= is_success
-        observe(s, _update, arm, 1.0 * is_success)
+    update_from_counts(State(head[0], arms, table, tape), arm, successes, trials)
 
 
 def _refresh(head: Any, arms: Any, table: Any, tape: Any) -> None:

@@ -12,9 +12,12 @@ from .parts.drift_filters import (
     CONFIDENCE,
     HEAD,
     REVISIT_EXPONENT,
-    learn,
+    in_units,
+    learn_mean,
     means_in,
     new_filters,
+    set_unit,
+    usual_range,
 )
 
 # The worst arm is back after about _REVISIT_SCALE · K · t^REVISIT_EXPONENT steps, at the latest.
@@ -93,7 +96,9 @@ class SelfTuningUCB(KernelIndexPolicy):
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Clip the reward, learn the noise from it, and advance the arm's filters."""
-        if learn(s, arm, reward):
+        low, high = usual_range(s, reward)
+        if set_unit(s, low, high):
+            learn_mean(s, arm, in_units(s, reward, low, high), 0.0, 1)
             _pace_checks(s)
 
     @staticmethod

@@ -7,13 +7,17 @@ from .core.state import State
 from .parts.drift_filters import (
     ARM,
     CONFIDENCE,
+    EXTREMES,
     FILTERS,
     HEAD,
     REVISIT_EXPONENT,
     STILL,
-    learn,
+    in_units,
+    learn_mean,
     new_filters,
     noise_of,
+    set_unit,
+    usual_range,
 )
 from .self_tuning import SelfTuningUCB
 
@@ -40,6 +44,7 @@ _ARM = {
     "awaited": 0,
     "overdue": 0,  # of the awaited choices, those that the arm's next reward shows to be lost
     "span": 0.0,  # the steps that the awaited choices cover
+    "early_mean": 0.0,  # of the rewards that came before there was a unit
 }
 
 
@@ -60,18 +65,18 @@ def _count_awaited(s: State, arm: int) -> None:
 
 
 @kernel
-def _answer_a_choice(s: State, arm: int) -> None:
+def _answer_choices(s: State, arm: int, count: int) -> None:
     head, record = s.head, s.arms[arm]
     if head.run:
         head.last_run, head.run = head.run, 0
+    if count > record.awaited:  # someone else made those choices, which were steps too
+        head.choices += count - record.awaited
+        record.chosen_at = head.choices
     if record.awaited:
         head.longest_wait = max(head.longest_wait, head.t - record.t_when_chosen)
-        left = record.awaited - record.overdue - 1
+        left = max(record.awaited - record.overdue - count, 0)
         record.span *= left / record.awaited
         record.awaited, record.overdue = left, 0
-    else:  # someone else chose it, and that was a step too
-        head.choices += 1
-        record.chosen_at = head.choices
 
 
 @kernel
@@ -84,6 +89,40 @@ def pace_checks(s: State) -> None:
     head.best_level = best
     head.spread = math.sqrt(head.noise) + (best - second if second > -math.inf else 0.0)
     head.check_rate = 1.0 / (_REVISIT_SCALE * len(s.arms) * max(head.t, 1) ** REVISIT_EXPONENT)
+
+
+@kernel
+def _learn_early_means(s: State, low: float, high: float) -> None:
+    """Otherwise an arm would get no credit for a first batch without a failure."""
+    for arm in range(len(s.arms)):
+        record = s.arms[arm]
+        if record.pulls:
+            learn_mean(s, arm, in_units(s, record.early_mean, low, high), 0.0, record.pulls)
+            if record.awaited:
+                _count_awaited(s, arm)
+
+
+@kernel
+def update_from_counts(s: State, arm: int, successes: int, trials: int) -> None:
+    """All that `observe` does, for at least one reward of 0 or 1, in one step of the filters."""
+    head, record, rate = s.head, s.arms[arm], successes / trials
+    if head.unit == 0.0:
+        head.unit = 1.0
+        _learn_early_means(s, 0.0, 1.0)
+    head.t += trials
+    record.pulls += trials
+    record.rewards += successes
+    for n in range(min(trials, EXTREMES)):  # for the clipping of later single rewards
+        if n < successes:
+            usual_range(s, 1.0)
+        if n < trials - successes:
+            usual_range(s, 0.0)
+    _answer_choices(s, arm, trials)
+    scatter = rate * (1.0 - rate) * in_units(s, 1.0, 0.0, 1.0) ** 2
+    learn_mean(s, arm, in_units(s, rate, 0.0, 1.0), scatter, trials)
+    pace_checks(s)
+    if record.awaited:
+        _count_awaited(s, arm)
 
 
 class SelfTuningBatchUCB(SelfTuningUCB):
@@ -157,11 +196,17 @@ class SelfTuningBatchUCB(SelfTuningUCB):
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Count off one of the arm's choices, and learn from its reward."""
-        _answer_a_choice(s, arm)
-        if learn(s, arm, reward):
-            pace_checks(s)
-            if s.arms[arm].awaited:
+        _answer_choices(s, arm, 1)
+        record, (low, high) = s.arms[arm], usual_range(s, reward)
+        if s.head.unit != 0.0:
+            learn_mean(s, arm, in_units(s, reward, low, high), 0.0, 1)
+            if record.awaited:
                 _count_awaited(s, arm)
+        else:
+            record.early_mean += reward / record.pulls - record.early_mean / record.pulls
+            if set_unit(s, low, high):
+                _learn_early_means(s, low, high)
+        pace_checks(s)
 
     @staticmethod
     @kernel

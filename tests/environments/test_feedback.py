@@ -9,7 +9,14 @@ from smpy_nonstationary.environments.feedback import DueSteps
 from smpy_nonstationary.kernels.streams import Role, Streams
 
 from SMPyBandits.Environment import Evaluator, EvaluatorMultiPlayers
-from SMPyBandits.Policies import UCB, BasePolicy, DoublingTrickWrapper, Exp3, TakeFixedArm
+from SMPyBandits.Policies import (
+    UCB,
+    BasePolicy,
+    DoublingTrickWrapper,
+    Exp3,
+    Exp3PlusPlus,
+    TakeFixedArm,
+)
 from SMPyBandits.PoliciesMultiPlayers import Selfish
 
 from ..helpers import configuration, entry, evaluated, final_regrets
@@ -307,6 +314,7 @@ def test_bad_feedback_is_refused(make, message):
     ("policy", "message"),
     [
         (entry(Exp3), "Exp3 would weigh a late reward by its arm's probability on arrival"),
+        (entry(Exp3PlusPlus), "Exp3PlusPlus would weigh a late reward"),
         (entry(DoublingTrickWrapper, policy=sn.FEWA), "FEWA must be told of each unanswered"),
     ],
 )

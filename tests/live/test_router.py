@@ -93,13 +93,46 @@ def test_counts_alone_follow_an_outage_and_its_end():
     assert router.estimates()["north"] == pytest.approx(0.95, abs=0.02)
 
 
-@pytest.mark.parametrize("successes", [0, 1, 377, 1000])
-def test_counts_are_that_many_ones_and_zeros(successes):
-    router = sn.Router(MEANS, seed=0)
-    router.observe_counts("south", successes, 1000)
-    router.observe_counts("east", 0, 0)
-    arms = router._routing.state.arms
-    assert (arms["pulls"].tolist(), arms["rewards"].tolist()) == ([0, 1000, 0], [0, successes, 0])
+@pytest.mark.parametrize(
+    ("better", "worse", "trials"),
+    [(1000, 0, 1000), (1000, 900, 1000), (30, 0, 1000), (950_000, 940_000, 10**6)],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_first_counts_are_taken_at_their_word_in_either_order(better, worse, trials, order):
+    router = sn.Router(["a", "b"], seed=0)
+    for arm, successes in [("a", better), ("b", worse)][::order]:
+        router.observe_counts(arm, successes, trials)
+    router.observe_counts("a", 0, 0)
+    assert router.estimates() == pytest.approx({"a": better / trials, "b": worse / trials})
+    assert router.shares(1000)["a"] > 0.5
+
+
+def test_steady_counts_are_pooled():
+    router, rng = sn.Router(["a"], seed=0), np.random.default_rng(0)
+    for _ in range(200):
+        router.observe_counts("a", rng.binomial(500, 0.9), 500)
+    error_of_one = math.sqrt(0.9 * 0.1 / 500)
+    assert router.estimates()["a"] == pytest.approx(0.9, abs=error_of_one / 2)
+
+
+def test_a_count_of_one_is_a_single_reward():
+    counted, single = trained(), trained()
+    for step in range(50):
+        arm, reward = list(MEANS)[step % 3], step % 2
+        counted.observe_counts(arm, reward, 1)
+        single.observe(arm, reward)
+    assert counted.to_json() == single.to_json()
+
+
+def test_rewards_that_came_before_any_varied_are_not_lost():
+    router = sn.Router(["a", "b"], seed=0)
+    for _ in range(300):
+        router.observe("a", 1)
+    assert router.estimates() == pytest.approx({"a": 1, "b": math.nan}, nan_ok=True)
+    for step in range(300):
+        router.observe("b", step % 5 > 0)
+    assert router.estimates()["a"] == pytest.approx(1)
+    assert router.shares(1000)["a"] > 0.9
 
 
 def test_a_new_arm_is_tried_at_once_and_a_retired_one_never_again():
@@ -137,6 +170,8 @@ def test_a_retired_arm_takes_the_rewards_that_it_owes_and_no_more():
     router.remove_arm("east")
     router, estimates = sn.Router.from_json(router.to_json()), router.estimates()
     router.observe("east", 1)
+    with pytest.raises(ValueError, match="no arm 'east'"):
+        router.observe_counts("east", 2, 5)
     router.observe_counts("east", 2, 4)
     assert router.estimates() == estimates
     with pytest.raises(ValueError, match="no arm 'east'"):
@@ -167,6 +202,7 @@ def test_the_floor_may_be_assigned():
         (lambda r: r.choose([]), "available must be a collection of at least one name"),
         (lambda r: r.choose("north"), "available must be a collection"),
         (lambda r: r.choose(["north", "west"]), "no arm 'west'. Its arms are"),
+        (lambda r: r.choose({"north": False}), "the names of the available arms alone"),
         (lambda r: r.observe("west", 1), "no arm 'west'"),
         (lambda r: r.observe(["north"], 1), "name must be a string or an integer"),
         (lambda r: r.observe("north", math.nan), "reward must be a finite number"),
@@ -177,7 +213,7 @@ def test_the_floor_may_be_assigned():
         (lambda r: r.observe_counts("north", 11, 10), "successes must be at most the 10 trials"),
         (lambda r: r.observe_counts("north", -1, 10), "successes must be an integer >= 0"),
         (lambda r: r.observe_counts("north", 0.5, 10), "successes must be an integer"),
-        (lambda r: r.observe_counts("north", 1, 10**9), "trials must be at most 100,000,000"),
+        (lambda r: r.observe_counts("north", 1, 10**13), "trials must be at most 1,000,"),
         (lambda r: r.shares(0), "requests must be an integer >= 1"),
         (lambda r: r.add_arm("north"), "already has the arm 'north'"),
         (lambda r: r.add_arm(None), "name must be a string or an integer"),

@@ -70,6 +70,15 @@ def test_a_seed_gives_each_worker_a_stream_of_its_own():
     assert play(sn.Router.from_json(text, seed=5)) == play(sn.Router.from_json(text, seed=5))
 
 
+def test_a_worker_that_reloads_with_one_seed_does_not_repeat_its_draws():
+    central, firsts = trained(min_share=1 / 3), collections.Counter()
+    for _ in range(300):
+        arm, _ = sn.Router.from_json(central.to_json(), seed=7).choose()
+        central.observe(arm, 1)
+        firsts[arm] += 1
+    assert max(abs(firsts[arm] - 100) for arm in MEANS) < 4 * math.sqrt(300 * 2 / 9)
+
+
 def test_a_file_of_format_1_opens():
     router = sn.Router.from_json(Path(__file__).with_name("router_1.json").read_bytes())
     assert router.estimates() == pytest.approx(trained().estimates())

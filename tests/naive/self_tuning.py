@@ -10,29 +10,36 @@ Arm = namedtuple("Arm", "seen mean bonus levels P weights noise")
 Filters = namedtuple("Filters", "noise drift arms")
 
 
-def clipped_history(history):
-    """(t, arm, clipped reward, limits' width), from the first step at which the limits differ."""
+def clipped_history(history, keeps_early):
+    """(t, arm, clipped mean, count, limits' width), from the first step when the limits differ."""
     steps = []
     for t, (arm, reward) in enumerate(history, start=1):
         ordered = sorted(x for _, x in history[:t])
         rank = max(2, int(np.log(t)))
         if t >= rank and (steps or ordered[-rank] > ordered[rank - 1]):
             low, high = ordered[rank - 1], ordered[-rank]
-            steps.append((t, arm, np.clip(reward, low, high), high - low))
+            given = history[:t] if keeps_early and not steps else [(arm, reward)]
+            for k in sorted({k for k, _ in given}):
+                own = [x for other, x in given if other == k]
+                steps.append((t, k, np.clip(np.mean(own), low, high), len(own), high - low))
     return steps
 
 
-def filtered(K, history):
+def filtered(K, history, keeps_early=False):
     """What the filters hold after each reward that they learn from, by its step."""
     steps = {}
     shared = np.full(8, 1 / 8)
     levels, P, weights, seen, means, variances, bonuses = {}, {}, {}, {}, {}, {}, {}
     noise, errors = None, 1
     own_noise, own_errors = np.zeros(K), np.ones(K)
-    for t, arm, reward, width in clipped_history(history):
+    for t, arm, reward, count, width in clipped_history(history, keeps_early):
         noise = width**2 / 4 if noise is None else noise
         if arm not in seen:
-            levels[arm], P[arm], weights[arm] = np.full(8, reward), np.ones(8), shared.copy()
+            levels[arm], P[arm], weights[arm] = (
+                np.full(8, reward),
+                np.ones(8) / count,
+                shared.copy(),
+            )
             sigma = np.sqrt(noise)
         else:
             idle = t - seen[arm]

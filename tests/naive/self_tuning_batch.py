@@ -18,7 +18,7 @@ def bonus_awaiting(arm, filters, waiting, span):
 
 def indexes(K, events):
     """After each event, which is (arm, None) for a choice, and (arm, reward) for a reward."""
-    after = filtered(K, [event for event in events if event[1] is not None])
+    after = filtered(K, [event for event in events if event[1] is not None], keeps_early=True)
     waiting, spans, bonuses = [[] for _ in range(K)], [0.0] * K, {}
     chosen, t_chosen, waits, found = [0] * K, [0] * K, [0], []
     t = n = 0
@@ -39,8 +39,9 @@ def indexes(K, events):
             else:
                 chosen[k] = n = n + 1
         filters = after.get(t)
-        if filters and k in filters.arms:
-            bonuses[k] = bonus_awaiting(filters.arms[k], filters, len(waiting[k]), spans[k])
+        for arm, own in filters.arms.items() if filters else ():
+            if arm == k or arm not in bonuses:
+                bonuses[arm] = bonus_awaiting(own, filters, len(waiting[arm]), spans[arm])
 
         is_choice = [event[1] is None for event in events[: number + 1]]
         runs = [len(list(run)) for kind, run in itertools.groupby(is_choice) if kind]

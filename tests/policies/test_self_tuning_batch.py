@@ -82,8 +82,8 @@ def test_a_batch_is_shared_among_arms_that_it_cannot_tell_apart():
 
 
 def test_exploration_waits_for_the_end_of_a_batch():
-    explores = (choices_on(rise(40_000)[:20_000], batch=500)[500:] != 0).reshape(-1, 2, 250)
-    early, late = explores.sum(axis=(0, 2))
+    batches = choices_on(rise(40_000)[:20_000], batch=500)[500:].reshape(-1, 2, 250)
+    early, late = (batches != batches[:, :1, :1]).sum(axis=(0, 2))  # the first choice is greedy
     assert 3 * early < late
 
 

@@ -18,7 +18,7 @@ _NOISE_MEMORY = 500  # rewards
 #: The time between two checks of a bad arm grows like t to this power.
 REVISIT_EXPONENT = 0.55
 
-_EXTREMES = 44  # above ln t for any 64-bit t
+EXTREMES = 44  # above ln t for any 64-bit t
 # In the policy's own unit, these limits keep every square and fourth power finite.
 _HUGE, _TINY = 1e30, 1e-30
 
@@ -30,7 +30,7 @@ ARM = {"seen_at": 0, "level": 0.0, "variance": 0.0, "squared_bonus": 0.0, "noise
 def new_filters(nbArms: int) -> tuple[Records, Floats]:
     """The table, and a tape of the shared weights, the largest rewards and the least, negated."""
     table = records((nbArms, FILTERS), level=0.0, variance=0.0, weight=0.0)
-    return table, np.append(np.full(FILTERS, 1 / FILTERS), np.full(2 * _EXTREMES, -np.inf))
+    return table, np.append(np.full(FILTERS, 1 / FILTERS), np.full(2 * EXTREMES, -np.inf))
 
 
 def means_in(state: State) -> Floats:
@@ -50,12 +50,12 @@ def _insert(descending: Any, value: float) -> None:
 
 
 @kernel
-def _usual_range(s: State, reward: float) -> tuple[float, float]:
+def usual_range(s: State, reward: float) -> tuple[float, float]:
     """The ⌊ln t⌋-th smallest and largest rewards so far, and at least the second.
 
     A limit in standard deviations would also clip rare successes; this one soon lets them in.
     """
-    largest, negated_smallest = s.tape[FILTERS : FILTERS + _EXTREMES], s.tape[-_EXTREMES:]
+    largest, negated_smallest = s.tape[FILTERS : FILTERS + EXTREMES], s.tape[-EXTREMES:]
     _insert(largest, reward)
     _insert(negated_smallest, -reward)
     rank = max(2, int(math.log(s.head.t)))
@@ -63,16 +63,17 @@ def _usual_range(s: State, reward: float) -> tuple[float, float]:
 
 
 @kernel
-def _start_filters(s: State, arm: int, reward: float) -> None:
+def _start_filters(s: State, arm: int, mean: float, count: int) -> None:
     for j in range(FILTERS):
         kalman = s.table[arm, j]
-        kalman.level, kalman.variance, kalman.weight = reward, 1.0, s.tape[j]
+        kalman.level, kalman.variance, kalman.weight = mean, 1.0 / count, s.tape[j]
 
 
 @kernel
-def _learn_noise(record: Any, square: float) -> None:
-    record.errors = min(record.errors + 1, _NOISE_MEMORY)
-    record.noise = max(record.noise + (square - record.noise) / record.errors, _TINY)
+def _learn_noise(record: Any, square: float, count: int) -> None:
+    errors = min(record.errors, _NOISE_MEMORY - 1) + count
+    record.errors = min(errors, _NOISE_MEMORY)
+    record.noise = max(record.noise + count * (square - record.noise) / errors, _TINY)
 
 
 @kernel
@@ -82,18 +83,19 @@ def noise_of(s: State, arm: int) -> float:
 
 
 @kernel
-def _advance_filters(s: State, arm: int, reward: float, idle: int) -> None:
+def _advance_filters(s: State, arm: int, mean: float, idle: int, count: int) -> None:
     """One step of the arm's Kalman filters, of their weights, and of those that all arms share."""
     # An arm may change its pace at any step, so no filter's weight is ever left to vanish.
-    switch, forgetting = idle / (s.head.t + idle), 1.0 / s.head.t
+    switch, forgetting = idle / (s.head.t + idle), count / s.head.t
     precision = 1.0 / noise_of(s, arm)
     own_total = shared_total = 0.0
     for j in range(FILTERS):
         kalman = s.table[arm, j]
         predicted = kalman.variance + idle * _DRIFTS[j]
-        error, error_precision = reward - kalman.level, 1.0 / (1.0 + predicted)
+        error, error_precision = mean - kalman.level, 1.0 / (1.0 / count + predicted)
         kalman.level += predicted * error_precision * error
-        kalman.variance = predicted * error_precision
+        # The arm has also drifted away from its mean over those rewards.
+        kalman.variance = predicted * error_precision / count + (count - 1) * _DRIFTS[j] / 3
         # Student's t with 7 degrees of freedom, so that one wild reward proves little.
         tail = 7.0 / (7.0 + error**2 * precision * error_precision)
         likelihood = math.sqrt(error_precision) * tail**4 + _TINY
@@ -123,31 +125,38 @@ def _summarise_arm(s: State, arm: int) -> None:
 
 
 @kernel
-def learn(s: State, arm: int, reward: float) -> bool:
-    """Clip the reward, learn the noise from it, and advance the arm's filters.
-
-    False while there is no scale yet, as an outlier cannot then be told from a usual reward.
-    """
+def learn_mean(s: State, arm: int, mean: float, scatter: float, count: int) -> None:
+    """Learn from `count` rewards at once, given their mean and variance in the policy's unit."""
     head, record = s.head, s.arms[arm]
-    low, high = _usual_range(s, reward)
-    if head.unit == 0.0:
-        if high <= low:
-            return False
-        head.unit = min(high - low, 1e300)
-    clipped = min(max(reward, low), high) / head.unit
-    clipped = min(max(clipped, -_HUGE), _HUGE)
     if record.seen_at:
         idle = head.t - record.seen_at
-        square = (clipped - record.level) ** 2 / (1.0 + record.variance + idle * head.drift)
-        _learn_noise(head, square)
-        _learn_noise(record, square)
-        _advance_filters(s, arm, clipped, idle)
+        expected = 1.0 + count * record.variance + count * float(idle) * head.drift
+        square = scatter + (mean - record.level) ** 2 / expected
+        _learn_noise(head, square, count)
+        _learn_noise(record, square, count)
+        _advance_filters(s, arm, mean, idle, count)
     else:
-        _start_filters(s, arm, clipped)
+        if scatter:
+            _learn_noise(head, scatter, count - 1)
+            _learn_noise(record, scatter, count - 1)
+        _start_filters(s, arm, mean, count)
     record.seen_at = head.t
     _summarise_arm(s, arm)
     drift = 0.0
     for j in range(FILTERS):
         drift += s.tape[j] * _DRIFTS[j]
     head.drift = drift
-    return True
+
+
+@kernel
+def set_unit(s: State, low: float, high: float) -> bool:
+    """False while there is none, as an outlier cannot then be told from a usual reward."""
+    if s.head.unit == 0.0 and high > low:
+        s.head.unit = min(high - low, 1e300)
+    return bool(s.head.unit != 0.0)
+
+
+@kernel
+def in_units(s: State, reward: float, low: float, high: float) -> float:
+    """Clipped to those limits."""
+    return float(min(max(min(max(reward, low), high) / s.head.unit, -_HUGE), _HUGE))
