@@ -4,6 +4,7 @@ import math
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
+from ..theory.concentration import psi
 from ..utils.arguments import integer, number
 from ..utils.arrays import Records
 from .core.state import State, records, renamed
@@ -25,8 +26,7 @@ class RobustMOSSFamily(MOSSFamily):
 
     def _set_saturation(self, a: float, zeta: float) -> None:
         self.a, self.zeta = number("a", a, above=1, at_most=1e6), number("zeta", zeta, above=0)
-        x = 2 * self.zeta / self.a
-        holds = (1 + 1 / x) * math.log1p(x) - 1 >= 2 * self.a / self.zeta
+        holds = psi(2 * self.zeta / self.a) >= 2 * self.a / self.zeta
         condition = "ψ(2ζ/a) ≥ 2a/ζ, where ψ(x) = (1 + 1/x) ln(1 + x) − 1"
         warn_unless(holds, f"a={self.a:g} with zeta={self.zeta:g}", condition)
 

@@ -5,6 +5,11 @@ import math
 from ..utils.arguments import integer, number
 
 
+def psi(x: float) -> float:
+    """The exponent in Bennett's inequality. The robust policies' proofs need ψ(2ζ/a) ≥ 2a/ζ."""
+    return (1 + 1 / x) * math.log1p(x) - 1
+
+
 def _checked_event(
     nbArms: int, window: int, deviation: float, samples: int
 ) -> tuple[int, int, float, int]:
@@ -115,12 +120,12 @@ def sliding_window_robust_moss_tail_bound(
     """
     K, tau, x, fewest = _checked_event(nbArms, window, deviation, samples)
     a, zeta = number("a", a, above=1), number("zeta", zeta, above=0)
-    psi = (1 + a / (2 * zeta)) * math.log1p(2 * zeta / a) - 1
-    if psi < 2 * a / zeta:
+    exponent = psi(2 * zeta / a)
+    if exponent < 2 * a / zeta:
         raise ValueError(
             f"the bound needs ψ(2ζ/a) ≥ 2a/ζ, but a={a:g} with zeta={zeta:g} gives "
-            f"{psi:.4g} < {2 * a / zeta:.4g}. Raise zeta, or lower a"
+            f"{exponent:.4g} < {2 * a / zeta:.4g}. Raise zeta, or lower a"
         )
-    beta = psi / (2 * a)
+    beta = exponent / (2 * a)
     z = beta * x * math.sqrt(_power_at_most(fewest, a))
     return 2 * a / (beta**2 * math.log(a)) * K / tau / x / x * (z + 1) * math.exp(-z)
