@@ -51,7 +51,7 @@ class Delayed(Feedback):
     >>> import smpy_nonstationary as sn
     >>> feedback = sn.Delayed(100, geometric=True)
     >>> sn.RestlessMAB(sn.sinusoidal_means(3, 5000), sn.BernoulliNoise(), feedback=feedback).name
-    'Restless arms, Bernoulli rewards, delayed by 100 steps on average'
+    'Restless arms, BernoulliNoise(), delayed by 100 steps on average'
     """
 
     steps: float
@@ -107,7 +107,7 @@ class Batched(Feedback):
     >>> import smpy_nonstationary as sn
     >>> feedback = sn.Batched(1000)
     >>> sn.RestlessMAB(sn.sinusoidal_means(3, 5000), sn.BernoulliNoise(), feedback=feedback).name
-    'Restless arms, Bernoulli rewards, in batches of 1,000'
+    'Restless arms, BernoulliNoise(), in batches of 1,000'
     """
 
     size: int

@@ -49,10 +49,13 @@ def played(monkeypatch):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_resumes_to_the_identical_result(stop, played, capsys):
+def test_a_stopped_run_resumes_to_the_identical_result(stop, played, capsys, request):
     Path("gated.py").write_text(GATED)
     Path("closed").touch()
     command = [sys.executable, "-m", "smpy_nonstationary", "run", "gated.py", "--out", "out"]
+    # A shell's background job ignores SIGINT, as would its child unless we set a handler.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while not Path("waiting").exists():
             assert process.poll() is None, process.stderr.read()

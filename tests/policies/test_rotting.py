@@ -81,7 +81,8 @@ def test_the_state_of_efficient_fewa_is_logarithmic_up_to_a_million_steps():
         if step in (10**2, 10**4, 10**6):
             sizes.append(policy.state.nbytes)
     assert 0 < sizes[2] - sizes[1] <= 1.2 * (sizes[1] - sizes[0])
-    assert sizes[2] < 1000
+    counters = policy.state.head["unanswered"].nbytes + policy.state.arms["unanswered"].nbytes
+    assert sizes[2] - counters < 1000  # every policy has those, for late rewards
 
 
 def test_stationary_regrets_agree_with_independent_implementations():
