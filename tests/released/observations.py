@@ -18,11 +18,21 @@ from unittest import mock
 import numpy as np
 
 import smpy_nonstationary as sn
+from docs.site.public_api import RETURNED
 from smpy_nonstationary.cli.parser import make_parser
 
 HORIZON = 1500
 STEPS_BEFORE_PICKLING = 333
 SHIPPED = Path(__file__).parents[2] / "configurations"
+#: Policies that are observed a second time, with their memory given directly or tuned another way.
+OTHER_TUNINGS = {
+    "DUCB-gamma": {"gamma": 0.97, "xi": 0.7},
+    "DiscountedKLUCB-breakpoints": {"horizon": HORIZON, "breakpoints": 3},
+    "EfficientRAWUCB-grid": {"grid": 1.5},
+    "ResettingMOSS-period": {"period": 120, "lower": -1.0, "amplitude": 3.0},
+    "SlidingWindowMOSS-window": {"window": 150, "eta": 0.8},
+    "SlidingWindowUCB1-breakpoints": {"horizon": HORIZON, "breakpoints": 3},
+}
 
 
 def _is_ours(value):
@@ -53,6 +63,7 @@ def interface():
     }
     found = {name: _parameters(value) if callable(value) else None for name, value in names.items()}
     classes = {name: value for name, value in names.items() if isinstance(value, type)}
+    classes |= {cls.__name__: cls for cls in RETURNED}
     for name, cls in (classes | {name: type(value) for name, value in returned.items()}).items():
         for owner in filter(_is_ours, cls.__mro__):
             for member in {*vars(owner), *getattr(owner, "__dataclass_fields__", ())}:
@@ -84,7 +95,18 @@ def policies():
         if isinstance(cls, type) and issubclass(cls, sn.KernelPolicy) and cls.update:
             named = [fact for fact in usual if fact in inspect.signature(cls).parameters]
             found[name] = {fact: usual[fact] for fact in getattr(cls, "tuned_by", named[:2])}
-    return found
+    return found | OTHER_TUNINGS
+
+
+def class_of(name):
+    return getattr(sn, name.partition("-")[0])
+
+
+def attributes(policy):
+    """What each of the constructor's parameters reads as, be it given or derived."""
+    names = [name for name in inspect.signature(type(policy)).parameters if hasattr(policy, name)]
+    # The parameter `index` names a rule, while the attribute is the host's array of indexes.
+    return {name: np.asarray(getattr(policy, name)).tolist() for name in names if name != "index"}
 
 
 def problems():
@@ -100,7 +122,7 @@ def problems():
 
 def seeded_results(name, params):
     """A policy on a Bernoulli, a heavy-tailed, a rotting and a Brownian problem."""
-    entry = {"archtype": getattr(sn, name), "params": params}
+    entry = {"archtype": class_of(name), "params": params}
     size = {"horizon": HORIZON, "repetitions": 3, "seed": 7}
     with warnings.catch_warnings(action="ignore", category=sn.ClippedRewardWarning):
         return sn.simulate({**size, "environment": problems(), "policies": [entry]})
@@ -130,24 +152,40 @@ def stored_results():
 
     entries = [{"archtype": cls, "params": {}} for cls in (sn.DTS, sn.FEWA, Broken)]
     configuration = {"horizon": 40, "repetitions": 3, "seed": 5, "change_labels": {1: r"$\tau$"}}
+    jumping = sn.RestlessMAB(sn.piecewise_means([[1, 0], [0, 1]], [0, 20], 40), sn.NoNoise())
+    configuration |= {"environment": [*problems()[1:3], jumping], "policies": entries}
     with warnings.catch_warnings(action="ignore"):
-        return sn.simulate({**configuration, "environment": problems()[1:3], "policies": entries})
+        return sn.simulate({**configuration, "record": ["curves", "choices", "rewards"]})
 
 
 def contents(results):
-    """All that format 1 of the results file holds, as JSON."""
-    arrays = ("times", "mean_regret", "std_regret", "final_regret")
-    facts = ("labels", "seed", "parameters", "versions", "fingerprint")
-    described = ("name", "arm_names", "rested", "means", "pulls", "oracle_pulls")
-    return {
-        **{name: getattr(results, name).tolist() for name in arrays},
-        **{name: getattr(results, name) for name in facts},
+    """All that a results file holds, as JSON."""
+
+    def plain(record):
+        return {name: np.asarray(value).tolist() for name, value in vars(record).items()}
+
+    return plain(results) | {
         "errors": [str(error) for error in results.errors],
-        "environments": [
-            {name: np.asarray(getattr(environment, name)).tolist() for name in described}
-            for environment in results.environments
-        ],
+        "environments": [plain(environment) for environment in results.environments],
     }
+
+
+def stored_router():
+    """With counts, an added arm, and unanswered choices, some of them of a retired arm."""
+    router = sn.Router(["north", "south", 7], min_share=0.05, seed=4)
+    for step in range(600):
+        arm, _ = router.choose()
+        if step % 10:
+            router.observe(arm, float(step % 7 < {"north": 5, "south": 3, 7: 2}[arm]))
+    router.observe_counts("south", 430, 1000)
+    router.remove_arm(7)
+    router.add_arm("east")
+    router.observe(router.choose()[0], 1.0)
+    return router
+
+
+def what_it_knows(router):
+    return {"arms": list(router.arms), "min_share": router.min_share, "means": router.estimates()}
 
 
 def record(folder):
@@ -158,13 +196,14 @@ def record(folder):
     (folder / "pickles").mkdir(parents=True)
     observed = {}
     for name, params in policies().items():
-        results, policy = seeded_results(name, params), getattr(sn, name)(3, **params, seed=3)
+        results, policy = seeded_results(name, params), class_of(name)(3, **params, seed=3)
         before = play(policy, 0, STEPS_BEFORE_PICKLING)
         (folder / "pickles" / f"{name}.pickle").write_bytes(pickle.dumps(policy))
         after = play(policy, STEPS_BEFORE_PICKLING, 800)
         observed[name] = {
             "params": params,
             "label": str(policy),
+            "attributes": attributes(policy),
             "regrets": results.final_regret[:, 0].tolist(),
             "choices": "".join(map(str, before + after)),
         }
@@ -174,6 +213,10 @@ def record(folder):
     write("shipped", {path.name: shipped_regrets(path.name) for path in SHIPPED.glob("conf*.py")})
     stored_results().save(folder / "results.h5")
     write("results", contents(sn.Results.load(folder / "results.h5")))
+    router = stored_router()
+    (folder / "stored_router.json").write_text(router.to_json())
+    (folder / "stored_router.pickle").write_bytes(pickle.dumps(router))
+    write("router", what_it_knows(router))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import pytest
 
 import smpy_nonstationary as sn
 from tests.released import observations
-from tests.released.observations import STEPS_BEFORE_PICKLING, play
+from tests.released.observations import STEPS_BEFORE_PICKLING, class_of, play
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 
@@ -28,6 +28,11 @@ def each_row_of(name):
 
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+def assert_has(now, pinned):
+    """A later release may add keys."""
+    np.testing.assert_equal({key: now[key] for key in pinned}, pinned)
 
 
 def breaks(before, now):
@@ -91,15 +96,17 @@ def test_every_flag_takes_what_it_took(release):
 def test_a_policy_keeps_its_seeded_results(release, name, pinned):
     results = observations.seeded_results(name, pinned["params"])
     np.testing.assert_allclose(results.final_regret[:, 0], pinned["regrets"], rtol=1e-11)
-    policy = getattr(sn, name)(3, **pinned["params"], seed=3)
+    policy = class_of(name)(3, **pinned["params"], seed=3)
+    assert_has(observations.attributes(policy), pinned.get("attributes", {}))
     assert "".join(map(str, play(policy, 0, len(pinned["choices"])))) == pinned["choices"]
 
 
 @each_row_of("policies")
 def test_a_stored_pickle_goes_on_identically(release, name, pinned):
     policy = pickle.loads((release / "pickles" / f"{name}.pickle").read_bytes())
-    assert (type(policy), str(policy)) == (getattr(sn, name), pinned["label"])
+    assert (type(policy), str(policy)) == (class_of(name), pinned["label"])
     assert policy.t == STEPS_BEFORE_PICKLING
+    assert_has(observations.attributes(policy), pinned.get("attributes", {}))
     choices = play(policy, STEPS_BEFORE_PICKLING, len(pinned["choices"]))
     assert "".join(map(str, choices)) == pinned["choices"][STEPS_BEFORE_PICKLING:]
     policy.startGame()
@@ -116,6 +123,21 @@ def test_a_stored_results_file_opens_whole_and_can_be_saved_again(release):
     results = sn.Results.load(release / "results.h5")
     results.save("again.h5")
     for loaded in (results, sn.Results.load("again.h5")):
-        np.testing.assert_equal(observations.contents(loaded), stored(release, "results"))
+        now, pinned = observations.contents(loaded), stored(release, "results")
+        for environments in zip(now["environments"], pinned.pop("environments"), strict=True):
+            assert_has(*environments)
+        assert_has(now, pinned)
     assert "Broken" in repr(results)
     assert sn.plot_regret(results, 1).axes[0].lines
+
+
+ROUTERS = sorted(Path(__file__).parent.glob("*/stored_router.*"))
+
+
+@pytest.mark.parametrize("path", ROUTERS, ids=lambda path: f"{path.parent.name}{path.suffix}")
+def test_a_stored_router_opens_with_all_that_it_learned(path):
+    load = sn.Router.from_json if path.suffix == ".json" else pickle.loads
+    router = load(path.read_bytes())
+    assert observations.what_it_knows(router) == stored(path.parent, "router")
+    router.observe(7, 1.0)  # a retired arm, which still owes rewards
+    assert router.choose()[0] in router.arms
