@@ -22,7 +22,7 @@ extensions = [
 ]
 
 root_doc = "README"
-include_patterns = ["README.md", "docs/*.md", "docs/reference/*.rst", "notebooks/*.ipynb"]
+include_patterns = ["*.md", "docs/*.md", "docs/reference/*.rst", "notebooks/*.ipynb"]
 exclude_patterns = [".*", "build"]
 myst_enable_extensions = ["dollarmath"]
 myst_dmath_double_inline = True
