@@ -7,8 +7,7 @@ from pathlib import Path
 from ..studies.comparison.compare import compare
 from ..studies.comparison.formats import as_text
 from ..studies.comparison.table_problem import named_noise
-from ..tables.archives import SUFFIXES
-from ..tables.options import Options, RecordsError, flag
+from ..tables.options import Options
 from ..tables.reader import read_table
 
 _SETTINGS = (
@@ -21,7 +20,7 @@ _SETTINGS = (
     "repetitions",
     "seed",
 )
-_FOR_LOGS = (*(name for name in _SETTINGS if name != "stretch"), "jobs", "out")
+_ARCHIVES = (".gz", ".bz2", ".xz", ".zip")
 
 
 def run_compare(options: Namespace) -> int:
@@ -30,18 +29,10 @@ def run_compare(options: Namespace) -> int:
     reading = {f.name: given[f.name] for f in dataclasses.fields(Options) if f.name in given}
     if reading.get("separator") in ("tab", r"\t"):
         reading["separator"] = "\t"
-    try:
-        table = read_table(options.table, **reading)
-    except RecordsError as error:
-        if error.command:  # without --lower-is-better, it would rank the arms upside down
-            kept = [
-                flag(name, given[name]) for name in _FOR_LOGS if given.get(name, False) is not False
-            ]
-            error.args = (str(error).replace(error.command, " ".join([error.command, *kept])),)
-        raise
+    table = read_table(options.table, **reading)
     print(as_text([repr(table).splitlines()]), end="\n\n", flush=True)
     path = Path(options.table)
-    name = (path.with_suffix("") if path.suffix in SUFFIXES else path).stem
+    name = (path.with_suffix("") if path.suffix in _ARCHIVES else path).stem
     out = Path(given.get("out", Path("output", name)))
     if (out / "summary.csv").resolve() == Path(options.table).resolve():
         raise ValueError(f"the results would overwrite {options.table}. Give another --out")

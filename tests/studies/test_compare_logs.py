@@ -1,6 +1,5 @@
 """`compare` on logs and counts, on arms that come and go, and under late rewards."""
 
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -147,10 +146,12 @@ def test_what_cannot_be_compared_is_refused(log, options, message):
 
 
 @pytest.mark.usefixtures("unrendered")
-def test_the_command_that_the_refusal_shows_gives_the_answer(capsys):
+def test_the_command_reads_a_log_once_its_columns_are_named(capsys):
     STILL.replace("north", "<b>north").to_csv("my log.csv", index=False)
-    assert main(["compare", "my log.csv", "--batch", "50"]) == 2
-    _, *command = shlex.split(capsys.readouterr().err.splitlines()[1])
+    command = ["compare", "my log.csv", "--batch", "50"]
+    assert main(command) == 2
+    assert "--reward" in capsys.readouterr().err
+    command += ["--arm", "route", "--reward", "reward"]
     assert main([*command, "--repetitions", "2", "--jobs", "1"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     for fact in ("3,000 trials of 3 arms", "all the data is '<b>north'", "in batches of 50"):
