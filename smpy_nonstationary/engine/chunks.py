@@ -7,6 +7,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ..environments.base import ChangingMAB
 from ..host.modules import is_the_hosts
 from ..host.repetition import quiet
@@ -76,6 +78,7 @@ def _blocks_of(job: Job, instances: list[ChangingMAB], repetitions: range) -> Bl
     return Blocks(instances, job.streams, repetitions, job.horizon)
 
 
+@np.errstate(divide="ignore", invalid="ignore")  # the host's indexes divide by counts of 0
 def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk | Failure:
     try:
         if job.route is Route.HOST:
