@@ -46,7 +46,7 @@ def gather(plan: Plan, recorders: list[Recorder], games: Arrays) -> Results:
         versions=dict(versions()),
         fingerprint=plan.fingerprint,
         errors=[recorder.failure for recorder in recorders if recorder.failure],
-        best_arm_frequency=a_game("best"),
+        best_arm_frequency=a_game("best") / np.diff(plan.times, prepend=0),
         seconds=a_game("seconds"),
         detection_counts=detections,
         **games,

@@ -23,7 +23,7 @@ def play_through_host(job: Job, repetition: int) -> Chunk:
     chunk.each = {name: getattr(result, name)[None] for name in job.record if name != "curves"}
     chunk.sums = {
         "pulls": np.bincount(result.choices.ravel(), minlength=job.environment.nbArms),
-        "best": np.atleast_2d(is_best)[:, job.times - 1].mean(axis=0),
+        "best": np.add.reduceat(np.atleast_2d(is_best).mean(axis=0), np.r_[0, job.times[:-1]]),
         "seconds": result.running_time,
     }
     add_restarts(chunk, [restart_steps], [job.instance(repetition)], job.horizon)

@@ -56,7 +56,7 @@ class Chunk:
     regret: Floats
     #: A row for each repetition: `restarts`, and `choices` and `rewards` if they are recorded.
     each: dict[str, Floats | Integers] = field(default_factory=dict)
-    #: Summed over the repetitions: `pulls` of each arm, `best` choices at each recorded step,
+    #: Summed over the repetitions: `pulls` of each arm, `best` choices between recorded steps,
     #: `detections`, `seconds`, and `clipped`, which is 0 unless a reward was.
     sums: dict[str, Floats | Integers | float] = field(default_factory=dict)
 

@@ -2,7 +2,6 @@
 
 import bisect
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -52,19 +51,35 @@ def add_restarts(
     chunk.sums["detections"] = np.sum([count_detections(*game) for game in games], axis=0)
 
 
-def _best_on_offer(means: Any, choices: Any, pulls: Any, rows: Any, best: Any) -> None:
-    """For rested arms: the largest next mean at those `rows` of a block. It advances `pulls`."""
-    row = 0
-    for step in range(len(choices)):
-        if row < len(rows) and rows[row] == step:
-            for lane in range(len(pulls)):
-                own = means[lane if len(means) > 1 else 0]
-                best[row, lane] = -np.inf
-                for arm in range(len(own)):
-                    best[row, lane] = max(best[row, lane], own[arm, pulls[lane, arm]])
-            row += 1
-        for lane in range(len(pulls)):
-            pulls[lane, choices[step, lane]] += 1
+def _best_on_offer(means: Floats, choices: Integers, pulls: Integers, best: Floats) -> None:
+    """For rested arms: each game's largest next mean at each step. It advances `pulls`."""
+    for game in range(len(pulls)):
+        own, counts = means[game if len(means) > 1 else 0], pulls[game]
+        largest, arm = -np.inf, np.int64(0)
+        for step in range(len(choices)):
+            if step == 0 or own[arm, counts[arm]] < own[arm, counts[arm] - 1] == largest:
+                largest = -np.inf  # the leader has fallen, so any arm may now lead
+                for other in range(len(own)):
+                    largest = max(largest, own[other, counts[other]])
+            best[game, step] = largest = max(largest, own[arm, counts[arm]])
+            arm = np.int64(choices[step, game])
+            counts[arm] += 1
+
+
+def _count_best(best: Floats, collected: Floats, times: Integers, counts: Floats) -> None:
+    """Add each choice of a best arm to the count of the first recorded time from its step on."""
+    column = 0
+    for step in range(len(collected)):
+        found = 0
+        if len(best) == 1:  # apart, so that it vectorises
+            for game in range(collected.shape[1]):
+                found += is_tied_with(best[0, step], collected[step, game])
+        else:
+            for game in range(collected.shape[1]):
+                found += is_tied_with(best[game, step], collected[step, game])
+        while times[column] <= step:
+            column += 1
+        counts[column] += found
 
 
 class Scorer:
@@ -85,20 +100,19 @@ class Scorer:
         self._seconds += running_seconds() - started
         self._regret.add(block.oracle, moves.collected)
         stop = block.start + len(block.shocks)
-        recorded = slice(*self._job.times.searchsorted((block.start, stop), side="right"))
-        rows = self._job.times[recorded] - block.start - 1
-        best = self._best_means(block, moves.choices, rows)
-        self._best[recorded] = is_tied_with(best, moves.collected[rows]).sum(axis=1)
+        best, times = self._best_means(block, moves.choices), self._job.times - block.start
+        entry_point(_count_best)(best, moves.collected, times, self._best)
         if "choices" in self._kept:
             self._kept["choices"][:, block.start : stop] = moves.choices.T
         if "rewards" in self._kept:
             self._kept["rewards"][:, block.start : stop] = self._blocks.rewards(block, moves).T
 
-    def _best_means(self, block: Block, choices: Integers, rows: Integers) -> Floats:
+    def _best_means(self, block: Block, choices: Integers) -> Floats:
+        """(1 or games, steps)."""
         if not self._blocks.rested:
-            return block.oracle[:, rows].T
-        best = np.empty((len(rows), self._blocks.lanes))
-        entry_point(_best_on_offer)(block.means, choices, self._pulls, rows, best)
+            return block.oracle
+        best = np.empty(choices.shape[::-1])
+        entry_point(_best_on_offer)(block.means, choices, self._pulls, best)
         return best
 
     def chunk(self) -> Chunk:

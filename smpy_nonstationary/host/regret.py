@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ..kernels.compiler import kernel
 from ..utils.arrays import Booleans, Floats, Integers
 from .modules import host_module
 from .protocols import AnyMAB, ChangingEnvironment
@@ -19,6 +20,7 @@ class Score(NamedTuple):
     is_best: Booleans
 
 
+@kernel
 def is_tied_with(best: Floats, collected: Floats) -> Booleans:
     """Means that differ by rounding alone, as where two sinusoids cross, are tied."""
     return collected >= best - 1e-12 * np.abs(best)

@@ -41,7 +41,16 @@ def test_the_records_against_naive_scoring(engine, monkeypatch):
             np.testing.assert_array_equal(results.rewards[place][repetition], got)
             curve = np.cumsum(oracles[place[0]] - got)[results.times - 1]
             np.testing.assert_allclose(results.curves[place][repetition], curve)
-        np.testing.assert_allclose(results.best_arm_frequency[place], best[results.times - 1] / 4)
+        shares = [steps.mean() / 4 for steps in np.split(best, results.times[:-1])]
+        np.testing.assert_allclose(results.best_arm_frequency[place], shares)
+
+
+@pytest.mark.parametrize("player", ["policies", "players"])
+def test_the_best_arm_frequency_does_not_alias_with_a_period(player):
+    """Arm 0 is best at every fourth step, and those are just the recorded ones."""
+    env = sn.RestlessMAB([lambda t: 1.0 * (t % 4 == 3), 0.5], sn.NoNoise(), 2000)
+    game = {"horizon": 2000, "environment": [env], player: [Policies.TakeFixedArm(2, 0)]}
+    assert sn.simulate(game).best_arm_frequency[0, 0].tolist() == [0, 1 / 3] + [0.25] * 499
 
 
 def test_recording_changes_no_number_and_keeps_only_what_is_asked_for():
