@@ -158,7 +158,7 @@ class RandomMAB(NonstationaryMAB):
         horizon, place = self._horizon or 1, f"environment[{self._streams.environment}]"
         first, digest, size = self._drawn(self._streams, 0), hashlib.sha256(), 0
         survey = _Survey(first.rested, first.arm_names, np.zeros(first.nbArms))
-        distinct = set()
+        first_digest, distinct = first.digest(horizon), set[str]()
         for repetition in range(self._repetitions):
             instance = self._drawn(self._streams, repetition)
             if (instance.rested, instance.nbArms) != (first.rested, first.nbArms):
@@ -167,10 +167,15 @@ class RandomMAB(NonstationaryMAB):
                     f"{_arms_of(first)} and repetition {repetition} has {_arms_of(instance)}"
                 )
             own = instance.digest(horizon)
-            if repetition == 0 and own != first.digest(horizon):
+            if repetition == 0 and own != first_digest:
                 raise ValueError(
                     f"{place}: draw gave two different instances for repetition 0, so the policies "
                     "would not meet the same one. Take all of its randomness from its rng"
+                )
+            if distinct == {first_digest} != {own} and first.digest(horizon) != first_digest:
+                raise ValueError(
+                    f"{place}: draw changed an instance that it had returned before. Make a new "
+                    "environment, with a new noise, in each call"
                 )
             if repetition < _TRIED:
                 instance._try_noise(horizon, f"{place}, repetition {repetition}")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..engine.plan import Plan, make_plan
-from ..engine.simulation import run_plan
+from ..engine.simulation import simulate
 from ..host.protocols import Configuration
 from ..plots.style import save_figure
 from ..plots.sweeps import check_logarithmic, plot_sweep
@@ -42,7 +42,9 @@ def sweep(
 ) -> pd.DataFrame:
     """Simulate `make_configuration(**point)` at every combination of the values.
 
-    Every configuration is checked before the first one runs.
+    It equals a loop of `simulate`: the function is called once for each point, and that point is
+    played before the next call. So it may change objects or globals that the points share. A
+    mistake in a late point shows only when its turn comes, and the error names that point.
 
     Parameters
     ----------
@@ -70,9 +72,14 @@ def sweep(
     0      10  SW-MOSS(η=0.6)   SW-MOSS(τ=10, η=0.6)
     1     100  SW-MOSS(η=0.6)  SW-MOSS(τ=100, η=0.6)
     """
-    points = _points(values)
-    plans = [make_plan(make_configuration(**point)) for point in points]
-    return tabulate(points, [run_plan(plan) for plan in plans])
+    points, runs = _points(values), []
+    for point in points:
+        try:
+            runs.append(simulate(make_configuration(**point)))
+        except BaseException as error:
+            error.add_note(f"The sweep stopped at {point}.")
+            raise
+    return tabulate(points, runs)
 
 
 def _with_parameter(configuration: dict[str, Any], name: str, value: object) -> None:
@@ -136,12 +143,16 @@ def sweep_file(
     first = next(iter(values))
     if loglog:
         check_logarithmic(first, pd.Series(values[first]))
-    plans = [_plan_at(config, point, overrides, engine) for point in points]
+    plans = [_plan_at(config, point, overrides, engine) for point in points]  # to check them all
     files = [f"results_{number}.h5" for number in range(len(plans))]
     output = Output("sweep", ["summary.csv", *figure_files("sweep"), *files])
     with workspace(out, output, resume, progress) as space:
         space.commit_to(plans)
-        runs = [space.play(plan, f"point {n + 1} of {len(plans)}") for n, plan in enumerate(plans)]
+        runs = []
+        for number, point in enumerate(points, start=1):
+            # Loaded again, as the later points may have changed a module that all share.
+            plan = _plan_at(config, point, overrides, engine)
+            runs.append(space.play(plan, f"point {number} of {len(points)}"))
         _warn_if_alike(points, runs)
         for name, run in zip(files, runs, strict=True):
             run.save(space.folder / name)
