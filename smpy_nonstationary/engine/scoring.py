@@ -55,14 +55,14 @@ def _best_on_offer(means: Floats, choices: Integers, pulls: Integers, best: Floa
     """For rested arms: each game's largest next mean at each step. It advances `pulls`."""
     for game in range(len(pulls)):
         own, counts = means[game if len(means) > 1 else 0], pulls[game]
-        largest, arm = -np.inf, np.int64(0)
+        largest, arm = -np.inf, 0
         for step in range(len(choices)):
             if step == 0 or own[arm, counts[arm]] < own[arm, counts[arm] - 1] == largest:
                 largest = -np.inf  # the leader has fallen, so any arm may now lead
                 for other in range(len(own)):
                     largest = max(largest, own[other, counts[other]])
             best[game, step] = largest = max(largest, own[arm, counts[arm]])
-            arm = np.int64(choices[step, game])
+            arm = int(choices[step, game])
             counts[arm] += 1
 
 
@@ -73,10 +73,10 @@ def _count_best(best: Floats, collected: Floats, times: Integers, counts: Floats
         found = 0
         if len(best) == 1:  # apart, so that it vectorises
             for game in range(collected.shape[1]):
-                found += is_tied_with(best[0, step], collected[step, game])
+                found += int(is_tied_with(best[0, step], collected[step, game]))
         else:
             for game in range(collected.shape[1]):
-                found += is_tied_with(best[game, step], collected[step, game])
+                found += int(is_tied_with(best[game, step], collected[step, game]))
         while times[column] <= step:
             column += 1
         counts[column] += found
