@@ -64,6 +64,7 @@ def run_main(source: Path, configuration: dict[str, Any], folder: Path) -> list[
     try:
         with (
             _keeping_pyplot(pyplot),
+            np.errstate(divide="ignore", invalid="ignore"),
             # It replaces "main" anywhere in a figure's path, so we give it no path.
             contextlib.chdir(folder),
             mock.patch.dict(os.environ, PLOT_DIR="."),

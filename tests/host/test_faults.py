@@ -16,6 +16,12 @@ from SMPyBandits.Policies.BasePolicy import BasePolicy
 from SMPyBandits.Policies.CD_UCB import CD_IndexPolicy
 
 
+@pytest.fixture(autouse=True)
+def _with_the_hosts_numpy_state():
+    with np.errstate(divide="ignore", invalid="ignore"):
+        yield
+
+
 def family(cls):
     return {cls}.union(*(family(child) for child in cls.__subclasses__() if is_the_hosts(child)))
 

@@ -1,15 +1,16 @@
-"""The host's settings hold in its own code, and nowhere else."""
+"""The host's settings hold in its runs and plots, and nowhere else."""
 
-import pickle
+import sys
 import warnings
+from pathlib import Path
 
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.utils import package
 from tests.helpers import configuration, entry, evaluated, python, sinusoid
 
 from SMPyBandits import Policies
@@ -53,25 +54,30 @@ def test_our_names_and_commands_leave_the_users_settings_alone():
 
 
 @pytest.mark.parametrize("cls", DIVIDERS)
-def test_the_hosts_policies_stay_quiet_about_division(cls):
+def test_runs_of_the_hosts_policies_stay_quiet_about_division(cls):
     with warnings.catch_warnings(action="error"), np.errstate(divide="warn", invalid="warn"):
-        policy = cls(3)
-        policy.startGame()
-        if hasattr(policy, "index"):
-            policy.computeAllIndex()
-        for _ in range(9):
-            policy.getReward(policy.choice(), 0.5)
         config = configuration([entry(cls)], horizon=20, repetitions=1)
         assert not sn.simulate(config).errors
+        assert not sn.simulate(config, engine="stock").errors
+        evaluated(sn.FastEvaluator, config)
         evaluated(Evaluator, config)
+        evaluated(Evaluator, config | {"environment": [{"arm_type": Bernoulli, "params": [0, 1]}]})
         assert np.geterr()["divide"] == "warn"
 
 
-def pixels(figure):
-    return FigureCanvasAgg(figure).print_to_buffer()[0]
+def test_a_step_of_the_hosts_policy_runs_none_of_our_code():
+    policy, files = Policies.MOSSH(3, horizon=9), set()
+    policy.startGame()
+    profiler = sys.getprofile()
+    with np.errstate(all="ignore"):
+        sys.setprofile(lambda frame, *_: files.add(Path(frame.f_code.co_filename)))
+        policy.getReward(policy.choice(), 0.5)
+        sys.setprofile(profiler)
+    assert "MOSSH.py" in {file.name for file in files}
+    assert not any(file.is_relative_to(package.FOLDER) for file in files)
 
 
-def test_the_hosts_plots_keep_their_look_even_when_drawn_later():
+def test_the_hosts_plots_have_its_look():
     evaluator = evaluated(Evaluator, configuration([entry(Policies.UCB)], horizon=20))
     before = dict(matplotlib.rcParams)
     figures = [
@@ -83,10 +89,6 @@ def test_the_hosts_plots_keep_their_look_even_when_drawn_later():
     assert dict(matplotlib.rcParams) == before
     for figure in figures:
         assert (*figure.get_size_inches(), figure.dpi) == (16, 9, 120)
-    later = pixels(figures[0])
-    with matplotlib.rc_context({"font.size": 17.1, "xtick.labelsize": "x-small"}):
-        assert later == pixels(figures[0])
-    assert pickle.loads(pickle.dumps(figures[1])).dpi == 120
 
 
 def test_a_setting_that_the_user_changes_after_the_import_reaches_the_hosts_plots():
