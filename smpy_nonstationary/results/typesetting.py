@@ -10,10 +10,9 @@ from ..utils.text import markdown_safe, plain
 from .comparisons import LEVEL, among_the_best
 from .statistics import mean_interval
 
-# Widths are in digits, of half an em. An indented line of LaTeX's article class has 66.
-_PAGE = 66.0
-_GAP = 2.4
-_LONGEST_HEADING = 28.0
+# Widths are in ems. An indented line of LaTeX's article class has 33.
+_PAGE, _GAP, _LONGEST_HEADING = 33.0, 1.2, 14.0
+_DIGIT = 0.5
 
 
 class _Cell(NamedTuple):
@@ -30,28 +29,19 @@ class _Cell(NamedTuple):
         mean = rf"\textbf{{{mean}}}" if self.is_bold else mean
         return rf"{mean} $\pm$ {self.margin}" if self.margin else mean
 
-    def width(self) -> float:
-        return 1.05 * len(self.mean) + (2.5 + len(self.margin) if self.margin else 0)
-
 
 class _Heading(NamedTuple):
     plain: str
     latex: str
 
-    def width(self) -> float:
-        return _width(self.plain)
-
-    def longest_word(self) -> float:
-        return max(map(_width, self.plain.split()), default=0.0)
-
 
 def _width(text: str) -> float:
     def of(character: str) -> float:
         if "U+" in latex.escaped(character):
-            return 9.0
+            return 4.5
         if character.isupper() or character in "=+mw%&#<>":
-            return 1.55
-        return 0.7 if character in " .,:()[]-ijlftr" else 1.05
+            return 0.775
+        return 0.35 if character in " .,:()[]-ijlftr" else 0.525
 
     return sum(map(of, text))
 
@@ -81,27 +71,17 @@ class _Layout(NamedTuple):
         return _Layout("Policy", self.columns, self.rows, cells)
 
     def first_width(self) -> float:
-        widest = max(row.width() for row in self.rows)
-        return max(min(widest, _LONGEST_HEADING), *(row.longest_word() for row in self.rows), 8.0)
-
-    def column_width(self, column: int) -> float:
-        """A heading may wrap, to about three lines."""
-        heading = self.columns[column]
-        wrapped = max(heading.longest_word(), min(heading.width() / 2.5, _LONGEST_HEADING))
-        return max(wrapped, *(row[column].width() for row in self.cells))
+        widest = max(_width(self.corner), *(_width(row.plain) for row in self.rows))
+        return min(widest, _LONGEST_HEADING)
 
     def blocks(self) -> list[range]:
-        """The columns, cut into groups that fit the page."""
-        blocks: list[range] = []
-        room = 0.0
-        for column in range(len(self.columns)):
-            width = self.column_width(column) + _GAP
-            if width > room:
-                blocks.append(range(column, column))
-                room = _PAGE - self.first_width() - _GAP
-            blocks[-1] = range(blocks[-1].start, column + 1)
-            room -= width
-        return blocks
+        """The columns, cut into groups that fit the page if their headings wrap."""
+        digits = max(len(cell.mean + " ± " + cell.margin) for row in self.cells for cell in row)
+        word = max(_width(word) for column in self.columns for word in column.plain.split(" "))
+        width = max(_DIGIT * digits, word) + _GAP
+        abreast = max(1, int((_PAGE - self.first_width() - _GAP) / width))
+        columns = range(len(self.columns))
+        return [columns[first : first + abreast] for first in columns[::abreast]]
 
 
 class RegretTable:
@@ -142,17 +122,16 @@ class RegretTable:
 
 def _boxed(heading: _Heading, width: float, position: str, alignment: str) -> str:
     text = heading.latex.strip()
-    if heading.width() > width:
-        return rf"\parbox[{position}]{{{width / 2:.1f}em}}{{\{alignment}\strut{{}}{text}\strut}}"
+    if _width(heading.plain) > width:
+        return rf"\parbox[{position}]{{{width:.1f}em}}{{\{alignment}\strut{{}}{text}\strut}}"
     # A row's first [ or * would be read as an option of the line before.
     return "{}" + text if text.startswith(("[", "*")) else text
 
 
 def _tabular(layout: _Layout, block: range) -> str:
-    widths = {column: layout.column_width(column) for column in block}
     first = layout.first_width()
-    spare = max(0.0, _PAGE - first - sum(widths.values()) - _GAP * (len(block) + 1)) / len(block)
-    headings = [_boxed(layout.columns[c], widths[c] + spare, "b", "raggedleft") for c in block]
+    width = (_PAGE - first - _GAP) / len(block) - _GAP
+    headings = [_boxed(layout.columns[column], width, "b", "raggedleft") for column in block]
     body = [
         [_boxed(row, first, "t", "raggedright"), *(cells[column].latex() for column in block)]
         for row, cells in zip(layout.rows, layout.cells, strict=True)

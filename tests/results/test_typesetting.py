@@ -12,8 +12,9 @@ from tests.results.made_up import made_up
 
 AWKWARD = {
     "SW(τ=2, α₀=1)": r"SW($\tau$=2, $\alpha$\textsubscript{0}=1)",
-    r"UCB($\alpha=\frac{1}{2}$, $T_0^2$)": r"UCB($\alpha=\frac{1}{2}$, $T_{0}^{2}$)",
-    r"$\text{a}\mathbb{E}$": r"$\mathrm{a}\mathbf{E}$",
+    r"UCB($\alpha=\frac{1}{2}$, $T_0^2$)": r"UCB($\alpha=\frac{1}{2}$, $T_0^2$)",
+    r"$\text{a}_\max$": r"$\mathrm{a}_{\max}$",
+    r"$\mathbb{E}$": r"\$$\backslash$mathbb$\{$E$\}$\$",
     "& % _ # $": r"\& \% \_ \# \$",
     "{}\\^~<>|": r"$\{$$\}$$\backslash$\^{}$\sim$$<$$>$$|$",
     "cost $5 or $6": r"cost \$5 or \$6",
@@ -96,6 +97,7 @@ def test_a_wide_table_keeps_every_cell(transpose):
 def test_it_compiles_whatever_the_labels():
     rng = random.Random(0)
     pieces = [*"$$${{}}^_'\\ []&%#~aτé中\0", r"\frac", r"\sqrt", r"\hat", r"\left", r"\log", r"\,"]
+    pieces += [r"\sqrt{a}", r"\mathrm", r"\frac{1}{2}", r"\ne", r"\dots", "{}", "1"]
     soup = ["".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(3000)]
     letters = [
         chr(code) for code in (*range(0x500), *range(0x1E00, 0x2300), *range(0xFF00, 0xFF60))
