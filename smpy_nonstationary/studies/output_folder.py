@@ -15,7 +15,6 @@ import filelock
 
 from ..utils import package
 from ..utils.files import Location, writable_folder, write_atomically
-from .unrecorded import recognise
 
 
 @dataclass(frozen=True)
@@ -65,10 +64,7 @@ class OutputFolder:
 
     def _ours(self) -> _Record:
         """The files that we wrote, and that nobody has changed since."""
-        record = _read(self._record)
-        if record is None:
-            found = recognise(self.path).items()
-            return {name: _Written(command, _digest(self.path / name)) for name, command in found}
+        record = _read(self._record) or {}
         return {name: w for name, w in record.items() if _digest(self.path / name) == w.digest}
 
     def _refuse_users_files(self, names: Collection[str], ours: _Record, advice: str) -> None:
@@ -76,8 +72,8 @@ class OutputFolder:
         if theirs := ", ".join(str(self.path / name) for name in taken if name not in ours):
             raise FileExistsError(
                 errno.EEXIST,
-                f"will not overwrite {theirs}, which {package.NAME} did not write, or which has "
-                f"changed since. {advice}",
+                f"will not overwrite {theirs}, which {package.NAME} has no record of writing, or "
+                f"which has changed since. {advice}",
             )
 
     def check(self) -> None:

@@ -1,6 +1,7 @@
 """One configuration file, from its path to the files in an output folder."""
 
 import filecmp
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from ..utils.files import Location, write_atomically
 from .configuration_files import Loaded
 from .output_folder import Output
 from .tune import Tuning, finish_tuning, plan_trials
-from .unrecorded import RUN_FIGURE
 from .workspace import Workspace, figure_files, workspace, workspace_without_checkpoints
+
+_RUN_FIGURE = re.compile(rf"({'|'.join(FIGURES)})(_\d+)?\.(png|pdf)")
 
 
 def _figure_files(environments: int, kinds: Sequence[str] = FIGURES) -> list[str]:
@@ -105,7 +107,7 @@ def plot(path: Location, out: Location | None = None) -> list[Path]:
     output = Output(
         "plot",
         _figure_files(len(results.environments)),
-        keeps=lambda name: not RUN_FIGURE.fullmatch(name),
+        keeps=lambda name: not _RUN_FIGURE.fullmatch(name),
         made_from=source.name if is_beside else "results.h5",
     )
     with workspace_without_checkpoints(folder, output) as space:

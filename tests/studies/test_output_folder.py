@@ -79,8 +79,7 @@ def test_a_second_run_is_refused_and_touches_nothing(command, capsys):
     assert contents() == {"a": b"1"}
 
 
-@pytest.mark.parametrize("has_record", [True, False])
-def test_each_run_replaces_the_last_whole_and_nothing_else(has_record):
+def test_each_run_replaces_the_last_whole_and_nothing_else():
     sn.simulate(runpy.run_path("c.py")["configuration"]).save(OUT / "results_9.h5")
     (OUT / "notes.md").write_text("mine")
     mine = contents()
@@ -95,19 +94,15 @@ def test_each_run_replaces_the_last_whole_and_nothing_else(has_record):
     ]:
         assert status(command) == 0
         assert set(contents()) == files | set(mine), command
-        if not has_record:
-            shutil.rmtree(HIDDEN)
     assert mine.items() <= contents().items()
 
 
-def test_without_a_record_an_edited_table_or_a_users_figure_is_still_told(capsys):
-    assert status("run c.py") == 0
+def test_without_a_record_every_file_is_the_users():
+    write(a="1")
     shutil.rmtree(HIDDEN)
-    sn.plot_regret(sn.Results.load(OUT / "results.h5")).savefig(OUT / "regret.pdf")
-    (OUT / "summary.csv").write_text((OUT / "summary.csv").read_text() + "0,mine,3\n")
-    assert status("run c.py") == 2
-    complaint = capsys.readouterr().err
-    assert [name in complaint for name in ("regret.pdf", "summary.csv", "means")] == [1, 1, 0]
+    with pytest.raises(FileExistsError, match="no record of writing"):
+        write(a="2")
+    assert contents() == {"a": b"1"}
 
 
 def test_plot_does_not_put_one_runs_figures_beside_anothers_results(capsys):

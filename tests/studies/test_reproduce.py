@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ from smpy_nonstationary.studies.papers.claims import all_below
 from smpy_nonstationary.studies.papers.reproduce import FILES
 from smpy_nonstationary.studies.papers.runner import Runner
 from smpy_nonstationary.studies.papers.switches import steps_after_switches
-from smpy_nonstationary.studies.unrecorded import recognise
 from smpy_nonstationary.studies.workspace import Workspace
 from tests.helpers import assert_is_a_picture, evaluated, shipped
 from tests.plots.geometry import assert_legends_are_clear
@@ -37,19 +35,11 @@ def test_everything_runs_at_a_reduced_size(monkeypatch):
     assert "nan" not in report.split()
     files = {"report.md"}.union(*FILES.values())
     assert {path.name for path in Path("figures").glob("[!.]*")} == files
-    assert set(recognise(Path("figures"))) == files - set(FILES["worst_case"])
 
-    # One experiment again, in a folder as release 0.1.0 left it: the others' work stays.
-    shutil.rmtree("figures/.smpy_nonstationary")
-    made = next(line for line in report.splitlines() if "fast engine" in line)
-    older = made.replace("fast", "stock")
-    lines = report.replace(f"{made}\n\n", "").splitlines(keepends=True)
-    Path("figures/report.md").write_text("".join([*lines[:2], f"{older}\n", *lines[3:]]))
+    # One experiment again: the others' files and sections stay.
     assert main(["reproduce", "bernoulli", "--quick", "--jobs", "1"]) == 0
-    assert {path.name for path in Path("figures").glob("[!.]*")} == files
-    again = Path("figures/report.md").read_text()
-    assert (again.count(made), again.count(older)) == (1, 6)
-    assert again.replace(older, made) == report
+    assert {path.name for path in Path("figures").glob("[!.]*.*")} == files
+    assert Path("figures/report.md").read_text() == report
 
 
 def test_a_verdict_follows_the_data():

@@ -44,8 +44,8 @@ class Section:
             parts.append("\n".join(textwrap.fill(x, 100, subsequent_indent="    ") for x in lines))
         return "\n\n".join(parts)
 
-    def as_markdown(self) -> str:
-        parts = [f"## {self.title}", self.introduction]
+    def as_markdown(self, how_made: str) -> str:
+        parts = [f"## {self.title}", how_made, self.introduction]
         parts += [f"![{stem}]({stem}.png)" for stem in self.figures]
         for caption, table in self.tables.items():
             parts += [f"{markdown_safe(caption)}:", markdown_table(table)]

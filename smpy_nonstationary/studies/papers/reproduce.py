@@ -50,25 +50,15 @@ all of them meet the same noise. A claim holds or fails when its whole interval 
 inconclusive otherwise."""
 
 
-def _under_its_title(section: str, line: str) -> str:
-    return section.replace("\n", f"\n\n{line}\n", 1)
-
-
 def _earlier_sections(report: Path) -> dict[str, str]:
     """By experiment, the sections of a report whose figures are still there."""
     text = report.read_text(encoding="utf-8") if report.exists() else ""
-    preamble, *parts = text.split("\n## ")
-    sections = {}
-    for part in parts:
-        section = f"## {part.rstrip()}"
-        for name, (picture, *_) in FILES.items():
-            if f"]({picture})" in section and report.with_name(picture).exists():
-                # Release 0.1.0 said once, at the top, how all of them were made.
-                said = _MADE_BY in section
-                sections[name] = (
-                    section if said else _under_its_title(section, preamble.splitlines()[2])
-                )
-    return sections
+    return {
+        name: f"## {section.rstrip()}"
+        for section in text.split("\n## ")[1:]
+        for name, (picture, *_) in FILES.items()
+        if f"]({picture})" in section and report.with_name(picture).exists()
+    }
 
 
 def _experiment_of(name: str) -> str:
@@ -103,7 +93,7 @@ def reproduce(
         sections = _earlier_sections(Path(out, "report.md"))
         for name in chosen:
             section = EXPERIMENTS[name](Runner(space, quick, engine, jobs))
-            sections[name] = _under_its_title(section.as_markdown(), made)
+            sections[name] = section.as_markdown(made)
             yield section
         report = [_PREAMBLE, *(sections[name] for name in EXPERIMENTS if name in sections)]
         write_atomically(space.folder / "report.md", "\n\n".join(report) + "\n")
