@@ -24,9 +24,9 @@ from .host.parameters import Grid, from_environment
 from .kernels.compiler import kernel
 from .kernels.generator import normal, uniform
 from .live.router import Router
+from .plots.choices import plot_choices
 from .plots.figures import (
     plot_best_arm_frequency,
-    plot_choices,
     plot_histogram,
     plot_means,
     plot_pulls,

@@ -1,37 +1,21 @@
 """Whole figures for one run."""
 
+import warnings
+
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.ndimage import uniform_filter1d
 
-from ..results.labels import place_of
-from ..results.results import Results
+from ..results.results import Results, recorded
 from ..utils.arguments import integer, refusal
+from ..utils.arrays import Floats
 from ..utils.text import plain
-from .bands import Band
-from .choices import draw_choices
-from .palette import Colors
-from .panels import (
-    MOST_ARMS_DRAWN,
-    draw_best_arm_frequency,
-    draw_histogram,
-    draw_means,
-    draw_pulls,
-    draw_regret,
-)
+from .bands import Band, checked_band, described, draw_band, regret_band, wilson_band
+from .palette import Colors, Palette
+from .panels import MOST_ARMS_DRAWN, draw_time_axis, environment_at, ranked_policies, start_at_zero
 from .style import canvas, figure_of
-
-
-def _place(name: str, value: int, count: int) -> int:
-    place = integer(name, value, None)
-    if not -count <= place < count:
-        raise refusal(name, value, f"from 0 to {count - 1}")
-    return place
-
-
-def _environment(results: Results, environment: int) -> tuple[int, str]:
-    """Its place, checked, and its name."""
-    place = _place("environment", environment, len(results.environments))
-    return place, results.environments[place].name
+from .text import shortened, with_formulas
 
 
 def plot_means(
@@ -57,7 +41,7 @@ def plot_means(
     colors : list or dict, optional
         Colours in the order of the arms, or for some of them by name.
     legend : bool, default True
-        Whether to add a legend. It covers no curve.
+        Whether to add a legend.
 
     Returns
     -------
@@ -76,9 +60,23 @@ def plot_means(
     >>> figure.axes[0].get_ylabel()
     'Mean reward'
     """
-    environment, title = _environment(results, environment)
-    with canvas(ax, title, legend) as axes:
-        draw_means(axes, results, environment, colors)
+    problem = environment_at(results, environment)
+    if np.isnan(problem.means).all():
+        raise ValueError(
+            f"environment {environment} has no one set of means to plot: they differ between "
+            "repetitions, as in a random problem. Simulate one of its instances to plot that"
+        )
+    names = problem.arm_names[:MOST_ARMS_DRAWN]
+    with canvas(ax, problem.name, legend) as axes:
+        palette = Palette(axes, colors, names)
+        for arm, name in enumerate(names):
+            style = palette.curve(arm, len(results.times))
+            axes.plot(results.times, problem.means[arm], label=shortened(name), **style)
+        draw_time_axis(axes, problem)
+        if problem.rested:
+            axes.set_xlabel("Pulls of the arm")
+        part = "" if len(names) == len(problem.means) else f", first {len(names)} arms"
+        axes.set_ylabel("Mean reward" + part)
     return figure_of(axes)
 
 
@@ -109,7 +107,7 @@ def plot_regret(
         One standard deviation of the runs, the 95% interval of their mean, or two quantiles of
         the runs: by default (0.1, 0.9). Quantiles need `"record": ["curves"]` in the configuration.
     legend : bool, default True
-        Whether to add a legend. It covers no curve.
+        Whether to add a legend.
 
     Returns
     -------
@@ -128,9 +126,23 @@ def plot_regret(
     >>> figure.axes[0].get_ylabel()
     'Regret (mean ± s.d. of 20 runs)'
     """
-    environment, title = _environment(results, environment)
-    with canvas(ax, title, legend) as axes:
-        draw_regret(axes, results, environment, colors, band)
+    problem = environment_at(results, environment)
+    kind, policies = checked_band(band), ranked_policies(results, environment)
+    bands = {p: regret_band(results, environment, p, kind) for p in policies} if kind else {}
+    with canvas(ax, problem.name, legend) as axes:
+        palette = Palette(axes, colors, results.labels)
+        for policy in policies:
+            mean = results.mean_regret[environment, policy]
+            style = palette.curve(policy, len(mean))
+            axes.plot(results.times, mean, label=with_formulas(results.labels[policy]), **style)
+            if bands:
+                low, high = bands[policy]
+                if results.final_regret[environment, policy].min() >= 0 and mean.min() >= 0:
+                    low = np.maximum(low, 0)
+                draw_band(axes, results.times, low, high, palette.color(policy), len(policies))
+        draw_time_axis(axes, problem)
+        axes.set_ylabel(with_formulas(f"Regret ({described(kind, results.repetitions)})"))
+        start_at_zero(axes)
     return figure_of(axes)
 
 
@@ -169,10 +181,23 @@ def plot_histogram(
     >>> figure.axes[0].get_xlabel()
     'Final regret of each of 20 runs (tick: mean)'
     """
-    environment, title = _environment(results, environment)
-    rows = len(results.labels)
-    with canvas(ax, title, size=(6.0 if rows <= 8 else 8.0, max(3.8, 0.26 * rows))) as axes:
-        draw_histogram(axes, results, environment, colors)
+    problem, rows = environment_at(results, environment), len(results.labels)
+    policies = ranked_policies(results, environment)[::-1]
+    regrets = results.final_regret[environment, policies]
+    size = 4.5 + 0.07 * max(len(plain(label)) for label in results.labels), max(3.8, 0.26 * rows)
+    with canvas(ax, problem.name, size=size) as axes:
+        palette, ink = Palette(axes, colors, results.labels), axes.xaxis.label.get_color()
+        margin = 1e-6 * np.abs(regrets).max(initial=1.0)
+        for row, (policy, values) in enumerate(zip(policies, regrets, strict=True)):
+            span = regrets.min() - margin, regrets.max() + margin
+            counts, edges = np.histogram(values, 80, span)
+            # A lone run in the tail is the point of this figure, so it must stay visible.
+            heights = np.where(counts > 0, np.maximum(0.85 * counts / counts.max(), 0.04), 0.0)
+            axes.stairs(row + heights, edges, baseline=row, fill=True, color=palette.color(policy))
+            axes.plot([values.mean()] * 2, [row - 0.1, row], "-", marker="", color=ink, lw=1)
+        names = [with_formulas(results.labels[policy]) for policy in policies]
+        axes.set_yticks(range(len(policies)), names, va="bottom")
+        axes.set_xlabel(f"Final regret of each of {results.repetitions:,} runs (tick: mean)")
     return figure_of(axes)
 
 
@@ -200,7 +225,7 @@ def plot_pulls(
     colors : list or dict, optional
         Colours in the order of the policies, or for some of them by label.
     legend : bool, default True
-        Whether to add a legend. It covers no curve.
+        Whether to add a legend.
 
     Returns
     -------
@@ -219,12 +244,31 @@ def plot_pulls(
     >>> figure.axes[0].get_xlabel()
     "Arm (the oracle's pulls)"
     """
-    environment, title = _environment(results, environment)
-    bars = len(results.labels) * min(
-        len(results.environments[environment].arm_names), MOST_ARMS_DRAWN
-    )
-    with canvas(ax, title, legend, size=(min(max(6.0, 0.11 * bars), 14.0), 3.8)) as axes:
-        draw_pulls(axes, results, environment, colors)
+    problem = environment_at(results, environment)
+    policies, oracle = ranked_policies(results, environment)[::-1], problem.oracle_pulls
+    heights = problem.pulls if oracle is None else problem.pulls - oracle
+    arms = np.sort(np.argsort(-np.abs(heights[policies]).sum(axis=0))[:MOST_ARMS_DRAWN])
+    size = min(max(6.0, 0.11 * len(results.labels) * len(arms)), 14.0), 3.8
+    with canvas(ax, problem.name, legend, size) as axes:
+        palette, width = Palette(axes, colors, results.labels), 0.8 / max(len(policies), 1)
+        for place, policy in enumerate(policies):
+            positions = np.arange(len(arms)) - 0.4 + (place + 0.5) * width
+            label = with_formulas(results.labels[policy])
+            axes.bar(positions, heights[policy, arms], width, label=label, **palette.bar(policy))
+        names = [shortened(problem.arm_names[arm], 24) for arm in arms]
+        if oracle is None:
+            part = f" (the {len(arms)} most pulled)" if len(arms) < len(problem.arm_names) else ""
+            axes.set(xlabel="Arm" + part, ylabel=f"Pulls ({described(None, results.repetitions)})")
+        else:
+            names = [f"{name}\n({oracle[arm]:,.0f})" for name, arm in zip(names, arms, strict=True)]
+            axes.axhline(0, color=axes.xaxis.label.get_color(), lw=0.8)
+            axes.set_xlabel("Arm (the oracle's pulls)")
+            axes.set_ylabel("Mean pulls above or below the oracle's")
+        axes.set_xticks(range(len(arms)), names)
+        if len(arms) * max(len(name.split("\n")[0]) for name in names) > 40:
+            for tick in axes.get_xticklabels():
+                tick.set(rotation=45, ha="right", rotation_mode="anchor", fontsize="small")
+        axes.grid(axis="x", visible=False)
     return figure_of(axes)
 
 
@@ -257,7 +301,7 @@ def plot_best_arm_frequency(
     smooth : int, default 1
         Average each line, and the ends of its band, over this many of the recorded steps.
     legend : bool, default True
-        Whether to add a legend. It covers no curve.
+        Whether to add a legend.
 
     Returns
     -------
@@ -278,67 +322,39 @@ def plot_best_arm_frequency(
     >>> figure.axes[0].get_ylabel()
     'Best-arm frequency (20 runs, smoothed)'
     """
-    environment, title = _environment(results, environment)
-    with canvas(ax, title, legend) as axes:
-        draw_best_arm_frequency(axes, results, environment, colors, band, smooth)
-    return figure_of(axes)
+    problem = environment_at(results, environment)
+    shares = recorded(results, "best_arm_frequency")[environment]
+    if checked_band(band) not in (None, "ci"):
+        raise refusal("band", band, '"ci" or None, as a run either plays a best arm or does not')
+    width = integer("smooth", smooth)
 
+    def smoothed(values: Floats) -> Floats:
+        if width == 1:
+            return values
+        inside = uniform_filter1d(np.ones(len(values)), width, mode="constant")
+        return uniform_filter1d(values, width, mode="constant") / inside
 
-def plot_choices(
-    results: Results,
-    environment: int = 0,
-    policy: int | str = 0,
-    repetition: int | None = None,
-    *,
-    ax: Axes | None = None,
-    colors: Colors = None,
-) -> Figure:
-    """Plot which arm a policy played when. It needs `"record": ["choices"]` in the configuration.
-
-    Each arm has a row, filled to its share of the plays, and underlined while its mean is the
-    highest. Steps are pooled into at most 500 bins. Of many arms, the 20 most played are drawn.
-
-    Parameters
-    ----------
-    results : Results
-        What `simulate` returned.
-    environment : int, default 0
-        The environment's place in the configuration's list.
-    policy : int or str, default 0
-        The policy's place in the list, or its label.
-    repetition : int, optional
-        Show this one game, counted from 0. By default the shares are over all the repetitions.
-    ax : matplotlib.axes.Axes, optional
-        Draw there, following your rcParams. By default there is a new figure, in our style.
-    colors : list or dict, optional
-        Colours in the order of the arms, or for some of them by name.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        That of `ax`, or else one outside pyplot, which Jupyter shows and whose `savefig` writes it.
-
-    Examples
-    --------
-    >>> import smpy_nonstationary as sn
-    >>> means = sn.piecewise_means([[0.8, 0.2], [0.2, 0.8]], [0, 500], 1000)
-    >>> configuration = {
-    ...     "horizon": 1000,
-    ...     "repetitions": 20,
-    ...     "environment": [sn.RestlessMAB(means, sn.BernoulliNoise())],
-    ...     "policies": [{"archtype": sn.DTS, "params": {}}],
-    ...     "record": ["choices"],
-    ... }
-    >>> figure = sn.plot_choices(sn.simulate(configuration), repetition=3)
-    >>> figure.axes[0].get_xlabel()
-    'Step $t$ (dotted: changes)'
-    """
-    environment, name = _environment(results, environment)
-    if isinstance(policy, str):
-        policy = place_of(policy, results.labels, "policy")
-    policy = _place("policy", policy, len(results.labels))
-    rows = min(len(results.environments[environment].arm_names), MOST_ARMS_DRAWN)
-    title = f"{plain(results.labels[policy])} on {name}"
-    with canvas(ax, title, size=(6.0, max(3.4, 0.3 * rows))) as axes:
-        draw_choices(axes, results, environment, policy, repetition, colors)
+    ranked = ranked_policies(results, environment)[::-1]
+    if lacking := [results.labels[p] for p in ranked if np.isnan(shares[p]).all()]:
+        warnings.warn(f"no best-arm frequency was recorded for {lacking}", stacklevel=2)
+    policies = [policy for policy in ranked if results.labels[policy] not in lacking]
+    with canvas(ax, problem.name, legend) as axes:
+        palette = Palette(axes, colors, results.labels)
+        for policy in policies:
+            label = with_formulas(results.labels[policy])
+            style = palette.curve(policy, len(results.times))
+            axes.plot(results.times, smoothed(shares[policy]), label=label, **style)
+            if band:
+                low, high = map(smoothed, wilson_band(shares[policy], results.repetitions))
+                draw_band(axes, results.times, low, high, palette.color(policy), len(policies))
+        draw_time_axis(axes, problem)
+        notes = [f"{results.repetitions:,} runs" if results.repetitions > 1 else "one run"]
+        if width > 1:
+            notes.append("smoothed")
+        if band:
+            notes.append("95% band")
+        axes.set_ylabel(with_formulas(f"Best-arm frequency ({', '.join(notes)})"))
+        axes.set_yticks(np.linspace(0, 1, 6))
+        axes.update_datalim([(0, 1)], updatex=False)
+        start_at_zero(axes)
     return figure_of(axes)

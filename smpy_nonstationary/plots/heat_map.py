@@ -9,9 +9,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 
-from .style import canvas, figure_of, new_figure
+from .style import canvas, figure_of
 from .text import verbatim
 
 _LIMIT = 4.0
@@ -31,34 +30,22 @@ def heat_map(
     """Tables with the same rows, side by side. A NaN reads as its note, or else as "n/a"."""
     tables = {name: table for name, table in groups.items() if not table.empty}
     widths = [len(table.columns) for table in tables.values()]
-    rows = next(iter(tables.values())).index
-    if ax is not None:
-        with canvas(ax, title):
-            image = _draw(ax, pd.concat(list(tables.values()), axis=1), notes)
-            for edge in np.cumsum(widths[:-1]):
-                ax.axvline(edge - 0.5, color="white", linewidth=4)
-            _add_keys([ax], rows, image)
-        return figure_of(ax)
-    margin = 1.4 + 0.075 * max(map(len, rows))
-    size = (max(5.5, margin + 0.45 * sum(widths)), 1.8 + 0.28 * len(rows))
-    with new_figure(1, len(tables), size, sharey=True, width_ratios=widths) as (figure, panels):
-        for axes, (name, table) in zip(panels, tables.items(), strict=True):
-            image = _draw(axes, table, notes)
-            axes.set_title(name, fontsize=9, loc="center")
-        _add_keys(panels, rows, image)
-        figure.suptitle(title)
-    return figure
+    joined = pd.concat(list(tables.values()), axis=1)
+    margin = 1.4 + 0.075 * max(map(len, joined.index))
+    size = (max(5.5, margin + 0.45 * sum(widths)), 1.8 + 0.28 * len(joined))
+    with canvas(ax, title, size=size) as axes:
+        _draw(axes, joined, notes)
+        ends = np.cumsum(widths) - 0.5
+        for edge in ends[:-1]:
+            axes.axvline(edge, color="white", linewidth=6)
+        names = axes.secondary_xaxis("top")
+        names.set_xticks(ends - np.array(widths) / 2, [verbatim(name) for name in tables])
+        names.tick_params(length=0)
+        names.spines[:].set_visible(False)
+    return figure_of(axes)
 
 
-def _add_keys(panels: list[Axes], rows: pd.Index, image: AxesImage) -> None:
-    panels[0].set_yticks(range(len(rows)), [verbatim(row) for row in rows])
-    beside = panels if len(panels) > 1 else panels[0]
-    bar = panels[0].figure.colorbar(image, ax=beside, pad=0.015, aspect=30)
-    bar.set_ticks(list(_TICKS), labels=[verbatim(label) for label in _TICKS.values()])
-    bar.minorticks_off()
-
-
-def _draw(axes: Axes, table: pd.DataFrame, notes: Mapping[tuple[str, str], str]) -> AxesImage:
+def _draw(axes: Axes, table: pd.DataFrame, notes: Mapping[tuple[str, str], str]) -> None:
     ratios = table.to_numpy(dtype=float)
     # Blue against red, which colour-blind readers can tell apart; the numbers serve in grey.
     colours = colormaps["RdBu_r"].with_extremes(bad="#D9D9D9")
@@ -72,7 +59,10 @@ def _draw(axes: Axes, table: pd.DataFrame, notes: Mapping[tuple[str, str], str])
         axes.text(column, row, text, ha="center", va="center", fontsize="small", color=ink)
     names = [verbatim(name) for name in table.columns]
     axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(table)), [verbatim(row) for row in table.index])
     axes.tick_params(length=0)
     axes.grid(False)
     axes.spines[:].set_visible(False)
-    return image
+    bar = axes.figure.colorbar(image, ax=axes, pad=0.015, aspect=30)
+    bar.set_ticks(list(_TICKS), labels=[verbatim(label) for label in _TICKS.values()])
+    bar.minorticks_off()

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from ..results.results import Results
 from ..utils.text import plain
-from .choices import draw_choices, has_choices
+from .choices import has_choices, plot_choices
 from .figures import plot_best_arm_frequency, plot_histogram, plot_means, plot_pulls, plot_regret
 from .panels import MOST_ARMS_DRAWN
-from .style import new_figure, save_figure, set_title
-from .text import shortened
+from .style import panel_grid, save_figure, set_title
+from .text import verbatim
 from .tuning import plot_tuning, tuned_parameters
 
 #: The names of their files, before the environment's number if there are several.
@@ -29,20 +29,15 @@ def suffixes(environments: int) -> list[str]:
 
 
 def _plot_all_choices(results: Results, environment: int, policies: list[int]) -> Figure:
-    columns = 1 if len(policies) == 1 else 2 if len(policies) <= 6 else 3
-    rows, problem = math.ceil(len(policies) / columns), results.environments[environment]
-    height = max(1.5, 0.22 * min(len(problem.arm_names), MOST_ARMS_DRAWN))
-    size = (1.5 + 4.0 * columns, 1.6 + height * rows)
-    with new_figure(rows, columns, size) as (figure, panels):
-        for axes, policy in zip(panels, policies, strict=False):
-            draw_choices(axes, results, environment, policy)
+    problem = results.environments[environment]
+    height = max(1.7, 0.22 * min(len(problem.arm_names), MOST_ARMS_DRAWN))
+    with panel_grid(len(policies), (4.2, height), verbatim(problem.name)) as (figure, panels):
+        for axes, policy in zip(panels, policies, strict=True):
+            plot_choices(results, environment, policy, ax=axes)
             figure.supxlabel(axes.get_xlabel(), fontsize="medium")
             figure.supylabel(axes.get_ylabel().replace("\n", " "), fontsize="medium")
             axes.set(xlabel="", ylabel="")
             set_title(axes, plain(results.labels[policy]))
-        for axes in panels[len(policies) :]:
-            axes.remove()
-        figure.suptitle(shortened(problem.name, 60 * columns))
     return figure
 
 
@@ -74,13 +69,9 @@ def save_tuning_figures(trials: pd.DataFrame, results: Results, folder: Path) ->
     """For each environment, a figure with a panel for each tuned parameter of each policy."""
     entries = trials.groupby("entry", sort=False)
     tuned = [(name, entry) for entry, rows in entries for name in tuned_parameters(rows)]
-    columns = min(len(tuned), 3)
     for environment, suffix in enumerate(suffixes(len(results.environments)) if tuned else ()):
-        rows = math.ceil(len(tuned) / columns)
-        with new_figure(rows, columns, (4.6 * columns, 0.4 + 3.4 * rows)) as (figure, panels):
-            for axes, (parameter, entry) in zip(panels, tuned, strict=False):
+        title = verbatim(results.environments[environment].name)
+        with panel_grid(len(tuned), (4.0, 3.0), title) as (figure, panels):
+            for axes, (parameter, entry) in zip(panels, tuned, strict=True):
                 plot_tuning(trials, parameter, entry, environment, ax=axes)
-            for axes in panels[len(tuned) :]:
-                axes.remove()
-            figure.suptitle(shortened(results.environments[environment].name, 50 * columns))
         save_figure(figure, folder / f"tuning{suffix}")

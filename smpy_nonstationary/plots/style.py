@@ -2,22 +2,21 @@
 
 import contextlib
 import io
-import re
+import math
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from ..utils.arguments import refusal
 from ..utils.files import write_atomically
-from .legends import place_legends
 from .text import verbatim
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, without their pale yellow.
@@ -34,11 +33,13 @@ _SETTINGS: dict[Any, Any] = {
     "grid.color": "#E6E6E6",
     "legend.fontsize": 8,
     "legend.frameon": False,
+    "legend.handlelength": 3.2,  # long enough to show the dashes beside a marker
     "lines.linewidth": 1.5,
     "lines.markersize": 4,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
+_LEGEND_ROWS = 25
 
 
 def our_style() -> contextlib.AbstractContextManager[None]:
@@ -73,59 +74,87 @@ def new_figure(
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """A figure outside pyplot, so that it needs no screen and is freed like any object.
 
-    Its legends are placed at the end, when the scales and the titles are known.
+    It grows by the legends that stand beside its panels, so that those keep their size.
     """
     with our_style():
         figure = _Figure(figsize=size, layout="constrained")
         panels = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
         yield figure, panels
-        place_legends(figure, panels, may_grow=len(panels) == 1)
+        legends = filter(None, (axes.get_legend() for axes in panels))
+        if inches := [legend.get_window_extent().size / figure.dpi for legend in legends]:
+            widths, heights = zip(*inches, strict=True)
+            with_title_and_labels = rows * (max(heights) + 1)
+            figure.set_size_inches(
+                size[0] + sum(widths) / rows, max(size[1], with_title_and_labels)
+            )
+
+
+@contextlib.contextmanager
+def panel_grid(
+    count: int, size: tuple[float, float], title: str
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    """A figure of that many panels, each of that size, at most three abreast."""
+    columns = min(3, math.ceil(math.sqrt(count)))
+    rows = math.ceil(count / columns)
+    with new_figure(rows, columns, (1 + size[0] * columns, 1 + size[1] * rows)) as (figure, panels):
+        for axes in panels[count:]:
+            axes.remove()
+        figure.suptitle(title, wrap=True)
+        yield figure, panels[:count]
 
 
 @contextlib.contextmanager
 def canvas(
     ax: Axes | None, title: str = "", legend: bool = True, size: tuple[float, float] = (6.0, 3.8)
 ) -> Iterator[Axes]:
-    """The user's axes, or those of a new figure. A title that the user has set stays."""
+    """The user's axes, or those of a new figure. A title that the user has set stays.
+
+    If something with a label is drawn, a legend lists all that has one.
+    """
     if ax is not None and not isinstance(ax, Axes):
         raise refusal("ax", ax, "one matplotlib Axes")
     with contextlib.ExitStack() as stack:
         axes = stack.enter_context(new_figure(size=size))[1][0] if ax is None else ax
-        earlier = axes.get_legend()
+        listed = axes.get_legend_handles_labels()
         yield axes
+        if legend and axes.get_legend_handles_labels() != listed:
+            _add_legend(axes)
         if title and not (axes.get_title("left") or axes.get_title() or axes.get_title("right")):
             set_title(axes, title)
-        if not legend:
-            axes.legend_ = earlier
-        if ax is not None:
-            _fit_label(ax, ax.xaxis.label, ax.bbox.width)
-            _fit_label(ax, ax.yaxis.label, ax.bbox.height)
-            if ax.get_legend() is not earlier:
-                place_legends(figure_of(ax), [ax], may_grow=False)
-                _fit_label(ax, ax.yaxis.label, ax.bbox.height)
+        if not is_ours(axes):
+            for label, pixels in zip(
+                (axes.xaxis.label, axes.yaxis.label), axes.bbox.size, strict=True
+            ):
+                label.set_text("\n".join(_wrapped(label.get_text(), label, pixels)))
 
 
-def _letters_in(axes: Axes, pixels: float, font_size: float | str) -> int:
-    points = FontProperties(size=font_size).get_size_in_points()
-    return max(12, int(pixels * 72 / figure_of(axes).dpi / (0.5 * points)))
+def _add_legend(axes: Axes) -> None:
+    """Beside our own axes. On a user's, matplotlib places it, unless it is taller than they."""
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    if is_ours(axes):
+        _, labels = axes.get_legend_handles_labels()
+        axes.legend(ncols=math.ceil(len(labels) / _LEGEND_ROWS), **beside)
+        return
+    inside = axes.legend()
+    width, height = np.divide(inside.get_window_extent().size, axes.bbox.size)
+    points = inside.prop.get_size_in_points()
+    if height < 1:
+        axes.legend(fontsize=points * min(1, 0.95 / width))
+        return
+    axes.legend(fontsize=points * min(0.95 / height, 0.6 / width), **beside)
+    if not figure_of(axes).get_constrained_layout():  # something must make room for it
+        figure_of(axes).set_layout_engine("tight")
+
+
+def _wrapped(text: str, like: Text, pixels: float) -> list[str]:
+    """Lines of about that length, in the type of `like`. Matplotlib wraps only to the figure."""
+    letter = 0.5 * float(like.get_fontsize()) * like.figure.dpi / 72
+    return textwrap.wrap(text, max(12, int(pixels / letter)), max_lines=3)
 
 
 def set_title(axes: Axes, title: str) -> None:
-    """In a user's small panel, a long title is set smaller before it is wrapped."""
-    size, width = matplotlib.rcParams["axes.titlesize"], 72
-    if not is_ours(axes):
-        size = size if len(title) <= _letters_in(axes, axes.bbox.width, size) else "medium"
-        width = _letters_in(axes, axes.bbox.width, size)
-    lines = textwrap.wrap(title, width, max_lines=3)
-    axes.set_title("\n".join(map(verbatim, lines)), fontsize=size)
-
-
-def _fit_label(axes: Axes, label: Text, pixels: float) -> None:
-    """In a small panel a label leaves out the number of runs, and then takes a second line."""
-    text, room = label.get_text(), _letters_in(axes, pixels, label.get_fontsize())
-    if max(map(len, text.split("\n"))) > room:
-        text = re.sub(r"(?<!each) of [\d,]+ runs|(?<=\()[\d,]+ runs, | \([\d,]+ runs\)", "", text)
-        label.set_text(text.replace(" (", "\n(", 1) if len(text) > room else text)
+    drawn = axes.set_title("")
+    drawn.set_text("\n".join(map(verbatim, _wrapped(title, drawn, axes.bbox.width))))
 
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:

@@ -1,22 +1,29 @@
 """Regret against the value of a swept variable."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ..results.sweeps import slope_of, variables_of
 from ..utils.arguments import refusal
-from .bands import Band, Checked, checked_band, described, draw_band
-from .legends import legend
+from .bands import Band, checked_band, described, draw_band
 from .palette import Colors, Palette
 from .panels import start_at_zero
 from .style import canvas, figure_of
 from .text import verbatim, with_formulas
+
+
+class Line(NamedTuple):
+    """Rows of a summary that differ in one variable, and what the other variables are."""
+
+    policy: str
+    settings: list[str]
+    x: pd.Series
+    rows: pd.DataFrame
 
 
 def check_logarithmic(variable: str, values: pd.Series) -> None:
@@ -36,63 +43,26 @@ def use_log_scale(axes: Axes, which: str) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def draw_final_regret(
-    axes: Axes, x: pd.Series, rows: pd.DataFrame, style: dict[str, Any], band: Checked, among: int
-) -> Line2D:
-    """One line through rows of a summary, in its band."""
-    mean = rows["mean_regret"]
-    (line,) = axes.plot(x, mean, **style)
-    if band:
-        spread = (mean - rows["std"], mean + rows["std"])
-        low, high = spread if band == "std" else (rows["ci_low"], rows["ci_high"])
-        draw_band(axes, x, low.clip(lower=min(0, mean.min())), high, style["color"], among)
-    return line
-
-
-def band_of_a_table(band: Band) -> Checked:
-    if isinstance(checked := checked_band(band), tuple):
-        raise refusal(
-            "band", band, '"ci", "std" or None, as a table has no runs to take quantiles of'
-        )
-    return checked
-
-
-def draw_sweep(
-    axes: Axes,
-    table: pd.DataFrame,
-    variable: str,
-    loglog: bool = False,
-    colors: Colors = None,
-    band: Band = "ci",
+def draw_final_regrets(
+    axes: Axes, lines: list[Line], labels: list[str], colors: Colors, band: Band
 ) -> None:
-    """A line for each policy, and for each value of whatever else varies."""
-    kind = band_of_a_table(band)
-    if loglog:
-        check_logarithmic(variable, table[variable])
-    others = [name for name in (*variables_of(table), "environment") if name != variable]
-    others = [name for name in others if table[name].nunique() > 1]
-    groups = list(table.groupby(["policy", *others], sort=False))
-    settings = [[f"{n}={v}" for n, v in zip(others, key[1:], strict=True)] for key, _ in groups]
-    policies = [key[0] for key, _ in groups]
-    names = [", ".join([policy, *own]) for policy, own in zip(policies, settings, strict=True)]
-    palette, lines = Palette(axes, colors, names, policies), []
-    for number, (_, rows) in enumerate(groups):
-        is_numeric = pd.api.types.is_numeric_dtype(rows[variable])
-        rows = rows.sort_values(variable) if is_numeric else rows
-        x = rows[variable] if is_numeric else rows[variable].map(str).map(verbatim)
-        line = draw_final_regret(axes, x, rows, palette.points(number), kind, len(groups))
-        parts = [with_formulas(policies[number]), *map(verbatim, settings[number])]
-        if loglog and np.isfinite(slope := slope_of(rows, variable).value):
-            parts.append(f"slope {slope:.2f}")
-        lines.append((-rows["mean_regret"].iloc[-1], number, line, ", ".join(parts)))
-    axes.set_xlabel(verbatim(variable))
-    axes.set_ylabel(with_formulas(f"Final regret ({described(kind, table['runs'].min())})"))
-    if loglog:
-        use_log_scale(axes, "x")
-        use_log_scale(axes, "y")
-    else:
-        start_at_zero(axes)
-    legend(axes, [(line, label) for *_, line, label in sorted(lines)])
+    if isinstance(kind := checked_band(band), tuple):
+        allowed = '"ci", "std" or None, as a table has no runs to take quantiles of'
+        raise refusal("band", band, allowed)
+    names = [", ".join([line.policy, *line.settings]) for line in lines]
+    palette = Palette(axes, colors, names, [line.policy for line in lines])
+    # The legend lists the lines in the order in which they end.
+    for place in np.argsort([-line.rows["mean_regret"].iloc[-1] for line in lines], kind="stable"):
+        x, rows = lines[place].x, lines[place].rows
+        mean = rows["mean_regret"]
+        axes.plot(x, mean, label=labels[place], **palette.points(place))
+        if kind:
+            spread = (mean - rows["std"], mean + rows["std"])
+            low, high = spread if kind == "std" else (rows["ci_low"], rows["ci_high"])
+            low = low.clip(lower=min(0, mean.min()))
+            draw_band(axes, x, low, high, palette.color(place), len(lines))
+    runs = min(line.rows["runs"].min() for line in lines)
+    axes.set_ylabel(with_formulas(f"Final regret ({described(kind, runs)})"))
 
 
 def plot_sweep(
@@ -125,7 +95,7 @@ def plot_sweep(
     band : {"ci", "std"} or None, default "ci"
         The 95% interval of the mean, or one standard deviation of the runs.
     legend : bool, default True
-        Whether to add a legend. It covers no curve.
+        Whether to add a legend.
 
     Returns
     -------
@@ -146,6 +116,27 @@ def plot_sweep(
     variables = variables_of(table)
     if not variables or (variable is not None and variable not in variables):
         raise refusal("variable", variable, f"one that the table varies: {', '.join(variables)}")
+    variable = variable or variables[0]
+    if loglog:
+        check_logarithmic(variable, table[variable])
+    is_numeric = pd.api.types.is_numeric_dtype(table[variable])
+    others = [name for name in (*variables, "environment") if name != variable]
+    others = [name for name in others if table[name].nunique() > 1]
+    lines, labels = [], []
+    for (policy, *values), rows in table.groupby(["policy", *others], sort=False):
+        rows = rows.sort_values(variable) if is_numeric else rows
+        x = rows[variable] if is_numeric else rows[variable].map(str).map(verbatim)
+        settings = [f"{name}={value}" for name, value in zip(others, values, strict=True)]
+        lines.append(Line(policy, settings, x, rows))
+        labels.append(", ".join([with_formulas(policy), *map(verbatim, settings)]))
+        if loglog and np.isfinite(slope := slope_of(rows, variable).value):
+            labels[-1] += f", slope {slope:.2f}"
     with canvas(ax, legend=legend, size=(6.0, 4.2)) as axes:
-        draw_sweep(axes, table, variable or variables[0], loglog, colors, band)
+        draw_final_regrets(axes, lines, labels, colors, band)
+        axes.set_xlabel(verbatim(variable))
+        if loglog:
+            use_log_scale(axes, "x")
+            use_log_scale(axes, "y")
+        else:
+            start_at_zero(axes)
     return figure_of(axes)

@@ -1,7 +1,6 @@
 """Regret against a tuned parameter."""
 
 import numbers
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,10 @@ from matplotlib.ticker import NullLocator
 from ..results.labels import places_of, unknown_label
 from ..utils.arguments import refusal
 from ..utils.text import plain
-from .bands import Band, described
-from .legends import legend
-from .palette import Colors, Palette
+from .bands import Band
+from .palette import Colors
 from .style import canvas, figure_of
-from .sweeps import band_of_a_table, draw_final_regret, use_log_scale
+from .sweeps import Line, draw_final_regrets, use_log_scale
 from .text import shortened, verbatim, with_formulas
 
 _NOT_PARAMETERS = {
@@ -26,12 +24,6 @@ _NOT_PARAMETERS = {
 #: Values whose ends are this far apart, as a ratio, get a logarithmic axis.
 _WIDE = 20
 _MOST_TICKS = 8
-
-
-class _Line(NamedTuple):
-    policy: str
-    settings: list[str]
-    rows: pd.DataFrame
 
 
 def _is_number(value: object) -> bool:
@@ -68,19 +60,15 @@ def _rows_of(trials: pd.DataFrame, policy: int | str | None, environment: int) -
     return chosen
 
 
-def _lines(rows: pd.DataFrame, parameter: str) -> list[_Line]:
+def _lines(rows: pd.DataFrame, x: pd.Series) -> list[Line]:
+    """One for each entry, and for each value of the other parameters that it tunes."""
     lines = []
     for _, entry in rows.groupby("entry", sort=False):
-        if parameter not in tuned_parameters(entry):
-            continue
-        others = [name for name in tuned_parameters(entry) if name != parameter]
-        settings = [
-            tuple(f"{name}={_shown(entry[name].iloc[row])}" for name in others)
-            for row in range(len(entry))
-        ]
-        for setting in dict.fromkeys(settings):
-            own = entry[[one == setting for one in settings]]
-            lines.append(_Line(entry["policy"].iloc[0], list(setting), own))
+        others = [name for name in tuned_parameters(entry) if name != x.name]
+        shown = [entry[name].map(lambda v, name=name: f"{name}={_shown(v)}") for name in others]
+        for (policy, *settings), own in entry.groupby(["policy", *shown], sort=False):
+            places = x[own.index].sort_values(kind="stable")
+            lines.append(Line(policy, settings, places, own.loc[places.index]))
     return lines
 
 
@@ -95,46 +83,6 @@ def _scale_to_numbers(axes: Axes, values: list[float]) -> None:
     if len(values) <= _MOST_TICKS and are_apart:
         axes.set_xticks(values, [f"{value:g}" for value in values])
         axes.xaxis.set_minor_locator(NullLocator())
-
-
-def _draw(axes: Axes, lines: list[_Line], parameter: str, colors: Colors, band: Band) -> None:
-    kind = band_of_a_table(band)
-    values = [value for line in lines for value in line.rows[parameter].tolist()]
-    are_numbers = all(map(_is_number, values))
-    categories = list(dict.fromkeys(map(_shown, values)))
-    names = [", ".join([line.policy, *line.settings]) for line in lines]
-    palette = Palette(axes, colors, names, [line.policy for line in lines])
-    is_one_policy = len({line.policy for line in lines}) == 1
-    entries = []
-    winners: list[tuple[float, float]] = []
-    for number, (policy, settings, rows) in enumerate(lines):
-        x = rows[parameter].map(float if are_numbers else lambda v: categories.index(_shown(v)))
-        order = np.argsort(x.to_numpy(), kind="stable")
-        x, rows = x.iloc[order], rows.iloc[order]
-        drawn = draw_final_regret(axes, x, rows, palette.points(number), kind, len(lines))
-        named = [] if is_one_policy and settings else [with_formulas(policy)]
-        entries.append((drawn, ", ".join([*named, *map(verbatim, settings)])))
-        is_best = rows["best"].to_numpy(dtype=bool)
-        winners += zip(x[is_best], rows["mean_regret"][is_best], strict=True)
-    if winners:
-        size, ink = 2.8 * drawn.get_markersize(), axes.xaxis.label.get_color()
-        ring: dict[str, Any] = {
-            "marker": "o",
-            "markersize": size,
-            "fillstyle": "none",
-            "markeredgewidth": 1.2,
-        }
-        (rings,) = axes.plot(*zip(*winners, strict=True), linestyle="", color=ink, **ring)
-        entries.append((rings, "chosen"))
-    if are_numbers:
-        _scale_to_numbers(axes, sorted(set(map(float, values))))
-    else:
-        axes.set_xticks(range(len(categories)), [shortened(name, 20) for name in categories])
-    runs = min(line.rows["runs"].min() for line in lines)
-    axes.set(
-        xlabel=verbatim(parameter), ylabel=with_formulas(f"Final regret ({described(kind, runs)})")
-    )
-    legend(axes, entries)
 
 
 def plot_tuning(
@@ -171,7 +119,7 @@ def plot_tuning(
     band : {"ci", "std"} or None, default "ci"
         The 95% interval of the mean, or one standard deviation of the runs.
     legend : bool, default True
-        Whether to add a legend. It covers no curve.
+        Whether to add a legend.
 
     Returns
     -------
@@ -196,8 +144,24 @@ def plot_tuning(
         raise ValueError(f"no parameter of {', '.join(rows['policy'].unique())} was tuned")
     if parameter is not None and parameter not in tuned:
         raise refusal("parameter", parameter, f"one that was tuned: {', '.join(tuned)}")
-    lines = _lines(rows, parameter or tuned[0])
-    policies = {plain(line.policy) for line in lines}
-    with canvas(ax, policies.pop() if len(policies) == 1 else "", legend) as axes:
-        _draw(axes, lines, parameter or tuned[0], colors, band)
+    parameter = parameter or tuned[0]
+    rows = rows[rows["entry"].isin(rows["entry"][rows[parameter].notna()])].reset_index(drop=True)
+    are_numbers = all(map(_is_number, rows[parameter].tolist()))
+    places, categories = pd.factorize(rows[parameter].map(_shown))
+    x = pd.Series(rows[parameter] if are_numbers else places, dtype=float, name=parameter)
+    lines, labels, is_one_policy = _lines(rows, x), [], rows["policy"].nunique() == 1
+    for line in lines:
+        named = [] if is_one_policy and line.settings else [with_formulas(line.policy)]
+        labels.append(", ".join([*named, *map(verbatim, line.settings)]))
+    with canvas(ax, plain(lines[0].policy) if is_one_policy else "", legend) as axes:
+        draw_final_regrets(axes, lines, labels, colors, band)
+        if (best := rows["best"].astype(bool)).any():
+            size, ink = 2.8 * axes.lines[-1].get_markersize(), axes.xaxis.label.get_color()
+            (rings,) = axes.plot(x[best], rows["mean_regret"][best], "o", label="chosen")
+            rings.set(color=ink, markersize=size, fillstyle="none", markeredgewidth=1.2)
+        if are_numbers:
+            _scale_to_numbers(axes, sorted(set(x)))
+        else:
+            axes.set_xticks(range(len(categories)), [shortened(name, 20) for name in categories])
+        axes.set_xlabel(verbatim(parameter))
     return figure_of(axes)

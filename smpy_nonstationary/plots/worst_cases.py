@@ -10,9 +10,7 @@ from matplotlib.figure import Figure
 from ..environments.mean_path import MeanPath
 from ..utils.text import plain, show_number
 from .palette import Palette
-from .style import canvas, figure_of, new_figure, set_title
-
-_COLUMNS = 3
+from .style import canvas, figure_of, panel_grid, set_title
 
 
 def _title(row: pd.Series) -> str:
@@ -43,15 +41,11 @@ def plot_worst_cases(
             _draw(axes, paths[0])
             axes.set(**labels)
         return figure_of(axes)
-    columns = 2 if len(paths) in (2, 4) else _COLUMNS
-    rows = -(-len(paths) // columns)
-    with new_figure(rows, columns, (4.2 * columns, 2.1 * rows + 0.7)) as (figure, panels):
-        for axes, path, (_, row) in zip(panels, paths, table.iterrows(), strict=False):
+    title += ", with their regrets: lower bounds on the true ones"
+    with panel_grid(len(paths), (4.0, 2.0), title) as (figure, panels):
+        for axes, path, (_, row) in zip(panels, paths, table.iterrows(), strict=True):
             _draw(axes, path)
             set_title(axes, _title(row))
-        for axes in panels[len(paths) :]:
-            axes.set_axis_off()
-        figure.suptitle(f"{title}, with their regrets: lower bounds on the true ones", fontsize=10)
         figure.supxlabel(labels["xlabel"], fontsize=9)
         figure.supylabel(labels["ylabel"], fontsize=9)
     return figure

@@ -20,6 +20,7 @@ def test_a_line_for_each_value_of_the_other_parameters_and_a_ring_on_the_winner(
     trials = sn.tune(configuration([*policies, entry(sn.DTS, gamma=sn.Grid(0.8, 0.9))])).trials
     figure = sn.plot_tuning(trials)
     *lines, ring = figure.axes[0].lines
+    lines.sort(key=lambda line: line.get_label())
     assert [line.get_label() for line in lines] == ["eta=0.6", "eta=2"]
     for line, (_, rows) in zip(lines, trials.groupby("eta"), strict=True):
         expected = rows.sort_values("window")[["window", "mean_regret"]]

@@ -1,4 +1,4 @@
-"""Plots on a user's axes, with their colours and bands, and legends that cover nothing."""
+"""Plots on a user's axes, with their colours and bands, and legends."""
 
 import dataclasses
 import functools
@@ -28,6 +28,7 @@ def results_of(policies, scale=1):
 
 
 FEW, MANY = results_of(3), results_of(20)
+LONG = dataclasses.replace(FEW, labels=[f"{label} and more" * 4 for label in FEW.labels])
 SWEEP = tabulate([{"T": 1}, {"T": 2}], [FEW, results_of(3, 2)])
 TRIALS = SWEEP.assign(entry=[0, 1, 2] * 2, best=[True] * 3 + [False] * 3)
 PLOTS = {
@@ -146,7 +147,7 @@ def test_the_users_own_line_joins_the_legend():
     axes = Figure().subplots()
     axes.plot([1, 60], [0, 50], label="bound")
     sn.plot_regret(FEW, ax=axes)
-    assert [text.get_text() for text in axes.get_legend().get_texts()] == [*FEW.labels, "bound"]
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["bound", *FEW.labels]
 
 
 def test_twenty_policies_all_look_different():
@@ -157,30 +158,40 @@ def test_twenty_policies_all_look_different():
     assert len({(bar.get_facecolor(), bar.get_hatch()) for bar in bars}) == 20
 
 
-@pytest.mark.parametrize("results", [results_of(6), MANY], ids=["6", "20"])
+@pytest.mark.parametrize("results", [FEW, LONG, MANY], ids=["3", "long labels", "20"])
 @pytest.mark.parametrize("plot", [sn.plot_regret, sn.plot_pulls, sn.plot_means])
 def test_our_figures_legends_are_clear(plot, results):
     assert_legends_are_clear(plot(results))
 
 
-@pytest.mark.parametrize("results", [results_of(6), MANY], ids=["6", "20"])
-@pytest.mark.parametrize("layout", [None, "constrained"])
-def test_legends_are_clear_in_a_users_two_panels(layout, results):
+@pytest.mark.parametrize("layout", [None, "tight", "constrained"])
+def test_a_tall_legend_goes_beside_a_users_axes(layout):
     figure = Figure((9, 4), layout=layout)
     left, right = figure.subplots(1, 2)
-    sn.plot_regret(results, ax=left)
-    sn.plot_pulls(results, ax=right)
+    sn.plot_regret(MANY, ax=left)
+    sn.plot_pulls(MANY, ax=right)
     assert_legends_are_clear(figure)
 
 
-def test_a_legend_stays_clear_and_keeps_its_style_when_the_figure_shrinks():
-    with matplotlib.rc_context({"legend.facecolor": "#ffff00"}):
-        figure = sn.plot_regret(results_of(6), ax=Figure().subplots())
-    first = figure.axes[0].get_legend()
-    figure.set_size_inches(4.5, 3.2)
-    assert_legends_are_clear(figure)
-    assert figure.axes[0].get_legend() is not first
-    assert to_hex(figure.axes[0].get_legend().get_frame().get_facecolor()) == "#ffff00"
+def test_matplotlib_places_a_small_legend_as_the_user_has_set_it():
+    with matplotlib.rc_context({"legend.loc": "lower right"}):
+        axes = sn.plot_regret(FEW, ax=Figure().subplots()).axes[0]
+    box = axes.get_legend().get_window_extent().transformed(axes.transAxes.inverted())
+    assert 0.5 < box.x0 < box.x1 < 1
+    assert 0 < box.y0 < box.y1 < 0.5
+
+
+def test_long_labels_stay_within_a_users_axes():
+    axes = sn.plot_regret(LONG, ax=Figure().subplots()).axes[0]
+    assert all(axes.bbox.contains(*at) for at in axes.get_legend().get_window_extent().corners())
+
+
+def test_a_plot_with_nothing_to_list_leaves_the_users_legend():
+    axes = Figure().subplots()
+    axes.axvline(50, label="bound")
+    legend = axes.legend(loc="center")
+    sn.plot_histogram(FEW, ax=axes)
+    assert axes.get_legend() is legend
 
 
 def test_a_legend_on_the_curves_is_noticed():

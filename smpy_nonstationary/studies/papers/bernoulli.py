@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...plots.panels import draw_means, draw_regret
+from ...plots.figures import plot_means, plot_regret
 from ...plots.style import new_figure, set_title
 from ...results.results import Results
 from ...results.statistics import share_interval
@@ -136,10 +136,10 @@ def bernoulli(runner: Runner) -> Section:
     _one_path(runner, section, _EQUAL, "One Brownian path, equal starts")
     with new_figure(2, 2, (10.0, 6.6), height_ratios=(2, 3)) as (figure, panels):
         for column, (kind, results) in enumerate(drawn.items()):
-            draw_means(panels[column], results)
+            plot_means(results, ax=panels[column])
             panels[column].set_ylim(0, 1.03)  # one scale for both, with room for a mean of 1
             set_title(panels[column], f"({'ab'[column]}) Environment {column + 1}: {kind}")
-            draw_regret(panels[2 + column], results)
+            plot_regret(results, ax=panels[2 + column])
             set_title(panels[2 + column], f"({'cd'[column]}) Regret in Environment {column + 1}")
     section.figures.append(runner.save(figure, "figure1"))
     return section

@@ -1,8 +1,8 @@
 """Section VI-B of Wei & Srivastava."""
 
-from ...plots.panels import draw_histogram
+from ...plots.figures import plot_histogram
 from ...plots.style import new_figure, set_title
-from ...plots.sweeps import draw_sweep
+from ...plots.sweeps import plot_sweep
 from ...results.results import Results
 from ...results.statistics import std_ratio_interval
 from ...results.sweeps import slope_of
@@ -65,10 +65,10 @@ def heavy_tailed(runner: Runner) -> Section:
         section.claims += _claims(results)
 
     with new_figure(1, 2, (11.0, 4.2), width_ratios=(3, 2)) as (figure, (left, right)):
-        draw_sweep(left, table, "T", loglog=True)
+        plot_sweep(table, "T", loglog=True, ax=left)
         left.set_xlabel("Horizon $T$")
         set_title(left, "(a) Regret against the horizon")
-        draw_histogram(right, shown)
+        plot_histogram(shown, ax=right)
         set_title(right, f"(b) Final regret at T = {shown.horizon:,}")
     section.figures.append(runner.save(figure, "figure2"))
     return section

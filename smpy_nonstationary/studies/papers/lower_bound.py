@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ...plots.style import new_figure, set_title
-from ...plots.sweeps import draw_sweep
+from ...plots.sweeps import plot_sweep
 from ...results.sweeps import slope_of
 from .report import Section
 from .runner import Runner
@@ -30,7 +30,7 @@ def lower_bound(runner: Runner) -> Section:
         "D-UCB's bound has a further factor ln T.",
     )
     exponents: dict[str, dict[str, str]] = {}
-    with new_figure(1, 3, (13.0, 4.2)) as (figure, panels):
+    with new_figure(1, 3, (10.0, 4.0)) as (figure, panels):
         for axes, (variable, (axis, theory, values)) in zip(panels, _SWEEPS.items(), strict=True):
             swept = values[:2] if runner.quick else values
             table, _ = runner.sweep(
@@ -41,7 +41,7 @@ def lower_bound(runner: Runner) -> Section:
                 exponents[f"of K from {_MANY_ARMS}"] = _exponents(
                     table[table["K"] >= _MANY_ARMS], "K"
                 )
-            draw_sweep(axes, table, variable, loglog=True)
+            plot_sweep(table, variable, loglog=True, ax=axes)
             axes.set(xlabel=axis, ylabel=f"Final regret (mean of {paths} instances, 95% band)")
             set_title(axes, f"Against {variable}; the theory's slope is {theory}")
     section.tables["Fitted exponents"] = pd.DataFrame(exponents).reset_index(names="policy")

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pandas as pd
 
-from ...plots.panels import draw_pulls, draw_regret
+from ...plots.figures import plot_pulls, plot_regret
 from ...plots.style import new_figure, set_title
-from ...plots.sweeps import draw_sweep, use_log_scale
+from ...plots.sweeps import plot_sweep, use_log_scale
 from ...results.results import Results
 from ...results.statistics import mean_interval
 from .claims import all_below
@@ -63,8 +63,7 @@ def rotting_stationary(runner: Runner) -> Section:
                         verdict_below(growth, 0),
                     )
                 )
-            draw_regret(axes, results, number)
-            set_title(axes, environment.name)
+            plot_regret(results, number, ax=axes)
     section.figures.append(runner.save(figure, "rotting_stationary"))
     return section
 
@@ -96,14 +95,14 @@ def rotting_two_arms(runner: Runner) -> Section:
     section.claims += [_fewa_against_efficient(shown), robust]
 
     with new_figure(1, 3, (14.0, 4.0)) as (figure, (sweep, regret, pulls)):
-        draw_sweep(sweep, table, "L")
+        plot_sweep(table, "L", ax=sweep, legend=False)
         sweep.set_xlabel("Drop $L$")
         use_log_scale(sweep, "x")
         use_log_scale(sweep, "y")
         set_title(sweep, "(a) Final regret against the drop")
-        draw_regret(regret, shown)
+        plot_regret(shown, ax=regret, legend=False)
         set_title(regret, f"(b) {shown.environments[0].name}")
-        draw_pulls(pulls, shown)
+        plot_pulls(shown, ax=pulls)
         set_title(pulls, f"(c) Over- and under-pulls, {shown.repetitions} runs")
     section.figures.append(runner.save(figure, "rotting_two_arms"))
     return section
@@ -125,11 +124,11 @@ def rotting_ten_arms(runner: Runner) -> Section:
         all_below(statement, results.final_regret[0], results.labels, [_FEWA], _WSWA),
     ]
     with new_figure(1, 2, (12.0, 4.2)) as (figure, (regret, pulls)):
-        draw_regret(regret, results)
+        plot_regret(results, ax=regret, legend=False)
         regret.set_ylim(bottom=0.05 * results.mean_regret[0, :, -1].min())
         use_log_scale(regret, "y")
         set_title(regret, "(a) Regret with ten rotting arms")
-        draw_pulls(pulls, results)
+        plot_pulls(results, ax=pulls)
         set_title(pulls, f"(b) Over- and under-pulls, {results.repetitions} runs")
     section.figures.append(runner.save(figure, "rotting_ten_arms"))
     return section

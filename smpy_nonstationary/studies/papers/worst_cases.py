@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from ... import theory
 from ...engine.progress import progress_bar
 from ...plots.style import new_figure, set_title
-from ...plots.sweeps import draw_sweep, use_log_scale
+from ...plots.sweeps import plot_sweep, use_log_scale
 from ...results.statistics import Estimate, log_log_slope
 from ...utils.text import plain
 from ..worst_case.families import Problem
@@ -47,7 +47,7 @@ def worst_case(runner: Runner) -> Section:
         "climbs does not contradict them. The robust policies are unscaled.",
     )
     tables = _searched(runner)
-    with new_figure(1, 2, (12.0, 4.6)) as (figure, panels):
+    with new_figure(1, 2, (10.0, 4.6)) as (figure, panels):
         for axes, (variable, table) in zip(panels, tables.items(), strict=True):
             _draw(axes, table, variable)
     section.figures.append(runner.save(figure, "worst_case"))
@@ -98,7 +98,7 @@ def _draw(axes: Axes, table: pd.DataFrame, variable: str) -> None:
     ratios = table[["regret", "ci_low", "ci_high"]].mul(scale, axis=0)
     swept = pd.concat([table[[variable, "policy"]], ratios], axis=1)
     swept = swept.rename(columns={"regret": "mean_regret"}).assign(environment=0, runs=1, std=0)
-    draw_sweep(axes, swept, variable)
+    plot_sweep(swept, variable, ax=axes)
     axes.set_ylim(0.9 * ratios["regret"].min(), 1.1 * ratios["regret"].max())
     use_log_scale(axes, "x")
     use_log_scale(axes, "y")
