@@ -69,12 +69,10 @@ class Idle(sn.KernelPolicy):
     def new_state(self) -> Any:
         return self.allocate({}, {})
 
-    @staticmethod
     @sn.kernel
     def update(s: Any, arm: int, reward: float) -> None:
         pass
 
-    @staticmethod
     @sn.kernel
     def choose(s: Any, allowed: Any) -> int:
         return 0

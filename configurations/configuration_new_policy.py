@@ -13,18 +13,12 @@ N_JOBS = int(getenv("N_JOBS", -1))
 class IdleUCB(sn.KernelIndexPolicy):
     """An exponential average of each arm's rewards, plus a bonus that grows while it is idle."""
 
-    def __init__(self, nbArms, rate, bonus, **common):
-        super().__init__(nbArms, **common)
-        self.rate, self.bonus = float(rate), float(bonus)
-
-    def __str__(self):
-        return f"IdleUCB(rate={self.rate:g}, bonus={self.bonus:g})"
+    rate: float = sn.parameter(above=0, at_most=1)
+    bonus: float = sn.parameter(at_least=0)
 
     def new_state(self):
-        head = {"rate": self.rate, "bonus": self.bonus}
-        return self.allocate(head, arms={"average": math.inf, "played_at": 0})
+        return self.allocate(arms={"average": math.inf, "played_at": 0})
 
-    @staticmethod
     @sn.kernel
     def update(s, arm, reward):
         played = s.arms[arm]
@@ -32,7 +26,6 @@ class IdleUCB(sn.KernelIndexPolicy):
         played.average = old + max(s.head.rate, 1 / played.pulls) * (reward - old)
         played.played_at = s.head.t
 
-    @staticmethod
     @sn.kernel
     def arm_index(s, arm):
         return s.arms[arm].average + s.head.bonus * math.sqrt(s.head.t - s.arms[arm].played_at)

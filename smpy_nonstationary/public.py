@@ -1,6 +1,6 @@
 """The public names. Everything else in the package may change between releases."""
 
-from . import theory
+from . import parts, theory
 from .engine.evaluator import FastEvaluator
 from .engine.simulation import PolicyFailedWarning, simulate
 from .environments.feedback import Batched, Delayed
@@ -37,6 +37,7 @@ from .plots.tuning import plot_tuning
 from .policies.adr_bandit import ADRBandit
 from .policies.core.base import ClippedRewardWarning, KernelPolicy
 from .policies.core.indexed import KernelIndexPolicy
+from .policies.core.parameters import parameter
 from .policies.core.stepping import is_allowed
 from .policies.core.tuning import GuaranteeWarning
 from .policies.cusum_ucb import CUSUMUCB
@@ -137,6 +138,8 @@ __all__ = [
     "leaderboard",
     "lower_bound_means",
     "normal",
+    "parameter",
+    "parts",
     "piecewise_means",
     "plot_best_arm_frequency",
     "plot_choices",

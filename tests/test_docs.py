@@ -61,7 +61,7 @@ def test_an_ordinary_word_is_not_code():
 
 def test_every_public_name_is_in_the_manual_as_code():
     shown = set().union(*(names_in_code(page.read_text()) for page in PAGES))
-    assert not {*sn.__all__, *sn.theory.__all__} - shown
+    assert not {*sn.__all__, *sn.theory.__all__, *sn.parts.__all__} - shown
 
 
 def test_the_reference_has_each_class_that_a_public_function_returns():
@@ -84,6 +84,8 @@ def faults_of(value, text, needs_example=False):
         return
     if public_api.is_property(value) or public_api.is_warning(value):
         return
+    if not needs_example and not inspect.isclass(value) and "\n" not in text.strip():
+        return  # one line can say all about a simple method
     docstring = NumpyDocString(inspect.cleandoc(text))
     signature = inspect.signature(value)
     parameters = {name for name in signature.parameters if not name.startswith("_")} - {"self"}
@@ -106,6 +108,7 @@ def test_each_fault_of_a_docstring_is_found():
     def double(x) -> int: ...
 
     assert list(faults_of(double, None)) == ["has no docstring"]
+    assert list(faults_of(double, "Return twice `x`.")) == []
     assert list(faults_of(double, "Double.\n\nParameters\n----------\ny : int\n", True)) == [
         "Parameters lacks x",
         "Parameters has the unknown y",

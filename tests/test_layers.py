@@ -13,6 +13,7 @@ LAYERS = [
     {"__init__", "__main__"},
     {"cli"},
     {"public"},
+    {"parts"},
     {"studies", "live"},
     {"engine", "plots"},
     {"results"},

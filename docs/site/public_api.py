@@ -37,7 +37,7 @@ SECTIONS = {
     "Results": ["results"],
     "Figures": ["plots"],
     "Your data": ["tables", "studies.comparison"],
-    "Your own policy": ["policies.core", "kernels", "studies.check_policy"],
+    "Your own policy": ["policies.core", "kernels", "parts", "studies.check_policy"],
     "Theory": ["theory"],
     "Warnings": [],  # from any module
 }
@@ -45,7 +45,7 @@ SECTIONS = {
 #: Classes and functions by their full names.
 EXPORTED = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in (sn, sn.theory)
+    for module in (sn, sn.theory, sn.parts)
     for name in module.__all__
     if not inspect.ismodule(getattr(module, name))
 }

@@ -1,16 +1,27 @@
-"""The one compiled loop, which plays any policy's kernels."""
+"""The one compiled loop, which plays any policy's kernels.
 
-from typing import Any
+An argument that is None costs nothing, as numba compiles each case apart. It does so only for a
+function's own arguments, so each optional member of a group is tested in a kernel that takes it.
+Indexes are unsigned, so that none is tested for a sign.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..environments.rewards import reward_of
-from ..kernels.compiler import kernel
+from ..kernels.callbacks import RewardFunction
+from ..kernels.compiler import Kernel, kernel
 from ..policies.core.state import State
-from ..policies.core.stepping import count_unanswered, decide, observe
-from .late_rewards import END, day_of, schedule
+from ..policies.core.stepping import Allowed, count_unanswered, decide, is_allowed, observe
+from ..utils.arrays import Booleans, Floats, Integers, Records
+from .blocks import Block, Moves
+from .late_rewards import END, Calendars, day_of, schedule
 
 BAD_REWARD = -(2**62)
+# NumPy's conversions, whose results a type checker would not take for integers.
+signed: Any = np.int64
+unsigned: Any = np.uint64
 
 # A policy's kernels take these names in `play`.
 choose: Any = None
@@ -19,113 +30,166 @@ arm_index: Any = None
 note_choice: Any = None
 
 
+class Memories(NamedTuple):
+    """Lanes that are tuned for different instances see their own part of these padded arrays."""
+
+    tables: Records
+    tapes: Records
+    table_shapes: Integers | None
+    tape_lengths: Integers
+
+
+class Lanes(NamedTuple):
+    """The states of several repetitions. Each array has a row for each."""
+
+    heads: Records
+    arms: Records
+    memories: Memories
+    #: Apart from the counts that a policy may reset.
+    pulls: Integers
+    #: How many are played side by side.
+    width: int
+
+
+class Rules(NamedTuple):
+    """How a mean and a shock make a reward."""
+
+    rested: bool
+    is_coin: bool
+    draw: RewardFunction | None
+
+
 @kernel
-def _memories(lane: Any, tables: Any, table_shapes: Any, tapes: Any, tape_lengths: Any) -> Any:
-    """Lanes that are tuned for different instances see their own part of the padded memories."""
-    table = tables[lane]
-    if table_shapes is not None:
-        table = table[: table_shapes[lane, 0], : table_shapes[lane, 1]]
-    return table, tapes[lane, : tape_lengths[lane]]
+def _own_table(table: Records, shapes: Integers | None, lane: int) -> Records:
+    if shapes is not None:
+        table = table[: shapes[lane, 0], : shapes[lane, 1]]
+    return table
+
+
+@kernel
+def _memories(memories: Memories, lane: int) -> tuple[Records, Records]:
+    table = _own_table(memories.tables[lane], memories.table_shapes, lane)
+    return table, memories.tapes[lane, : memories.tape_lengths[lane]]
+
+
+@kernel
+def _allowed(available: Booleans | None, instance: int, step: int) -> Allowed:
+    if available is None:
+        return None
+    return available[instance, step]
+
+
+@kernel
+def _scaled(shock: float, scales: Floats | None, place: tuple[int, int, int]) -> float:
+    if scales is None:
+        return shock
+    return shock * scales[place]
+
+
+@kernel
+def _reward(
+    draw: RewardFunction | None, is_coin: bool, mean: float, shock: float, arm: int, t: int
+) -> float:
+    if draw is None:
+        return reward_of(mean, shock, is_coin)
+    return draw(mean, shock, arm, t)
+
+
+@kernel
+def _keep_probability(s: State, probabilities: Floats | None, place: tuple[int, int]) -> None:
+    if probabilities is not None:
+        probabilities[place] = s.head.last_probability
+
+
+@kernel
+def _recall_probability(
+    s: State, arm: int, probabilities: Floats | None, place: tuple[int, int]
+) -> None:
+    if probabilities is not None:
+        s.head.offered_arm, s.head.offered_probability = arm, probabilities[place]
+
+
+@kernel
+def _give_due_rewards(
+    lanes: Lanes, update: Kernel, calendars: Calendars, group: int, t: int, due: Integers
+) -> int:
+    """Schedule a group's pulls of step `t`, and give all that is due. Returns a bad lane, or -1."""
+    width, days, withheld = lanes.width, calendars.days[group], calendars.pulls[group]
+    first = group * width
+    count = min(width, len(lanes.heads) - first)
+    together, day = count if len(due) == 1 else 1, day_of(days, t)
+    for n in range(0, count, together):
+        schedule(days, withheld, day * width + n, due[(first + n) * (len(due) > 1)])
+    entry, days[day].first = days[day].first, END
+    while entry != END:
+        leader = unsigned(first) + np.uint32(entry) % np.uint32(width)
+        for offset in range(unsigned(together)):
+            lane, place = leader + offset, unsigned(entry) + offset
+            table, tape = _memories(lanes.memories, lane)
+            s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
+            arm = signed(np.uint32(withheld[place].arm))
+            count_unanswered(s, arm, -1)
+            _recall_probability(s, arm, calendars.probabilities, (group, place))
+            if not observe(s, update, arm, withheld[place].reward):
+                return signed(lane)
+        entry = withheld[unsigned(entry)].next
+    return -1
 
 
 def play(
-    heads: Any,
-    arms: Any,
-    tables: Any,
-    tapes: Any,
-    tape_lengths: Any,
-    table_shapes: Any,
-    pulls: Any,
-    choices: Any,
-    collected: Any,
-    restarts: Any,
-    days: Any,
-    withheld: Any,
-    probabilities: Any,
-    available: Any,
-    due: Any,
-    means: Any,
-    shocks: Any,
-    scales: Any,
-    draw: Any,
-    start: int,
-    rested: bool,
-    is_coin: bool,
-    width: int,
-) -> tuple[Any, int, Any]:
-    """Advance each lane, the state of one repetition, by a `Block` of steps, and fill in `Moves`.
+    lanes: Lanes,
+    block: Block,
+    rules: Rules,
+    calendars: Calendars | None,
+    moves: Moves,
+    restarts: Integers | None,
+) -> tuple[int, int, int]:
+    """Advance each lane by a block of steps, and fill in `moves` and the counts of `restarts`.
 
     Returns the lane, step and arm of an invalid choice, or -1s. For a reward that is not finite,
-    the arm is `BAD_REWARD`. With late rewards, `days`, `withheld`
-    and `probabilities` are `Calendars`.
+    the arm is `BAD_REWARD`.
 
-    A step waits for the one before it, but lanes are independent. So `width` lanes all choose,
+    A step waits for the one before it, but lanes are independent. So a group of lanes all choose,
     then all learn, and the processor works on the next while the last is still dividing.
-    An argument that is None costs nothing, as numba compiles each case apart.
     """
-    own_instance = np.uint64(len(means) > 1)
-    for group, first in enumerate(range(0, len(heads), width)):
-        lanes: Any = range(np.uint64(first), np.uint64(min(first + width, len(heads))))
-        for step in range(len(shocks)):
-            chosen, drawn, got = choices[step], shocks[step], collected[step]
-            for lane in lanes:  # unsigned, so that no index is tested for a sign
-                table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
-                s = State(heads[lane], arms[lane], table, tape)
-                arm: Any
-                if available is None:
-                    arm = decide(s, choose, arm_index, note_choice, None)
-                else:
-                    allowed = available[lane * own_instance, step]
-                    arm = decide(s, choose, arm_index, note_choice, allowed)
-                    if 0 <= arm < len(s.arms) and not allowed[arm]:
-                        return np.int64(lane), step, arm
-                if not 0 <= arm < len(s.arms):
-                    return np.int64(lane), step, arm
+    own_instance, width = unsigned(len(block.means) > 1), lanes.width
+    for group, first in enumerate(range(0, len(lanes.heads), width)):
+        members = range(unsigned(first), unsigned(min(first + width, len(lanes.heads))))
+        for step in range(len(block.shocks)):
+            chosen, drawn, got = moves.choices[step], block.shocks[step], moves.collected[step]
+            t = block.start + step
+            for lane in members:
+                table, tape = _memories(lanes.memories, lane)
+                s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
+                allowed = _allowed(block.available, lane * own_instance, step)
+                arm = decide(s, choose, arm_index, note_choice, allowed)
+                if not (0 <= arm < len(s.arms) and is_allowed(allowed, arm)):
+                    return signed(lane), step, arm
                 chosen[lane] = arm
-            for lane in lanes:
-                table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
-                s = State(heads[lane], arms[lane], table, tape)
-                arm, instance, shock = np.int64(chosen[lane]), lane * own_instance, drawn[lane]
-                column = np.uint64(pulls[lane, arm] if rested else step)
-                mean = got[lane] = means[instance, arm, column]
-                pulls[lane, arm] += 1
-                if scales is not None:
-                    shock *= scales[instance, arm, step]
-                if draw is None:
-                    reward = reward_of(mean, shock, is_coin)
-                else:
-                    reward = draw(mean, shock, arm, start + step)
-                if due is None:
+            for lane in members:
+                table, tape = _memories(lanes.memories, lane)
+                s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
+                arm, instance = signed(chosen[lane]), lane * own_instance
+                column = unsigned(lanes.pulls[lane, arm] if rules.rested else step)
+                mean = got[lane] = block.means[instance, arm, column]
+                lanes.pulls[lane, arm] += 1
+                shock = _scaled(drawn[lane], block.scales, (instance, arm, step))
+                reward = _reward(rules.draw, rules.is_coin, mean, shock, arm, t)
+                if calendars is None:
                     if not observe(s, update, arm, reward):
-                        return np.int64(lane), step, BAD_REWARD
+                        return signed(lane), step, BAD_REWARD
                 else:
-                    place = np.uint64(day_of(days[group], start + step) * width - first) + lane
-                    withheld[group, place].arm, withheld[group, place].reward = arm, reward
+                    place = unsigned(day_of(calendars.days[group], t) * width - first) + lane
+                    withheld = calendars.pulls[group, place]
+                    withheld.arm, withheld.reward = arm, reward
                     count_unanswered(s, arm, 1)
-                    if probabilities is not None:
-                        probabilities[group, place] = s.head.last_probability
-            if due is not None:
-                together = len(lanes) if due.shape[1] == 1 else 1
-                day = day_of(days[group], start + step)
-                for n in range(0, len(lanes), together):
-                    own_due = due[step, (first + n) * (due.shape[1] > 1)]
-                    schedule(days[group], withheld[group], day * width + n, own_due)
-                entry, days[group, day].first = days[group, day].first, END
-                while entry != END:
-                    leader = np.uint64(first) + np.uint32(entry) % np.uint32(width)
-                    for offset in range(np.uint64(together)):
-                        lane, place = leader + offset, np.uint64(entry) + offset
-                        table, tape = _memories(lane, tables, table_shapes, tapes, tape_lengths)
-                        s = State(heads[lane], arms[lane], table, tape)
-                        arm = np.int64(np.uint32(withheld[group, place].arm))
-                        count_unanswered(s, arm, -1)
-                        if probabilities is not None:
-                            s.head.offered_arm = arm
-                            s.head.offered_probability = probabilities[group, place]
-                        if not observe(s, update, arm, withheld[group, place].reward):
-                            return np.int64(lane), step, BAD_REWARD
-                    entry = withheld[group, np.uint64(entry)].next
+                    _keep_probability(s, calendars.probabilities, (group, place))
+            if calendars is not None:
+                due = block.due[step]  # type: ignore[index]
+                failed = _give_due_rewards(lanes, update, calendars, group, t, due)
+                if failed >= 0:
+                    return failed, step, BAD_REWARD
             if restarts is not None:
-                for lane in lanes:
-                    restarts[step, lane] = heads[lane].restarts
+                for lane in members:
+                    restarts[step, lane] = lanes.heads[lane].restarts
     return -1, -1, -1

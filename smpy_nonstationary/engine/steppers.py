@@ -1,13 +1,13 @@
 """Two ways to turn a block of means and shocks into moves: compiled, or stepped in Python."""
 
-import copy
 import operator
 from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 
-from ..kernels.compiler import entry_point, gist_of
+from ..kernels.checked import gist_of
+from ..kernels.compiler import entry_point
 from ..kernels.streams import Role
 from ..policies.core.base import KernelPolicy
 from ..policies.core.state import State
@@ -19,24 +19,17 @@ from .job import Job, PolicyError
 from .late_rewards import Calendars, new_calendars
 
 _CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of the cache
-_ADVICE = "Is each a static method marked @kernel? NUMBA_DISABLE_JIT=1 runs them as Python"
-_KERNELS = ("choose", "arm_index", "note_choice", "update")
 
 
 def starting_state(built: object, horizon: int) -> State:
     """A `KernelPolicy`'s state before the first step, with room for the whole game."""
-    policy = copy.copy(cast(KernelPolicy, built))
-    policy.seed_next_game(0)
-    policy.startGame()
-    policy.reserve(horizon)
-    return State(*policy.state)
+    return cast(KernelPolicy, built)._started(horizon).state
 
 
 def layout_of(policy: KernelPolicy, state: State) -> tuple[object, ...]:
     """Policies of one layout can be played side by side, whatever the sizes of their memories."""
     fixed_shapes = state.table.ndim == 2 or state.table.shape, state.tape.shape[1:]
-    kernels = (getattr(policy, name) for name in _KERNELS)
-    return *kernels, *(part.dtype for part in state), *fixed_shapes
+    return *policy._kernels().values(), *(part.dtype for part in state), *fixed_shapes
 
 
 def _side_by_side(parts: Sequence[Records], lanes: int) -> Records:
@@ -65,45 +58,43 @@ class CompiledStepper:
         """`states` has one starting state for all the repetitions, or one for each."""
         self._job, self._repetitions, self._blocks = job, repetitions, blocks
         lanes = len(repetitions)
-        heads, *others = (_side_by_side(parts, lanes) for parts in zip(*states, strict=True))
-        self._states = State(heads.reshape(-1), *others)
-        self._states.head["rng"] = job.streams.keys(Role.POLICY, repetitions)
-        shapes = [state.table.shape for state in states]
-        self._sizes = (
-            np.resize([len(state.tape) for state in states], lanes),
-            np.array(shapes) if len(set(shapes)) > 1 else None,
+        heads, arms, tables, tapes = (
+            _side_by_side(parts, lanes) for parts in zip(*states, strict=True)
         )
-        #: (repetitions, arms), apart from the counts that a policy may reset.
+        heads["rng"][:, 0] = job.streams.keys(Role.POLICY, repetitions)
+        #: (repetitions, arms)
         self.pulls = np.zeros((lanes, blocks.nbArms), dtype=np.int64)
+        shapes = [state.table.shape for state in states]
+        table_shapes = np.array(shapes) if len(set(shapes)) > 1 else None
+        tape_lengths = np.resize([len(state.tape) for state in states], lanes)
+        memories = loop.Memories(tables, tapes, table_shapes, tape_lengths)
+        width = min(lanes, 10) if tables[0].nbytes < _CACHE_BYTES else 1
+        self._lanes = loop.Lanes(heads.reshape(-1), arms, memories, self.pulls, width)
+        self._rules = loop.Rules(blocks.rested, blocks.rules[0].is_coin, blocks.rules[0].draw)
         fields = heads.dtype.names or ()
         self._counts_restarts = "restarts" in fields
         self._restarts = heads["restarts"].ravel().copy() if self._counts_restarts else np.empty(0)
         self.restart_steps: list[list[int]] = [[] for _ in repetitions]
-        self._width = min(lanes, 10) if self._states.table[0].nbytes < _CACHE_BYTES else 1
-        self._calendars = Calendars(None, None, None)
+        self._calendars: Calendars | None = None
         if blocks.due_steps:
             wait, is_weighing = blocks.due_steps.longest_wait, "offered_probability" in fields
-            self._calendars = new_calendars(lanes, self._width, wait, is_weighing)
-        kernels = {name: getattr(policy, name) for name in _KERNELS}
-        self._play = entry_point(loop.play, *self._states, **kernels)
+            self._calendars = new_calendars(lanes, width, wait, is_weighing)
+        self._play = entry_point(loop.play, heads, arms, tables, tapes, **policy._kernels())
 
     @property
     def clipped(self) -> bool:
-        return bool(self._states.head["clipped"].any())
+        return bool(self._lanes.heads["clipped"].any())
 
     def play(self, block: Block) -> Moves:
-        shape, rule = block.shocks.shape, self._blocks.rules[0]
+        shape = block.shocks.shape
         moves = Moves(np.empty(shape, np.uint32), np.empty(shape))
         restarts = np.empty(shape, np.int32) if self._counts_restarts else None
-        rules = *self._calendars, block.available, block.due
-        given = *rules, block.means, block.shocks, block.scales, rule.draw, block.start
-        settings = self._blocks.rested, rule.is_coin, self._width
         try:
             lane, step, arm = self._play(
-                *self._states, *self._sizes, self.pulls, *moves, restarts, *given, *settings
+                self._lanes, block, self._rules, self._calendars, moves, restarts
             )
         except Exception as error:  # numba compiles at the first call
-            cause = f"its kernels do not compile or run: {gist_of(error)}. {_ADVICE}"
+            cause = gist_of(error)
             raise PolicyError.at(self._job, self._repetitions[0], None, cause) from error
         if lane >= 0:
             cause = f"its kernel chose arm {arm}, or its indexes are NaN"

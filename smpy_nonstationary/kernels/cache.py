@@ -15,9 +15,8 @@ from numba.core import caching, registry, serialize
 from ..utils import package
 
 # Numba names a file <module>.<function>-<line>.<python>, and `cache_name` names the function.
-# Release 0.1.0 ended a function's name with a single digest, so `sources` is then None.
 _OUR_FILE = re.compile(
-    r"\w+\.\w+_[0-9a-f]{16}(_src(?P<sources>[0-9a-f]{16})_\w+)?-\d+\.py\w+\.(nbi|\d+\.nbc)"
+    r"\w+\.\w+_[0-9a-f]{16}_src(?P<sources>[0-9a-f]{16})_\w+-\d+\.py\w+\.(nbi|\d+\.nbc)"
 )
 
 

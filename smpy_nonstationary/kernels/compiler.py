@@ -5,6 +5,7 @@ Python calls; only entry points are cached on disk.
 """
 
 import functools
+import sys
 import types
 import warnings
 from collections.abc import Callable, Hashable, Iterator
@@ -16,15 +17,21 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 from ..utils import package
+from ..utils.arrays import Records
 from .cache import cache_name, keep_on_disk
+from .checked import CheckedCompiler, KernelError, gist_of
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Kernel = Callable[..., Any]
+Function = TypeVar("Function", bound=Kernel)
 
 # No reference counting: kernels never allocate, and counting would cost more than their work.
 # No fastmath: it drops infinities and reorders sums.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 KERNEL_OPTIONS: Any = {"forceinline": True, **_OPTIONS}
-_users_kernels: dict[Any, Callable[..., Any]] = {}
+_USERS_OPTIONS = {**KERNEL_OPTIONS, "boundscheck": True, "pipeline_class": CheckedCompiler}
+#: Numba knows these modules by their identity, and nobody changes them.
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", package.NAME}
+_users_kernels: dict[Hashable, Kernel] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -32,7 +39,10 @@ def kernel(function: Function) -> Function:
 
     A kernel is written in numba's subset of Python. It may call other kernels, and may not allocate
     arrays. It is compiled when a policy that uses it first plays. Python can still call it, slowly,
-    for debugging. In a class, put `@staticmethod` above this decorator.
+    for debugging. In a policy's class it is a static method, so it takes no `self`.
+
+    An index out of bounds is an error, and so is a fraction that an integer field would lose. The
+    globals and the modules' attributes that it reads keep, for a game, the values at its start.
 
     Parameters
     ----------
@@ -53,12 +63,12 @@ def kernel(function: Function) -> Function:
     >>> move_towards(0.5, 1.0, 0.25)
     0.625
     """
-    register_jitable(**KERNEL_OPTIONS)(function)
+    register_jitable(**(KERNEL_OPTIONS if is_ours(function) else _USERS_OPTIONS))(function)
     function.is_kernel = True  # type: ignore[attr-defined]
     return function
 
 
-def is_ours(function: Any) -> bool:
+def is_ours(function: object) -> bool:
     """Whether this package defines `function`, whatever its name, and all that it wraps."""
     module = str(getattr(function, "__globals__", {}).get("__name__"))
     wrapped = getattr(function, "__wrapped__", None)  # we wrap the host's methods too
@@ -72,26 +82,46 @@ def names_in(code: types.CodeType) -> Iterator[str]:
             yield from names_in(constant)
 
 
-def _identity(value: Any) -> Any:
+class _Snapshot(types.ModuleType):
+    """A user's module, with the present values of the attributes that a kernel names."""
+
+
+def _identity(value: object) -> Hashable:
     if isinstance(value, np.ndarray):
         return value.shape, value.dtype, value.tobytes()
     if isinstance(value, tuple):
-        return tuple(map(_identity, value))
+        return type(value), *map(_identity, value)
+    if isinstance(value, _Snapshot):
+        return _identity(tuple(vars(value).items()))
     return type(value), value if isinstance(value, Hashable) else id(value)
 
 
-def as_of_now(function: Any) -> Any:
-    """A user's kernel, as one function for each state of the globals that it reads.
+def _value_now(value: object, names: list[str], within: tuple[object, ...]) -> object:
+    """What a kernel that uses those names sees of `value`. `within` is the way that led to it."""
+    if any(value is outer for outer in within):
+        return value
+    if isinstance(value, types.ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
+        snapshot = _Snapshot(value.__name__)
+        for name in names:
+            if hasattr(value, name):
+                setattr(snapshot, name, _value_now(getattr(value, name), names, (*within, value)))
+        return snapshot
+    return as_of_now(value, within) if is_kernel(value) else value
+
+
+def as_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
+    """A user's kernel, as one function for each state of all that it reads.
 
     Numba freezes globals when it compiles, so the same function would ignore a later change.
     """
     if is_ours(function) or not is_kernel(function):
         return function
     code, space = function.__code__, function.__globals__
-    names = [name for name in names_in(code) if space.get(name, function) is not function]
-    read = {name: as_of_now(space[name]) for name in names}
-    enclosed = [as_of_now(cell.cell_contents) for cell in function.__closure__ or ()]
-    key = code, _identity((*read.values(), *enclosed, function.__defaults__))
+    names = list(names_in(code))
+    now = functools.partial(_value_now, names=names, within=(*within, function))
+    read = {name: now(space[name]) for name in names if name in space}
+    enclosed = [now(cell.cell_contents) for cell in function.__closure__ or ()]
+    key = code, code.co_filename, _identity((*read.values(), *enclosed, function.__defaults__))
     if key not in _users_kernels:
         modules = {getattr(value, "__name__", "") for value in read.values()}
         if modules & {"random", "numpy.random"} or (
@@ -108,12 +138,11 @@ def as_of_now(function: Any) -> Any:
     return _users_kernels[key]
 
 
-def entry_point(template: Callable[..., Any], *state: Any, **kernels: Any) -> Callable[..., Any]:
+def entry_point(template: Kernel, *state: Records, **kernels: Kernel | None) -> Kernel:
     """Compile `template`, with the given kernels standing for its globals of the same names.
 
-    The result releases the GIL, unless the template has the attribute `holds_gil`. It is cached
-    on disk unless a kernel comes from outside the package, whose source we do not watch. Each
-    layout of `state` gets cache files of its own.
+    If all the kernels are ours, it is cached on disk, for each layout of `state`, and it keeps the
+    GIL if the template has the attribute `holds_gil`. We do not watch a user's source.
     """
     given = {name: as_of_now(used) for name, used in kernels.items() if used is not None}
     return _compiled(template, tuple(part.dtype for part in state), **given)
@@ -121,36 +150,33 @@ def entry_point(template: Callable[..., Any], *state: Any, **kernels: Any) -> Ca
 
 @functools.cache
 @global_compiler_lock  # so that `running_seconds` leaves this out too
-def _compiled(template: Callable[..., Any], layout: Any, **kernels: Any) -> Callable[..., Any]:
+def _compiled(template: Kernel, layout: Hashable, **kernels: Kernel) -> Kernel:
     function = types.FunctionType(template.__code__, {**template.__globals__, **kernels})
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
     function.__qualname__ = cache_name(template.__name__, " ".join([str(layout), *names]))
     options: dict[str, Any] = _OPTIONS | {"no_cfunc_wrapper": True}
-    entry = numba.njit(function, nogil=not hasattr(template, "holds_gil"), **options)
-    if all(map(is_ours, (template, *kernels.values()))):
+    are_ours = all(map(is_ours, (template, *kernels.values())))
+    # A user's kernel may never end, and only another thread could then answer Ctrl-C.
+    entry = numba.njit(function, nogil=not (are_ours and hasattr(template, "holds_gil")), **options)
+    if are_ours:
         keep_on_disk(entry)
     return entry
 
 
-def bind(entry: Any, arrays: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
+def bind(entry: Kernel, arrays: tuple[object, ...], *examples: object) -> Kernel:
     """`entry` with its first arguments fixed, for later ones of exactly the types of `examples`.
 
     This skips numba's dispatch, which on record arrays costs ten times the call itself.
     """
     if hasattr(entry, "compile"):
-        entry = entry.compile(tuple(numba.typeof(value) for value in (*arrays, *examples)))
+        try:
+            entry = entry.compile(tuple(numba.typeof(value) for value in (*arrays, *examples)))
+        except numba.core.errors.NumbaError as error:
+            raise KernelError(gist_of(error)) from None
     return functools.partial(entry, *arrays)
 
 
 def is_kernel(function: object) -> bool:
     return getattr(function, "is_kernel", False) is True
-
-
-def gist_of(error: Exception) -> str:
-    """Numba's innermost complaint, out of its dozens of lines."""
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    after = [n + 1 for n, line in enumerate(lines[:-1]) if "Failed in nopython mode" in line]
-    gist = lines[after[-1]] if after else "".join(lines[:1])
-    return f"{type(error).__name__}: {gist[:200]}"

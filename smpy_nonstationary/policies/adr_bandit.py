@@ -1,11 +1,11 @@
 """Thompson sampling or kl-UCB, restarted by an adaptive window's test."""
 
 import math
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from ..kernels.compiler import kernel
-from ..utils.arguments import number
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import index_rule, parameter
 from .core.state import State
 from .core.stepping import clip_to_unit
 from .parts.bernoulli_kl import klucb_index
@@ -18,7 +18,6 @@ from .parts.detectors import (
     forget,
 )
 from .parts.indexes import as_coin, log_of_count, thompson_index
-from .parts.restarting import one_of
 from .parts.screening import NOT_KLUCB, screened
 from .parts.splits import SPLIT_HEAD, split_tape, with_room_for_splits
 
@@ -55,19 +54,11 @@ class ADRBandit(KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     delta : float, default 0.001
         δ, within (0, 1). A larger one detects sooner, and raises more false alarms.
     index : {"thompson", "klucb"}, default "thompson"
         With "klucb", the index of an arm whose samples sum to S is the largest q with
         `kl((S + 1)/(n + 1), q) ≤ ln(u + 1) / (n + 1)`.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -90,21 +81,10 @@ class ADRBandit(KernelIndexPolicy):
     bounded_rewards = True
     memory_order = "K + t"
 
-    def __init__(
-        self,
-        nbArms: int,
-        delta: float = 0.001,
-        index: str = "thompson",
-        *,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self.delta = number("delta", delta, above=0, below=1)
-        self._index = one_of("index", index, "thompson", "klucb")
+    delta: float = parameter(0.001, above=0, below=1)
+    index: Literal["thompson", "klucb"] = index_rule("thompson")  # type: ignore[assignment]
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"ADR-{'klUCB' if self._index == 'klucb' else 'TS'}(δ={self.delta:g})"
 
     def new_state(self) -> State:
@@ -122,7 +102,6 @@ class ADRBandit(KernelIndexPolicy):
         """`state` with room for the splits of `capacity` rewards."""
         return with_room_for_splits(state, capacity // ADWIN_SPACING)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample, and restart if a test is due and finds a change."""

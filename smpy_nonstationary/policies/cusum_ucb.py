@@ -1,19 +1,19 @@
 """UCB, with each arm restarted by its own CUSUM test."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import ClassVar, Literal, cast
 
 from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
-from ..utils.arguments import integer, number
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import index_rule, parameter
 from .core.state import State
-from .core.stepping import clip_to_unit
-from .core.tuning import TunedPolicy
+from .core.stepping import Allowed, clip_to_unit
 from .parts.bernoulli_kl import klucb_index
 from .parts.detectors import CUSUM_FIELDS, add_sample, cusum_exceeds, forget, sample_mean
 from .parts.indexes import log_of_count, ucb_index
-from .parts.restarting import capped, exploration_share, one_of, random_arm, refusing_a_budget
+from .parts.restarting import capped, exploration_share, random_arm
 from .parts.screening import NOT_KLUCB, screened
 
 
@@ -24,7 +24,7 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
     return sample_mean(s.arms[arm]), s.head.budget, float(s.arms[arm].count)
 
 
-class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
+class CUSUMUCB(KernelIndexPolicy):
     """CUSUM-UCB: UCB that forgets an arm when its rewards stray from those that it first gave.
 
     While any arm has fewer than M samples, it plays one of those at random. Otherwise it plays a
@@ -42,8 +42,6 @@ class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -60,12 +58,6 @@ class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
         h itself. With `alpha`, it replaces `breakpoints`.
     alpha : float, optional
         α itself, within [0, 1).
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -89,80 +81,47 @@ class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
     tuning_grid: ClassVar = {"warmup": (2, 5, 15, 50), "alpha": (0, 0.002, 0.015, 0.08)}
     bounded_rewards = True
 
-    @refusing_a_budget
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        breakpoints: float | None = None,
-        warmup: int = 50,
-        epsilon: float = 0.05,
-        index: str = "ucb",
-        *,
-        threshold: float | None = None,
-        alpha: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self.warmup = integer("warmup", warmup)
-        self.epsilon = number("epsilon", epsilon, at_least=0)
-        self._index = one_of("index", index, "ucb", "klucb")
-        self._threshold = None if threshold is None else number("threshold", threshold, above=0)
-        self._alpha = None if alpha is None else number("alpha", alpha, at_least=0, below=1)
-        self._horizon = None if horizon is None else integer("horizon", horizon)
-        if breakpoints is not None:
-            self.breakpoints = number("breakpoints", breakpoints, at_least=0)
-        is_tuned = threshold is None or alpha is None
-        if is_tuned != (breakpoints is not None) or (is_tuned and horizon is None):
+    horizon: int | None = parameter(None, at_least=1)
+    breakpoints: float | None = parameter(None, at_least=0)
+    warmup: int = parameter(50, at_least=1)
+    epsilon: float = parameter(0.05, at_least=0)
+    index: Literal["ucb", "klucb"] = index_rule("ucb")  # type: ignore[assignment]
+    _: KW_ONLY
+    threshold: float = parameter(None, above=0, tuned=lambda self: self._tuned_threshold())
+    alpha: float = parameter(None, at_least=0, below=1, tuned=lambda self: self._tuned_alpha())
+
+    def _check(self) -> None:
+        is_tuned = not (self._is_given("threshold") and self._is_given("alpha"))
+        if is_tuned != (self.breakpoints is not None) or (is_tuned and self.horizon is None):
             raise ValueError(
                 f"{type(self).__name__} needs either horizon with breakpoints and at most one of "
                 "threshold and alpha, or both of those and no breakpoints"
             )
 
     def _bounded_problem(self) -> tuple[int, int, float]:
-        K, T, changes = self._problem("breakpoints")
-        return K, T, min(max(changes, 1), T)
+        T = cast(int, self.horizon)
+        return self.nbArms, T, min(max(self.breakpoints or 0, 1), T)
 
-    @property
-    def threshold(self) -> float:
-        """h, the cumulative sum above which an arm is forgotten, as given or as tuned."""
-        if self._threshold is not None:
-            return self._threshold
+    def _tuned_threshold(self) -> float:
         _, T, changes = self._bounded_problem()
         return math.log(T / changes)
 
-    @property
-    def alpha(self) -> float:
-        """α, the probability of playing a uniform arm, as given or as tuned."""
-        if self._alpha is not None:
-            return self._alpha
+    def _tuned_alpha(self) -> float:
         K, T, changes = self._bounded_problem()
         if self._index == "klucb":
             return capped(exploration_share(K, T, changes), K)
         return math.sqrt(changes * math.log(T / changes) / T)  # at most 1/√e
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         name = "CUSUM-klUCB" if self._index == "klucb" else "CUSUM-UCB"
         test = f"M={self.warmup}, ε={self.epsilon:g}, h={self.threshold:.3g}"
         return f"{name}({test}, α={self.alpha:.3g})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        head = {
-            "warmup": self.warmup,
-            "epsilon": float(self.epsilon),
-            "threshold": self.threshold,
-            "alpha": self.alpha,
-            "uses_klucb": self._index == "klucb",
-            "restarts": 0,
-            "samples": 0,
-            "budget": 0.0,
-        }
+        head = {"uses_klucb": self._index == "klucb", "restarts": 0, "samples": 0, "budget": 0.0}
         return self.allocate(head, CUSUM_FIELDS)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample, and forget the arm if its test finds a change."""
@@ -175,9 +134,8 @@ class CUSUMUCB(TunedPolicy, KernelIndexPolicy):
             forget(played)
         s.head.budget = log_of_count(max(s.head.samples, 1))
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """An arm that is warming up, or a uniform one, or -1 to let the indexes decide."""
         arm = -1 if s.head.uses_klucb else random_arm(s, allowed, s.head.warmup)
         if arm < 0 and uniform(s.head) < s.head.alpha:

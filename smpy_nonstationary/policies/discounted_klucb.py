@@ -4,11 +4,10 @@ import math
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from ..utils.arguments import number
 from .core.indexed import KernelIndexPolicy
 from .core.state import State
 from .core.stepping import clip_to_unit
-from .core.tuning import TunedPolicy, show_discount
+from .core.tuning import DiscountPolicy, show_discount
 from .parts.bernoulli_kl import klucb_index
 from .parts.memories import discount
 from .parts.screening import screened
@@ -19,7 +18,7 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
     return s.arms[arm].average, s.head.budget, s.arms[arm].count
 
 
-class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
+class DiscountedKLUCB(DiscountPolicy, KernelIndexPolicy):
     """D-klUCB: kl-UCB with a discount, for rewards within [0, 1].
 
     Every step multiplies every arm's count n by γ. An arm's index is the largest q with
@@ -30,8 +29,6 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -42,12 +39,6 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
         Wei & Srivastava's discount, `γ = 1 − K^(−1/3) (T/V)^(−2/3)`.
     gamma : float, optional
         γ itself, within (0, 1], in place of either.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -68,37 +59,14 @@ class DiscountedKLUCB(TunedPolicy, KernelIndexPolicy):
     tuning_grid: ClassVar = {"breakpoints": (0.0002, 0.002, 0.015, 0.1, 1)}
     bounded_rewards = True
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        *,
-        breakpoints: float | None = None,
-        variation_budget: float | None = None,
-        gamma: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
-        self._tune(horizon, "gamma", **changes, gamma=gamma)
-        self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
-
-    @property
-    def gamma(self) -> float:
-        """γ, the discount of one step, as given or as tuned."""
-        return self._gamma or self._derived_discount()
-
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"D-klUCB(γ={show_discount(self.gamma)})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        head = {"gamma": self.gamma, "all_counts": 0.0, "budget": 0.0}
+        head = {"all_counts": 0.0, "budget": 0.0}
         return self.allocate(head, {"count": 0.0, "average": 0.0})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Discount every arm, and add the clipped sample."""

@@ -1,19 +1,24 @@
 """Discounted UCB."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from ..theory import ceiling, memory_length
-from ..utils.arguments import number
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import parameter
 from .core.state import State
-from .core.tuning import TunedPolicy, exploration_above_half, show_discount
+from .core.tuning import (
+    DiscountPolicy,
+    exploration_weight,
+    show_discount,
+)
 from .parts.indexes import ucb_bonus
 from .parts.memories import discount
 
 
-class DUCB(TunedPolicy, KernelIndexPolicy):
+class DUCB(DiscountPolicy, KernelIndexPolicy):
     """D-UCB: UCB with a discount.
 
     Every step multiplies every arm's count n by γ, and the latest sample weighs 1. An arm's index
@@ -23,8 +28,6 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -37,12 +40,6 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
         γ, within (0, 1), itself, in place of either.
     xi : float, default 0.6
         ξ, the weight of exploration. The guarantee needs more than ½.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -64,29 +61,10 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
         "xi": (0.001, 0.004, 0.015, 0.06, 0.25),
     }
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        breakpoints: float | None = None,
-        gamma: float | None = None,
-        xi: float = 0.6,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
-        self._tune(horizon, "gamma", **changes, gamma=gamma)
-        self._gamma = None if gamma is None else number("gamma", gamma, above=0, below=1)
-        self.xi = exploration_above_half("xi", xi)
-
-    @property
-    def gamma(self) -> float:
-        """γ, the discount of one step, as given or as tuned."""
-        return self._gamma or self._derived_discount()
+    variation_budget: float | None = parameter(None, at_least=0)
+    _: KW_ONLY
+    gamma: float = parameter(None, above=0, below=1, tuned=lambda self: self._tuned_gamma())
+    xi: float = parameter(0.6, above=0, check=exploration_weight)
 
     @property
     def tau(self) -> int:
@@ -95,19 +73,17 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
             return ceiling(1 / (1 - self.gamma))
         return memory_length(*self._problem())
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"D-UCB(γ={show_discount(self.gamma)}, ξ={self.xi:g})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         head = {
-            "gamma": self.gamma,
             "level": 4 * self.xi * math.log(self.tau),
             "growth": self.gamma**-0.5 if self.gamma else 1.0,
         }
         return self.allocate(head, {"count": 0.0, "average": 0.0, "bonus": math.inf})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Discount every arm, add the sample, and refresh the bonuses."""
@@ -116,7 +92,6 @@ class DUCB(TunedPolicy, KernelIndexPolicy):
             record.bonus *= s.head.growth
         s.arms[arm].bonus = ucb_bonus(s.arms[arm].count, s.head.level)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The arm's discounted mean plus its bonus."""

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
 from ..theory import breakpoint_exp3s_rate, exp3s_rate, rexp3_batch, rexp3_rate
 from ..utils.arguments import number
-from ..utils.arrays import Floats, Integers
-from .core.guards import unguarded
+from ..utils.arrays import Booleans, Floats, Integers
+from .core.parameters import parameter
 from .core.state import State
-from .core.stepping import clip_to_unit, is_allowed
+from .core.stepping import Allowed, clip_to_unit, is_allowed
 from .core.tuning import ResettingPolicy, TunedPolicy
 from .parts.memories import lap_ends, lap_fields
 
@@ -42,7 +43,11 @@ class Exp3Family(TunedPolicy):
     """
 
     bounded_rewards = True
-    gamma: float
+
+    if TYPE_CHECKING:
+
+        @property
+        def gamma(self) -> float: ...
 
     def _allocate(self, head: Mapping[str, float], arms: Mapping[str, float]) -> State:
         shared = {
@@ -58,7 +63,8 @@ class Exp3Family(TunedPolicy):
     @property
     def weights(self) -> Floats:
         """Each arm's weight, normalised to a sum of 1."""
-        return self.state.arms["weight"] / self.state.arms["weight"].sum()
+        with self._lock:
+            return self.state.arms["weight"] / self.state.arms["weight"].sum()
 
     @property
     def probabilities(self) -> Floats:
@@ -71,9 +77,15 @@ class Exp3Family(TunedPolicy):
 
         A thread that has chosen reads that of its own latest choice.
         """
-        return float(self._head_of_own_choice()["last_probability"][0]) or None
+        with self._lock:
+            latest = float(self.state.head["last_probability"][0])
+            return getattr(self._steps().of_this_thread, "probability", latest) or None
 
-    @unguarded
+    def _choose(self, allowed: Booleans | None) -> int:
+        arm, steps = super()._choose(allowed), self._steps()
+        steps.of_this_thread.probability = steps.state.head["last_probability"].item()
+        return arm
+
     def getReward(self, arm: int, reward: float, probability: float | None = None) -> None:
         """Learn from one reward, weighed by the probability with which its arm was chosen.
 
@@ -127,9 +139,8 @@ class Exp3Family(TunedPolicy):
         """
         return np.argsort(self.weights, kind="stable")
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """Draw an allowed arm in proportion to its probability."""
         mass = 1.0
         if allowed is not None:
@@ -160,8 +171,6 @@ class Rexp3(Exp3Family, ResettingPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -172,12 +181,6 @@ class Rexp3(Exp3Family, ResettingPolicy):
         stands for `V = Υ`, the most that Υ jumps within [0, 1] can add up to.
     period : int, optional
         Δ itself, in place of either.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -195,22 +198,21 @@ class Rexp3(Exp3Family, ResettingPolicy):
     tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {"variation_budget": (0.003, 0.03, 0.1, 0.3, 1)}
 
-    def _derived_span(self) -> int:
-        return rexp3_batch(*self._drift_problem())
+    def _tuned_period(self) -> int:
+        return rexp3_batch(*self._problem())
 
     @property
-    def gamma(self) -> float:  # type: ignore[override]
+    def gamma(self) -> float:
         """γ, the share of uniform exploration."""
         return rexp3_rate(self.nbArms, self.tau)
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"Rexp3(Δ={self.tau})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(lap_fields(self.tau), {"log_weight": 0.0})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Raise the played arm's weight, and make all equal if the batch ends."""
@@ -245,8 +247,6 @@ class TunedExp3S(Exp3Family):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -259,12 +259,6 @@ class TunedExp3S(Exp3Family):
         γ, within (0, 1], itself, in place of `variation_budget` or `breakpoints`.
     alpha : float, optional
         α, the rate of sharing, within [0, 1]. It is 1/T by default, and required without a horizon.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -286,40 +280,23 @@ class TunedExp3S(Exp3Family):
         "alpha": (1e-6, 1e-5, 1e-4, 1e-3),
     }
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        breakpoints: float | None = None,
-        gamma: float | None = None,
-        alpha: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        ways = {"variation_budget": variation_budget, "breakpoints": breakpoints, "gamma": gamma}
-        self._tune(horizon, "gamma", **ways)
-        if alpha is None and horizon is None:
+    variation_budget: float | None = parameter(None, at_least=0)
+    _: KW_ONLY
+    gamma: float = parameter(None, above=0, at_most=1, tuned=lambda self: self._tuned_gamma())
+    alpha: float = parameter(None, at_least=0, at_most=1, tuned=lambda self: 1 / self.horizon)
+
+    _direct = "gamma"
+
+    def _check(self) -> None:
+        super()._check()
+        if self.horizon is None and not self._is_given("alpha"):
             raise ValueError("TunedExp3S needs alpha beside gamma, or a horizon for alpha = 1/T")
-        self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
-        self._alpha = None if alpha is None else number("alpha", alpha, at_least=0, at_most=1)
 
-    @property
-    def gamma(self) -> float:  # type: ignore[override]
-        """γ, the share of uniform exploration."""
-        if self.breakpoints is not None:
-            return breakpoint_exp3s_rate(*self._problem("breakpoints"))
-        return self._gamma or exp3s_rate(*self._problem())
+    def _tuned_gamma(self) -> float:
+        rule = exp3s_rate if self.breakpoints is None else breakpoint_exp3s_rate
+        return rule(*self._problem())
 
-    @property
-    def alpha(self) -> float:
-        """α, the rate of sharing: as given, or 1/T."""
-        return 1 / self._problem()[1] if self._alpha is None else self._alpha
-
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"Exp3.S(γ={self.gamma:.3g})"
 
     def new_state(self) -> State:
@@ -330,7 +307,6 @@ class TunedExp3S(Exp3Family):
         state.arms["weight"], state.head["exploitation"] = 1 / self.nbArms, 1 - self.gamma
         return state
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Raise the played arm's weight, share, and normalise."""

@@ -1,16 +1,17 @@
 """Filtering on expanding window averages: exact, and with logarithmic memory."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import ClassVar
 
 import numpy as np
 
-from ..kernels.compiler import kernel
-from ..utils.arguments import number
-from ..utils.arrays import Floats
+from ..kernels.compiler import Kernel, kernel
+from ..utils.arrays import Floats, Record
 from .core.base import KernelPolicy
+from .core.parameters import parameter
 from .core.state import State
-from .core.stepping import is_allowed
+from .core.stepping import Allowed, is_allowed
 from .parts.indexes import log_of_count
 from .parts.pull_history import (
     HISTORY_FIELDS,
@@ -24,7 +25,6 @@ from .parts.pull_history import (
 from .parts.window_grid import (
     GROUP,
     WINDOWS,
-    checked_grid,
     has_grid,
     remember_on_grid,
     with_grid_for,
@@ -34,7 +34,7 @@ _STRIDE = 256  # windows that `_next_window_that_filters` examines at once
 
 
 @kernel
-def _activate(s: State, allowed: Any) -> int:
+def _activate(s: State, allowed: Allowed) -> int:
     """Start a round. Returns the least pulled arm, the first of them in a tie."""
     least, fewest = -1, s.head.t + 1
     for arm in range(len(s.arms)):
@@ -59,13 +59,13 @@ def _least_chosen(s: State, least_pulled: int) -> int:
 
 
 @kernel
-def _tolerance(head: Any) -> float:
+def _tolerance(head: Record) -> float:
     """8σ² ln(1/δ_t): h times this bounds the squared gap of two sums of h rewards that pass."""
     return head.scale * max(head.offset + head.alpha * log_of_count(head.t + 1), 0.0)
 
 
 @kernel
-def _filter(s: State, sum_of: Any, which: int, limit: float) -> tuple[int, int]:
+def _filter(s: State, sum_of: Kernel, which: int, limit: float) -> tuple[int, int]:
     """Drop the arms whose sums trail the best. Returns the least pulled survivor, and how many."""
     best = -math.inf
     for arm in range(len(s.arms)):
@@ -147,32 +147,16 @@ def _filter_on_grid(s: State, least: int) -> int:
 class FEWAFamily(KernelPolicy):
     """The parameters that FEWA and EFF-FEWA share."""
 
-    def __init__(
-        self,
-        nbArms: int,
-        *,
-        subgaussian: float = 1.0,
-        alpha: float = 0.06,
-        delta0: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self.subgaussian = number("subgaussian", subgaussian, at_least=0)
-        self.alpha = number("alpha", alpha, above=0)
-        self.delta0 = float(self.nbArms) if delta0 is None else number("delta0", delta0, above=0)
-        self._delta0 = delta0  # as given, so that the default follows an assignment to nbArms
+    _: KW_ONLY
+    subgaussian: float = parameter(1.0, at_least=0)
+    alpha: float = parameter(0.06, above=0)
+    delta0: float = parameter(None, above=0, tuned=lambda self: float(self.nbArms))
 
     def _allocate(self, arms: dict[str, float], tape: Floats) -> State:
-        head = {
-            "scale": 8.0 * self.subgaussian**2,
-            "offset": math.log(self.nbArms / self.delta0),
-            "alpha": float(self.alpha),
-        }
+        head = {"scale": 8.0 * self.subgaussian**2, "offset": math.log(self.nbArms / self.delta0)}
         return self.allocate(head, {"total": 0.0, **arms, "active": False}, tape=tape)
 
-    def _label(self, name: str, grid: float | None = None) -> str:
+    def _named(self, name: str, grid: float | None = None) -> str:
         sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
         delta = "" if self.delta0 == self.nbArms else f", δ₀={self.delta0:.3g}"
         return f"{name}(α={self.alpha:g}{delta}{sigma}{'' if grid is None else f', m={grid:g}'})"
@@ -190,8 +174,6 @@ class FEWA(FEWAFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     subgaussian : float, default 1
         σ, the scale of the noise in the rescaled rewards.
     alpha : float, default 0.06
@@ -199,12 +181,6 @@ class FEWA(FEWAFamily):
         guarantees are for 5.
     delta0 : float, optional
         δ₀. The default, K, is that of the paper's experiments; its guarantees are for 1.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -226,8 +202,8 @@ class FEWA(FEWAFamily):
     for_rested_arms = True
     memory_order = "K t"
 
-    def __str__(self) -> str:
-        return self._label("FEWA")
+    def _label(self) -> str:
+        return self._named("FEWA")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
@@ -237,11 +213,10 @@ class FEWA(FEWAFamily):
         """`state` with a column for each of `capacity` rewards."""
         return widened(state, capacity)
 
-    update = staticmethod(remember_pull)
+    update = remember_pull
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """Filter the allowed arms over every window, and return the least pulled survivor."""
         least, survivors = _activate(s, allowed), len(s.arms)
         tolerance, window = _tolerance(s.head), 1
@@ -268,8 +243,6 @@ class EfficientFEWA(FEWAFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     subgaussian : float, default 1
         σ, the scale of the noise in the rescaled rewards.
     alpha : float, default 0.06
@@ -279,12 +252,6 @@ class EfficientFEWA(FEWAFamily):
         δ₀. The default, K, is that of the paper's experiments; its guarantees are for 1.
     grid : float, optional
         m, above 1: the ratio between one window and the next. The authors use 1.1 and 2.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -306,33 +273,12 @@ class EfficientFEWA(FEWAFamily):
     tuning_grid: ClassVar = {"alpha": (0.005, 0.015, 0.03, 0.06, 0.15)}
     for_rested_arms = True
     memory_order = "K log t"
-    grid: float | None = None  # for the pickles of release 0.1.0
 
-    def __init__(
-        self,
-        nbArms: int,
-        *,
-        subgaussian: float = 1.0,
-        alpha: float = 0.06,
-        delta0: float | None = None,
-        grid: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(
-            nbArms,
-            subgaussian=subgaussian,
-            alpha=alpha,
-            delta0=delta0,
-            lower=lower,
-            amplitude=amplitude,
-            seed=seed,
-        )
-        self.grid = checked_grid(grid)
+    _: KW_ONLY
+    grid: float | None = parameter(None, above=1, at_most=1000)
 
-    def __str__(self) -> str:
-        return self._label("EFF-FEWA", self.grid)
+    def _label(self) -> str:
+        return self._named("EFF-FEWA", self.grid)
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
@@ -344,7 +290,6 @@ class EfficientFEWA(FEWAFamily):
             return widened(state, levels_for(capacity))
         return with_grid_for(state, self.grid, capacity)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the reward to its arm's blocks."""
@@ -360,9 +305,8 @@ class EfficientFEWA(FEWAFamily):
                 high, low = total if total > high else high, total if total < low else low
             s.tape[level] = (high - low) * (high - low)
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """Filter the allowed arms over their blocks, and return the least pulled survivor."""
         least, survivors = _activate(s, allowed), len(s.arms)
         if has_grid(s):

@@ -1,19 +1,21 @@
 """Thompson sampling with a normal posterior, over a sliding window or with a discount."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from ..kernels.generator import normal
-from ..utils.arguments import number
+from ..utils.arrays import Record
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import parameter
 from .core.state import State
-from .core.tuning import SpannedPolicy, TunedPolicy, show_discount
+from .core.tuning import DiscountPolicy, WindowPolicy, show_discount
 from .parts.memories import WINDOW_FIELDS, faded, lap_fields, slide, window_sum, window_tape
 
 
 @kernel
-def _posterior_draw(head: Any, total: float, count: float) -> float:
+def _posterior_draw(head: Record, total: float, count: float) -> float:
     """The prior counts as one sample."""
     weight = 1.0 / (1.0 + count)
     return (head.prior_mean + total) * weight + head.sigma * math.sqrt(weight) * normal(head)
@@ -28,19 +30,16 @@ class GaussianThompsonFamily(KernelIndexPolicy):
         "sigma": (0.015, 0.06, 0.12, 0.25),
     }
 
-    def _set_model(self, sigma: float, prior_mean: float) -> None:
-        self.sigma = number("sigma", sigma, above=0)
-        self.prior_mean = number("prior_mean", prior_mean)
+    _: KW_ONLY
+    sigma: float = parameter(0.5, above=0)
+    prior_mean: float = 0.5
 
-    def _model(self) -> dict[str, float]:
-        return {"sigma": float(self.sigma), "prior_mean": float(self.prior_mean)}
-
-    def _label(self, name: str, memory: str) -> str:
+    def _named(self, name: str, memory: str) -> str:
         prior = "" if self.prior_mean == 0.5 else f", μ₀={self.prior_mean:g}"
         return f"{name}({memory}, σ={self.sigma:.3g}{prior})"
 
 
-class SlidingWindowGaussianThompson(SpannedPolicy, GaussianThompsonFamily):
+class SlidingWindowGaussianThompson(GaussianThompsonFamily, WindowPolicy):
     """SW-GTS: Thompson sampling on the last τ steps, for rewards with normal noise.
 
     With an arm's n samples in the window, of sum S, its index is a draw from
@@ -51,8 +50,6 @@ class SlidingWindowGaussianThompson(SpannedPolicy, GaussianThompsonFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -68,12 +65,6 @@ class SlidingWindowGaussianThompson(SpannedPolicy, GaussianThompsonFamily):
     prior_mean : float, default 0.5
         μ₀, the prior's mean, on the rescaled scale. An arm with no sample is drawn around it, so
         it should not be far below the best mean.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -93,49 +84,25 @@ class SlidingWindowGaussianThompson(SpannedPolicy, GaussianThompsonFamily):
     short_name = "SW-GTS"
     memory_order = "K + τ"
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        *,
-        breakpoints: float | None = None,
-        variation_budget: float | None = None,
-        window: int | None = None,
-        sigma: float = 0.5,
-        prior_mean: float = 0.5,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
-        self._tune_span(horizon, "window", **changes, window=window)
-        self._set_model(sigma, prior_mean)
-
-    window = SpannedPolicy.tau
-
-    def __str__(self) -> str:
-        return self._label("SW-GTS", f"τ={self.tau}")
+    def _label(self) -> str:
+        return self._named("SW-GTS", f"τ={self.tau}")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        head = {**lap_fields(self.tau), **self._model()}
-        return self.allocate(head, WINDOW_FIELDS, tape=window_tape(self.tau))
+        return self.allocate(lap_fields(self.tau), WINDOW_FIELDS, tape=window_tape(self.tau))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Slide the window over the sample."""
         slide(s, arm, reward)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """A draw from the arm's posterior over the window."""
         return _posterior_draw(s.head, window_sum(s.arms[arm]), s.arms[arm].count)
 
 
-class DiscountedGaussianThompson(TunedPolicy, GaussianThompsonFamily):
+class DiscountedGaussianThompson(GaussianThompsonFamily, DiscountPolicy):
     """D-GTS: Thompson sampling with a discount, for rewards with normal noise.
 
     Every step multiplies every arm's count n and sum S by γ, and the latest sample weighs 1. An
@@ -147,8 +114,6 @@ class DiscountedGaussianThompson(TunedPolicy, GaussianThompsonFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -164,12 +129,6 @@ class DiscountedGaussianThompson(TunedPolicy, GaussianThompsonFamily):
     prior_mean : float, default 0.5
         μ₀, the prior's mean, on the rescaled scale. An arm with no sample is drawn around it, so
         it should not be far below the best mean.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -188,39 +147,13 @@ class DiscountedGaussianThompson(TunedPolicy, GaussianThompsonFamily):
 
     short_name = "D-GTS"
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        *,
-        breakpoints: float | None = None,
-        variation_budget: float | None = None,
-        gamma: float | None = None,
-        sigma: float = 0.5,
-        prior_mean: float = 0.5,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
-        self._tune(horizon, "gamma", **changes, gamma=gamma)
-        self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
-        self._set_model(sigma, prior_mean)
-
-    @property
-    def gamma(self) -> float:
-        """γ, the discount of one step, as given or as tuned."""
-        return self._gamma or self._derived_discount()
-
-    def __str__(self) -> str:
-        return self._label("D-GTS", f"γ={show_discount(self.gamma)}")
+    def _label(self) -> str:
+        return self._named("D-GTS", f"γ={show_discount(self.gamma)}")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        return self.allocate({"gamma": self.gamma, **self._model()}, {"count": 0.0, "total": 0.0})
+        return self.allocate(arms={"count": 0.0, "total": 0.0})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Discount every arm, and add the sample."""
@@ -230,7 +163,6 @@ class DiscountedGaussianThompson(TunedPolicy, GaussianThompsonFamily):
         s.arms[arm].count += 1.0
         s.arms[arm].total += reward
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """A draw from the arm's discounted posterior."""

@@ -1,21 +1,18 @@
 """kl-UCB, restarted when a generalised likelihood ratio test finds a change."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import ClassVar, Literal
 
-import numpy as np
-
-from ..kernels.compiler import is_ours, kernel
-from ..utils.arguments import integer, number, refusal
+from ..kernels.compiler import kernel
 from .core.indexed import KernelIndexPolicy
-from .core.state import State
-from .core.stepping import clip_to_unit, is_allowed
-from .core.tuning import TunedPolicy
+from .core.parameters import parameter
+from .core.state import State, fields_of, renamed
+from .core.stepping import Allowed, clip_to_unit, is_allowed
 from .parts.bernoulli_kl import klucb_index
 from .parts.detectors import GLR_FIELDS, add_sample, forget, forget_all, glr_exceeds, sample_mean
 from .parts.indexes import log_of_count
-from .parts.pull_history import widened
-from .parts.restarting import exploration_share, one_of
+from .parts.restarting import exploration_share
 from .parts.screening import screened
 from .parts.splits import SPLIT_HEAD, add_split, split_tape, with_room_for_splits
 
@@ -36,7 +33,7 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
     return sample_mean(record), budget, float(record.count)
 
 
-class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
+class GLRKLUCB(KernelIndexPolicy):
     """GLR-klUCB: kl-UCB that forgets all the arms when one of them is seen to change.
 
     With t from 0, in episode k, it plays arm `t mod ⌊K / (α₀ √(k K ln T / T))⌋` if there is one.
@@ -52,8 +49,6 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int
         T, the number of steps to tune for.
     alpha0 : float, default 0.1
@@ -65,12 +60,6 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         δ, within (0, 1). By default it is 1/√T.
     exact : bool, default False
         Whether to test every split at every step.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -92,29 +81,14 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     bounded_rewards = True
     memory_order = "K + t"
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int,
-        *,
-        alpha0: float = 0.1,
-        restart: str = "global",
-        delta: float | None = None,
-        exact: bool = False,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._horizon = integer("horizon", horizon)
-        self.alpha0 = number("alpha0", alpha0, at_least=0)
-        self.restart = one_of("restart", restart, "global", "local")
-        self.delta = None if delta is None else number("delta", delta, above=0, below=1)
-        if not isinstance(exact, bool | np.bool_):
-            raise refusal("exact", exact, "True or False")
-        self.exact = bool(exact)
+    horizon: int = parameter(at_least=1)
+    _: KW_ONLY
+    alpha0: float = parameter(0.1, at_least=0)
+    restart: Literal["global", "local"] = "global"
+    delta: float | None = parameter(None, above=0, below=1)
+    exact: bool = False
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         shown = [f"α₀={self.alpha0:g}"]
         shown += [] if self.delta is None else [f"δ={self.delta:g}"]
         shown += ["local"] * (self.restart == "local") + ["exact"] * self.exact
@@ -133,16 +107,14 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        K, T, _ = self._problem()
+        K, T = self.nbArms, self.horizon
         rate = self.alpha0 * exploration_share(K, T, 1)
         first_period = K / rate if rate else math.inf
         head = {
             "first_period": first_period,
             "period": _exploration_period(first_period, 1, K),
-            # This is ln(1/δ). Its name is that of its default, which subclasses' kernels know.
-            "half_log_horizon": 0.5 * math.log(T) if self.delta is None else -math.log(self.delta),
+            "confidence": 0.5 * math.log(T) if self.delta is None else -math.log(self.delta),
             "is_local": self.restart == "local",
-            "is_exact": self.exact,
             "restarts": 0,
             "steps": 0,
             "budget": 0.0,
@@ -153,16 +125,14 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
     def grown(self, state: State, capacity: int) -> State:
         """`state` with room for the splits of `capacity` rewards."""
         splits = capacity if self.exact else capacity // _SAMPLES_BETWEEN_SPLITS
-        if not is_ours(self.update):  # it may keep each arm's sum at every split in the table
-            state = widened(state, splits)
         return with_room_for_splits(state, splits)
 
-    def _migrate(self, state: State | None, version: int) -> State | None:
-        """Format 0 had none of the options, and a table of each arm's sum at every split."""
-        for name, default in {"restart": "global", "delta": None, "exact": False}.items():
-            self.__dict__.setdefault(name, default)
-        if state is None:
-            return None
+    def _migrate(self, state: State, version: int) -> State:
+        """Format 0 had a table of each arm's sum at every split, and no tape."""
+        head = renamed(state.head, half_log_horizon="confidence", is_exact="exact")
+        state = state._replace(head=head)
+        if "is_local" in fields_of(head):
+            return state
         new = self.grown(self.new_state(), int(state.head["t"][0]))
         for stored, part in zip(state[:2], new[:2], strict=True):
             for name in stored.dtype.names:
@@ -171,9 +141,8 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         for record, sums in zip(new.arms, state.table, strict=False):  # no rows before a reward
             for column, total in enumerate(sums[: record.count // _SAMPLES_BETWEEN_SPLITS], 1):
                 add_split(s, record, column * _SAMPLES_BETWEEN_SPLITS, total)
-        return new if is_ours(self.update) else new._replace(table=state.table)
+        return new
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample, and restart if a test is due and finds a change."""
@@ -181,9 +150,9 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
         add_sample(played, clip_to_unit(head, reward))
         head.steps += 1
         head.budget = log_of_count(head.steps)
-        is_due = head.is_exact or (head.t - 1) % _STEPS_BETWEEN_TESTS == 0
-        is_split = head.is_exact or played.count % _SAMPLES_BETWEEN_SPLITS == 0
-        if glr_exceeds(s, played, is_due, is_split, head.half_log_horizon):
+        is_due = head.exact or (head.t - 1) % _STEPS_BETWEEN_TESTS == 0
+        is_split = head.exact or played.count % _SAMPLES_BETWEEN_SPLITS == 0
+        if glr_exceeds(s, played, is_due, is_split, head.confidence):
             head.restarts += 1
             head.steps = 0
             head.period = _exploration_period(head.first_period, head.restarts + 1, len(s.arms))
@@ -193,9 +162,8 @@ class GLRKLUCB(TunedPolicy, KernelIndexPolicy):
             else:
                 forget_all(s)
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """The arm that is due for forced exploration, or -1 to let the indexes decide."""
         forced = (s.head.t + s.head.unanswered) % s.head.period
         if forced >= len(s.arms) or not is_allowed(allowed, forced):

@@ -9,6 +9,7 @@ import numpy as np
 from ..kernels.compiler import kernel
 from ..utils.arguments import integer, refusal
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import parameter
 from .core.state import State
 from .core.stepping import clip_to_unit
 from .parts.bernoulli_kl import klucb_index
@@ -31,17 +32,6 @@ class KLUCB(KernelIndexPolicy):
 
     where kl is the divergence between Bernoulli laws. Rescaled rewards outside [0, 1] are clipped.
 
-    Parameters
-    ----------
-    nbArms : int
-        K, the number of arms.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
-
     References
     ----------
     Garivier & Cappé, "The KL-UCB algorithm for bounded stochastic bandits and beyond", 2011.
@@ -59,14 +49,13 @@ class KLUCB(KernelIndexPolicy):
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return "klUCB"
 
     def new_state(self) -> State:
         """The state before the first step."""
         return self.allocate({"budget": 0.0}, SAMPLE_FIELDS)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample."""
@@ -80,12 +69,12 @@ class KLUCB(KernelIndexPolicy):
         return klucb_index(*_klucb_terms(s, arm))
 
 
-def _checked_change_points(given: Iterable[int]) -> tuple[int, ...]:
+def _checked_change_points(name: str, given: Iterable[int]) -> tuple[int, ...]:
     if not np.iterable(given) or isinstance(given, str | bytes | Mapping):
-        raise refusal("change_points", given, "a list of steps")
-    points = [integer(f"change_points[{place}]", step, 0) for place, step in enumerate(given)]
+        raise refusal(name, given, "a list of steps")
+    points = [integer(f"{name}[{place}]", step, 0) for place, step in enumerate(given)]
     if any(later <= step for step, later in itertools.pairwise(points)):
-        raise refusal("change_points", points, "strictly increasing")
+        raise refusal(name, points, "strictly increasing")
     return tuple(step for step in points if step)
 
 
@@ -101,17 +90,9 @@ class OracleRestartKLUCB(KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     change_points : sequence of int
         The steps, counted from 0 and increasing, that are the first with new means. A leading 0
         changes nothing, and with no other step this is `KLUCB`.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -134,19 +115,9 @@ class OracleRestartKLUCB(KernelIndexPolicy):
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
 
-    def __init__(
-        self,
-        nbArms: int,
-        change_points: Iterable[int],
-        *,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self.change_points = _checked_change_points(change_points)
+    change_points: tuple[int, ...] = parameter(check=_checked_change_points)
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return "Oracle-klUCB"
 
     def new_state(self) -> State:
@@ -154,7 +125,6 @@ class OracleRestartKLUCB(KernelIndexPolicy):
         head = {"budget": 0.0, "restarts": 0, "steps": 0}
         return self.allocate(head, SAMPLE_FIELDS, tape=np.array(self.change_points, np.int64))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample, and restart if the next step is a change point."""

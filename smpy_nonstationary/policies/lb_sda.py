@@ -1,15 +1,16 @@
 """Last-block subsampling duels over a sliding window."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
+from ..utils.arrays import Record
 from .core.state import State
-from .core.stepping import is_allowed
-from .core.tuning import SpannedPolicy
+from .core.stepping import Allowed, is_allowed
+from .core.tuning import WindowPolicy
 from .parts.memories import WINDOW_FIELDS, lap_fields, slide, window_sum, window_tape
 from .parts.stacks import ENTRY_FIELDS, push, sum_of_top
 
@@ -23,7 +24,7 @@ def _is_below(first: float, second: float, terms: int) -> bool:
 
 
 @kernel
-def _precedence(first: Any, second: Any) -> int:
+def _precedence(first: Record, second: Record) -> int:
     """Positive if the first arm has more samples, or as many and a larger sum. 0 in a tie."""
     if first.count != second.count:
         return first.count - second.count
@@ -49,7 +50,7 @@ def _next_leader(s: State) -> int:
 
 
 @kernel
-def _wins_duel(s: State, challenger: Any, leader: Any) -> bool:
+def _wins_duel(s: State, challenger: Record, leader: Record) -> bool:
     """Whether its mean is at least that of as many of the leader's latest rewards."""
     count, total = challenger.count, window_sum(challenger)
     if count < leader.count:
@@ -91,13 +92,13 @@ def _count_play(s: State, arm: int) -> None:
 
 
 @kernel
-def _has_uncounted_play(head: Any) -> bool:
+def _has_uncounted_play(head: Record) -> bool:
     """Rounds go on while rewards are out, so a play may be counted before its reward comes."""
     return bool(head.plays < head.t + head.unanswered)
 
 
 @kernel
-def _stand_in(s: State, allowed: Any) -> int:
+def _stand_in(s: State, allowed: Allowed) -> int:
     """The leader, or else the allowed arm that would lead."""
     if s.head.leader >= 0 and is_allowed(allowed, s.head.leader):
         return s.head.leader
@@ -108,7 +109,7 @@ def _stand_in(s: State, allowed: Any) -> int:
     return best
 
 
-class SlidingWindowLBSDA(SpannedPolicy):
+class SlidingWindowLBSDA(WindowPolicy):
     """SW-LB-SDA: arms duel with a leader on equal samples, so it needs no scale or noise model.
 
     An arm's count n and sum S cover the last τ steps. After each arm is played once, it goes in
@@ -130,8 +131,6 @@ class SlidingWindowLBSDA(SpannedPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -142,12 +141,6 @@ class SlidingWindowLBSDA(SpannedPolicy):
         `horizon`, it gives Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
     window : int, optional
         τ itself, in place of either.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -169,25 +162,7 @@ class SlidingWindowLBSDA(SpannedPolicy):
     tuning_grid: ClassVar = {"breakpoints": (0.002, 0.01, 0.06, 0.3, 1)}
     memory_order = "K + τ"
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        *,
-        breakpoints: float | None = None,
-        variation_budget: float | None = None,
-        window: int | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
-        self._tune_span(horizon, "window", **changes, window=window)
-
-    window = SpannedPolicy.tau
-
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"SW-LB-SDA(τ={self.tau})"
 
     def new_state(self) -> State:
@@ -210,7 +185,6 @@ class SlidingWindowLBSDA(SpannedPolicy):
         arms = {"top": np.uint64(0), "played_in": 0, "selected": False, "due": True}
         return self.allocate(head, WINDOW_FIELDS | arms, tape=window_tape(window, **ENTRY_FIELDS))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Slide the window, and select the next round's arms if this one ends."""
@@ -221,15 +195,13 @@ class SlidingWindowLBSDA(SpannedPolicy):
         if _has_uncounted_play(head):
             _count_play(s, head.latest_choice if head.unanswered else arm)
 
-    @staticmethod
     @kernel
     def note_choice(s: State, arm: int) -> None:
         """Keep the choice, in case another's reward comes first."""
         s.head.latest_choice = arm
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """Draw one of the allowed arms that are due in this round."""
         if _has_uncounted_play(s.head):
             _count_play(s, s.head.latest_choice)

@@ -1,13 +1,15 @@
 """UCB, restarted when the two halves of an arm's latest samples differ."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import ClassVar, Literal, cast
 
 from ..kernels.compiler import kernel
-from ..utils.arguments import integer, number, refusal
+from ..utils.arguments import refusal
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import index_rule, parameter
 from .core.state import State
-from .core.stepping import clip_to_unit, is_allowed
+from .core.stepping import Allowed, clip_to_unit, is_allowed
 from .core.tuning import TunedPolicy
 from .parts.bernoulli_kl import klucb_index
 from .parts.detectors import (
@@ -19,7 +21,7 @@ from .parts.detectors import (
     sample_mean,
 )
 from .parts.indexes import log_of_count, ucb_index
-from .parts.restarting import capped, exploration_share, one_of, refusing_a_budget
+from .parts.restarting import capped, exploration_share
 from .parts.screening import NOT_KLUCB, screened
 
 
@@ -28,6 +30,12 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
     if not s.head.uses_klucb:
         return NOT_KLUCB
     return sample_mean(s.arms[arm]), s.head.budget, float(s.arms[arm].count)
+
+
+def _even(name: str, window: int) -> int:
+    if window % 2:
+        raise refusal(name, window, "even, as it is split in halves")
+    return window
 
 
 class MUCB(TunedPolicy, KernelIndexPolicy):
@@ -43,8 +51,6 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for. It is needed unless `threshold` and `gamma` are given.
     breakpoints : float, optional
@@ -61,17 +67,12 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
     gamma : float, optional
         γ itself, within [0, 1), in place of `breakpoints` and `alpha0`. Given or tuned, it is
         capped at K/(K + 1), so that the indexes get a turn.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
     Cao, Wen, Kveton & Xie, "Nearly optimal adaptive procedure with change detection for
-    piecewise-stationary bandit", 2019.
+    piecewise-stationary bandit", 2019. The γ that is tuned here is that of Besson et al.'s
+    comparison. SMPyBandits gives Cao et al.'s own as `√(Υ K (2b + 3√w) / (2T))`.
 
     Examples
     --------
@@ -91,63 +92,41 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
     bounded_rewards = True
     memory_order = "K τ"
 
-    @refusing_a_budget
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        breakpoints: float | None = None,
-        window: int = 800,
-        alpha0: float = 1.0,
-        index: str = "ucb",
-        *,
-        threshold: float | None = None,
-        gamma: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._tune(horizon, "gamma", breakpoints=breakpoints, gamma=gamma)
-        self.window = integer("window", window, 2)
-        if self.window % 2:
-            raise refusal("window", window, "even, as it is split in halves")
-        self.alpha0 = number("alpha0", alpha0, at_least=0)
-        self._index = one_of("index", index, "ucb", "klucb")
-        self._threshold = None if threshold is None else number("threshold", threshold, above=0)
-        self._gamma = None if gamma is None else number("gamma", gamma, at_least=0, below=1)
-        if horizon is None and threshold is None:
+    breakpoints: float | None = parameter(None, at_least=0)
+    window: int = parameter(800, at_least=2, check=_even)
+    alpha0: float = parameter(1.0, at_least=0)
+    index: Literal["ucb", "klucb"] = index_rule("ucb")  # type: ignore[assignment]
+    _: KW_ONLY
+    threshold: float = parameter(None, above=0, tuned=lambda self: self._tuned_threshold())
+    gamma: float = parameter(None, at_least=0, below=1, tuned=lambda self: self._tuned_gamma())
+
+    _direct = "gamma"
+
+    def _check(self) -> None:
+        super()._check()
+        if self.horizon is None and not self._is_given("threshold"):
             raise ValueError(f"{type(self).__name__} needs a horizon, or else a threshold")
-        if gamma is not None and self.alpha0 != 1:
+        if self._is_given("gamma") and self.alpha0 != 1:
             raise ValueError("alpha0 scales the tuned gamma, so give only one of the two")
 
-    @property
-    def threshold(self) -> float:
-        """b, the difference between the halves' sums that causes a restart, as given or tuned."""
-        if self._threshold is not None:
-            return self._threshold
-        K, T, _ = self._problem()
+    def _tuned_threshold(self) -> float:
+        K, T = self.nbArms, cast(int, self.horizon)
         return math.sqrt(self.window * math.log(2 * K * T**2) / 2)
 
-    @property
-    def gamma(self) -> float:
-        """γ, the share of the steps that explore, as given or as tuned, after its cap."""
-        if self._gamma is not None:
-            return capped(self._gamma, self.nbArms)
-        K, T, changes = self._problem("breakpoints")
+    def _tuned_gamma(self) -> float:
+        K, T, changes = self._problem()
         return capped(self.alpha0 * exploration_share(K, T, max(changes, 1)), K)
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         name = "M-klUCB" if self._index == "klucb" else "M-UCB"
-        return f"{name}(w={self.window}, b={self.threshold:.3g}, γ={self.gamma:.3g})"
+        gamma = capped(self.gamma, self.nbArms)
+        return f"{name}(w={self.window}, b={self.threshold:.3g}, γ={gamma:.3g})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        K, gamma = self.nbArms, self.gamma
+        K, gamma = self.nbArms, capped(self.gamma, self.nbArms)
         period = int(min(K / gamma + 1e-9, 2.0**62)) if gamma else 0  # forgives a rounding error
         head = {
-            "window": self.window,
-            "threshold": self.threshold,
             "period": period,
             "uses_klucb": self._index == "klucb",
             "restarts": 0,
@@ -156,7 +135,6 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
         }
         return self.allocate(head, HALVES_FIELDS, table=halves_table(K, self.window))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample, and restart if the halves of the arm's window differ."""
@@ -168,9 +146,8 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
             forget_all(s)
         s.head.budget = log_of_count(s.head.steps + 1)
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """The arm that is due for forced exploration, or -1 to let the indexes decide."""
         choices = s.head.steps + s.head.unanswered
         forced = choices % s.head.period if s.head.period else len(s.arms)

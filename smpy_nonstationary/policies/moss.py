@@ -1,15 +1,17 @@
 """MOSS with restarts, and MOSS over a sliding window."""
 
 import math
-from typing import ClassVar
+from dataclasses import KW_ONLY
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from ..kernels.compiler import kernel
 from ..utils.arrays import Floats, Records
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import parameter
 from .core.state import State
-from .core.tuning import ResettingPolicy, SpannedPolicy, exploration_above_half
+from .core.tuning import ResettingPolicy, WindowPolicy, exploration_weight
 from .parts.indexes import log_of_count
 from .parts.memories import WINDOW_FIELDS, lap_ends, lap_fields, slide, window_sum, window_tape
 
@@ -36,8 +38,13 @@ def moss_index(s: State, total: float, count: int) -> float:
     return (total + _summed_bonus(s.head.log_share, s.head.eta, count)) / count
 
 
-class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
+class MOSSFamily(KernelIndexPolicy):
     """An arm's index changes only with its own samples, so `update` keeps it in `bound`."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def tau(self) -> int: ...
 
     def _head(self) -> dict[str, float]:
         return {**lap_fields(self.tau), "log_share": math.log(self.tau / self.nbArms)}
@@ -47,7 +54,6 @@ class MOSSFamily(SpannedPolicy, KernelIndexPolicy):
         table = _summed_bonuses(head["log_share"], eta)[None]
         return self.allocate(head, {**arms, "bound": math.inf}, table, tape)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The arm's index, as `update` left it."""
@@ -66,8 +72,6 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -78,12 +82,6 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
         stands for `V = Υ`, the most that Υ jumps within [0, 1] can add up to.
     period : int, optional
         τ itself, in place of either.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -105,14 +103,13 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
         "amplitude": (0.25, 0.5, 1),
     }
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"R-MOSS(τ={self.tau})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self._moss_state(1.0, {"count": 0, "total": 0.0})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add a sample to its arm, and forget all of them if the epoch ends."""
@@ -125,7 +122,7 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
                 record.count, record.total, record.bound = 0, 0.0, math.inf
 
 
-class SlidingWindowMOSS(MOSSFamily):
+class SlidingWindowMOSS(WindowPolicy, MOSSFamily):
     """SW-MOSS: MOSS on the last τ steps.
 
     With an arm's n samples in the window, its index is
@@ -136,8 +133,6 @@ class SlidingWindowMOSS(MOSSFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -150,12 +145,6 @@ class SlidingWindowMOSS(MOSSFamily):
         τ itself, in place of either.
     eta : float, default 0.6
         η, the weight of exploration. The guarantee needs more than ½.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -179,34 +168,17 @@ class SlidingWindowMOSS(MOSSFamily):
     }
     memory_order = "K + τ"
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        breakpoints: float | None = None,
-        window: int | None = None,
-        eta: float = 0.6,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
-        self._tune_span(horizon, "window", **changes, window=window)
-        self.eta = exploration_above_half("eta", eta)
+    variation_budget: float | None = parameter(None, at_least=0)
+    _: KW_ONLY
+    eta: float = parameter(0.6, above=0, check=exploration_weight)
 
-    window = SpannedPolicy.tau
-
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"SW-MOSS(τ={self.tau}, η={self.eta:g})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self._moss_state(self.eta, WINDOW_FIELDS, window_tape(self.tau))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Slide the window, and refresh the indexes of the arms that gain and lose a sample."""

@@ -1,20 +1,21 @@
 """Rotting adaptive window UCB: exact, and with logarithmic memory."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import ClassVar
 
 import numpy as np
 
 from ..kernels.compiler import kernel
-from ..utils.arguments import number
+from ..utils.arrays import Record
 from .core.indexed import KernelIndexPolicy
-from .core.state import State, records
+from .core.parameters import parameter
+from .core.state import State, fields_of, records
 from .parts.pull_history import levels_for, remember_block, widened
 from .parts.window_grid import (
     INVERSES,
     ROOTS,
     WINDOWS,
-    checked_grid,
     has_grid,
     remember_on_grid,
     with_grid_for,
@@ -31,7 +32,7 @@ from .parts.window_hull import (
 
 
 @kernel
-def _set_level(head: Any) -> None:
+def _set_level(head: Record) -> None:
     head.level = head.scale * math.log(head.t + 1)
 
 
@@ -54,24 +55,14 @@ def _lowest_on_grid(s: State, arm: int) -> float:
 class RAWUCBFamily(KernelIndexPolicy):
     """The parameters that RAW-UCB and EFF-RAW-UCB share."""
 
-    def __init__(
-        self,
-        nbArms: int,
-        *,
-        subgaussian: float = 1.0,
-        alpha: float = 1.4,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self.subgaussian = number("subgaussian", subgaussian, at_least=0)
-        self.alpha = number("alpha", alpha, above=0)
+    _: KW_ONLY
+    subgaussian: float = parameter(1.0, at_least=0)
+    alpha: float = parameter(1.4, above=0)
 
     def _head(self) -> dict[str, float]:
         return {"scale": 2.0 * self.alpha * self.subgaussian**2, "level": 0.0}
 
-    def _label(self, name: str, grid: float | None = None) -> str:
+    def _named(self, name: str, grid: float | None = None) -> str:
         sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
         return f"{name}(α={self.alpha:g}{sigma}{'' if grid is None else f', m={grid:g}'})"
 
@@ -88,18 +79,10 @@ class RAWUCB(RAWUCBFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     subgaussian : float, default 1
         σ, the scale of the noise in the rescaled rewards.
     alpha : float, default 1.4
         α, the weight of exploration.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -121,8 +104,8 @@ class RAWUCB(RAWUCBFamily):
     for_rested_arms = True
     memory_order = "K t"
 
-    def __str__(self) -> str:
-        return self._label("RAW-UCB")
+    def _label(self) -> str:
+        return self._named("RAW-UCB")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
@@ -132,12 +115,11 @@ class RAWUCB(RAWUCBFamily):
         """`state` with a column for each of `capacity` rewards."""
         return widened(state, capacity, rows_per_arm=2)
 
-    def _migrate(self, state: State | None, version: int) -> State | None:
+    def _migrate(self, state: State, version: int) -> State:
         """Format 0 kept the sum of every window."""
-        if state is None or "settled" not in state.arms.dtype.names:
+        if "vertices" in fields_of(state.arms) or "settled" not in fields_of(state.arms):
             return state
-        fields = {name: state.arms[name] for name in state.arms.dtype.names}
-        arms = records(self.nbArms, **fields, vertices=0)
+        arms = records(self.nbArms, **fields_of(state.arms), vertices=0)
         table = np.zeros((2 * self.nbArms, state.table.shape[1]))
         for arm in np.flatnonzero(arms["pulls"]):
             record = arms[arm]
@@ -149,7 +131,6 @@ class RAWUCB(RAWUCBFamily):
             record["vertices"], record["settled"] = len(starts), sum(starts < record["settled"])
         return state._replace(arms=arms, table=table)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the reward to its arm's windows, and drop those that can no longer be the lowest."""
@@ -158,7 +139,6 @@ class RAWUCB(RAWUCBFamily):
             keep_hull(s, arm)
         _set_level(s.head)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The lowest of the arm's upper bounds over all windows."""
@@ -181,20 +161,12 @@ class EfficientRAWUCB(RAWUCBFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     subgaussian : float, default 1
         σ, the scale of the noise in the rescaled rewards.
     alpha : float, default 1.4
         α, the weight of exploration.
     grid : float, optional
         m, above 1: the ratio between one window and the next. The authors use 1.1 and 2.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -215,31 +187,12 @@ class EfficientRAWUCB(RAWUCBFamily):
     tuning_grid: ClassVar = {"alpha": (0.15, 0.4, 0.8, 1.4, 3)}
     for_rested_arms = True
     memory_order = "K log t"
-    grid: float | None = None  # for the pickles of release 0.1.0
 
-    def __init__(
-        self,
-        nbArms: int,
-        *,
-        subgaussian: float = 1.0,
-        alpha: float = 1.4,
-        grid: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(
-            nbArms,
-            subgaussian=subgaussian,
-            alpha=alpha,
-            lower=lower,
-            amplitude=amplitude,
-            seed=seed,
-        )
-        self.grid = checked_grid(grid)
+    _: KW_ONLY
+    grid: float | None = parameter(None, above=1, at_most=1000)
 
-    def __str__(self) -> str:
-        return self._label("EFF-RAW-UCB", self.grid)
+    def _label(self) -> str:
+        return self._named("EFF-RAW-UCB", self.grid)
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
@@ -251,7 +204,6 @@ class EfficientRAWUCB(RAWUCBFamily):
             return widened(state, levels_for(capacity))
         return with_grid_for(state, self.grid, capacity)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the reward to its arm's blocks."""
@@ -261,7 +213,6 @@ class EfficientRAWUCB(RAWUCBFamily):
             remember_block(s, arm, reward)
         _set_level(s.head)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The lowest of the arm's upper bounds over its blocks."""

@@ -1,14 +1,15 @@
 """MOSS for heavy tails: stationary, with restarts, and over a sliding window."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from ..theory.concentration import psi
-from ..utils.arguments import integer, number
 from ..utils.arrays import Records
+from .core.parameters import parameter
 from .core.state import State, records, renamed
-from .core.tuning import ResettingPolicy, SpannedPolicy, warn_unless
+from .core.tuning import ResettingPolicy, WindowPolicy, warn_unless
 from .moss import MOSSFamily
 from .parts.memories import lap_ends
 from .parts.saturation import (
@@ -24,8 +25,12 @@ from .parts.saturation import (
 class RobustMOSSFamily(MOSSFamily):
     """The parameters and the buckets of the saturated mean; see `parts/saturation.py`."""
 
-    def _set_saturation(self, a: float, zeta: float) -> None:
-        self.a, self.zeta = number("a", a, above=1, at_most=1e6), number("zeta", zeta, above=0)
+    _: KW_ONLY
+    a: float = parameter(1.1, above=1, at_most=1e6)
+    zeta: float = parameter(2.2, above=0)
+
+    def _check(self) -> None:
+        super()._check()
         holds = psi(2 * self.zeta / self.a) >= 2 * self.a / self.zeta
         condition = "ψ(2ζ/a) ≥ 2a/ζ, where ψ(x) = (1 + 1/x) ln(1 + x) − 1"
         warn_unless(holds, f"a={self.a:g} with zeta={self.zeta:g}", condition)
@@ -35,10 +40,10 @@ class RobustMOSSFamily(MOSSFamily):
         table = bucket_table(self.nbArms, self.a, self.tau, most_samples)
         return self.allocate(head, ARM_FIELDS, table, tape)
 
-    def _migrate(self, state: State | None, version: int) -> State | None:
-        return state and state._replace(head=renamed(state.head, boldness="bonus_scale"))
+    def _migrate(self, state: State, version: int) -> State:
+        return state._replace(head=renamed(state.head, boldness="bonus_scale"))
 
-    def _label(self, name: str, span: str = "τ") -> str:
+    def _named(self, name: str, span: str = "τ") -> str:
         tuning = "" if (self.a, self.zeta) == (1.1, 2.2) else f", a={self.a:g}, ζ={self.zeta:g}"
         return f"{name}({span}={self.tau}{tuning})"
 
@@ -61,8 +66,6 @@ class RobustMOSS(RobustMOSSFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int
         T, the number of steps to tune for.
     a : float, default 1.1
@@ -70,12 +73,6 @@ class RobustMOSS(RobustMOSSFamily):
     zeta : float, default 2.2
         ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
         1/x) ln(1 + x) − 1`.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -94,35 +91,24 @@ class RobustMOSS(RobustMOSSFamily):
     tuned_by = ("horizon",)
     tuning_grid: ClassVar = {"zeta": (0.01, 0.6, 2.2), "amplitude": (0.25, 0.5, 1, 2)}
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int,
-        *,
-        a: float = 1.1,
-        zeta: float = 2.2,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self._horizon = integer("horizon", horizon)
-        self._set_saturation(a, zeta)
+    horizon: int = parameter(at_least=1)
 
-    def _derived_span(self) -> int:
-        return self._problem()[1]
+    @property
+    def tau(self) -> int:
+        """The horizon, as it forgets nothing."""
+        return self.horizon
 
-    def __str__(self) -> str:
-        return self._label("RMOSS", "T")
+    def _label(self) -> str:
+        return self._named("RMOSS", "T")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(most_samples=2**48)  # it may be played far past its horizon
 
-    update = staticmethod(_add_sample)
+    update = _add_sample
 
 
-class ResettingRobustMOSS(ResettingPolicy, RobustMOSSFamily):
+class ResettingRobustMOSS(RobustMOSSFamily, ResettingPolicy):
     """R-RMOSS: `RobustMOSS`, started afresh every τ steps, for drift with heavy tails.
 
     With an arm's n samples of this epoch, its index is
@@ -135,8 +121,6 @@ class ResettingRobustMOSS(ResettingPolicy, RobustMOSSFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -152,12 +136,6 @@ class ResettingRobustMOSS(ResettingPolicy, RobustMOSSFamily):
     zeta : float, default 2.2
         ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
         1/x) ln(1 + x) − 1`.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -181,40 +159,13 @@ class ResettingRobustMOSS(ResettingPolicy, RobustMOSSFamily):
     }
     memory_order = "K log τ"
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        breakpoints: float | None = None,
-        period: int | None = None,
-        a: float = 1.1,
-        zeta: float = 2.2,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(
-            nbArms,
-            horizon,
-            variation_budget,
-            breakpoints=breakpoints,
-            period=period,
-            lower=lower,
-            amplitude=amplitude,
-            seed=seed,
-        )
-        self._set_saturation(a, zeta)
-
-    def __str__(self) -> str:
-        return self._label("R-RMOSS")
+    def _label(self) -> str:
+        return self._named("R-RMOSS")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(self.tau)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add a sample to its arm, and forget all of them if the epoch ends."""
@@ -225,7 +176,7 @@ class ResettingRobustMOSS(ResettingPolicy, RobustMOSSFamily):
                 record.level, record.bound = 0, math.inf
 
 
-class SlidingWindowRobustMOSS(RobustMOSSFamily):
+class SlidingWindowRobustMOSS(RobustMOSSFamily, WindowPolicy):
     """SW-RMOSS: `RobustMOSS` on the last τ steps, for drift with heavy tails.
 
     With an arm's n samples in the window, its index is
@@ -239,8 +190,6 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -256,12 +205,6 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
     zeta : float, default 2.2
         ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
         1/x) ln(1 + x) − 1`.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -285,35 +228,15 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily):
     }
     memory_order = "τ + K log τ"
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        breakpoints: float | None = None,
-        window: int | None = None,
-        a: float = 1.1,
-        zeta: float = 2.2,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
-        self._tune_span(horizon, "window", **changes, window=window)
-        self._set_saturation(a, zeta)
+    variation_budget: float | None = parameter(None, at_least=0)
 
-    window = SpannedPolicy.tau
-
-    def __str__(self) -> str:
-        return self._label("SW-RMOSS")
+    def _label(self) -> str:
+        return self._named("SW-RMOSS")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self._allocate(self.tau, records(self.tau, arm=-1, reward=0.0, bucket=0))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Slide the window, and refresh the indexes of the arms that gain and lose a sample."""

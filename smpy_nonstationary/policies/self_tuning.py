@@ -46,17 +46,6 @@ class SelfTuningUCB(KernelIndexPolicy):
     variance per step, and c, which falls with t, brings even a bad arm back for a look. Rewards are
     clipped to the ⌊ln t⌋-th smallest and largest so far.
 
-    Parameters
-    ----------
-    nbArms : int
-        K, the number of arms.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
-
     References
     ----------
     This project's own design, with no proven regret bound. The manual's page on it gives the full
@@ -76,23 +65,23 @@ class SelfTuningUCB(KernelIndexPolicy):
     tuned_by = ()
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return "SelfTuningUCB"
 
     @property
     def estimated_means(self) -> Floats:
         """Each arm's mean as of its latest pull, on the scale of `index`. NaN until it has one."""
-        return means_in(self.state)
+        with self._lock:
+            return means_in(self.state)
 
     def new_state(self) -> State:
         """The state before the first step, with no scale and no estimate yet."""
         return self.allocate(HEAD | {"idle_bonus": 0.0}, ARM, *new_filters(self.nbArms))
 
-    def _migrate(self, state: State | None, version: int) -> State | None:
+    def _migrate(self, state: State, version: int) -> State:
         names = {"curiosity": "idle_bonus", "doubt": "variance", "squared_reach": "squared_bonus"}
-        return state and State(*(renamed(part, **names) for part in state))
+        return State(*(renamed(part, **names) for part in state))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Clip the reward, learn the noise from it, and advance the arm's filters."""
@@ -101,7 +90,6 @@ class SelfTuningUCB(KernelIndexPolicy):
             learn_mean(s, arm, in_units(s, reward, low, high), 0.0, 1)
             _pace_checks(s)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The arm's estimated mean, plus a bonus that grows while it is idle."""

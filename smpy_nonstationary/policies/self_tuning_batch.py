@@ -140,17 +140,6 @@ class SelfTuningBatchUCB(SelfTuningUCB):
 
     Every call of `choice` counts as a decision. For named arms, and a state in JSON, see `Router`.
 
-    Parameters
-    ----------
-    nbArms : int
-        K, the number of arms.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
-
     References
     ----------
     This project's own design, with no proven regret bound. The manual's page on late rewards gives
@@ -170,14 +159,13 @@ class SelfTuningBatchUCB(SelfTuningUCB):
 
     short_name = "SelfTuningBatchUCB"
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return "SelfTuningBatchUCB"
 
     def new_state(self) -> State:
         """The state before the first step, with no scale and no estimate yet."""
         return self.allocate(HEAD | _HEAD, ARM | _ARM, *new_filters(self.nbArms))
 
-    @staticmethod
     @kernel
     def note_choice(s: State, arm: int) -> None:
         """Await the choice's reward."""
@@ -192,7 +180,6 @@ class SelfTuningBatchUCB(SelfTuningUCB):
         if record.seen_at:
             _count_awaited(s, arm)
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Count off one of the arm's choices, and learn from its reward."""
@@ -208,7 +195,6 @@ class SelfTuningBatchUCB(SelfTuningUCB):
                 _learn_early_means(s, low, high)
         pace_checks(s)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The arm's estimated mean, plus a bonus that narrows as it is chosen, and grows if not."""

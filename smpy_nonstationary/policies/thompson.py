@@ -3,10 +3,10 @@
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from ..utils.arguments import number
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import parameter
 from .core.state import State
-from .core.tuning import TunedPolicy, show_discount
+from .core.tuning import DiscountPolicy, show_discount
 from .parts.indexes import as_coin, thompson_index
 from .parts.memories import faded
 
@@ -20,17 +20,6 @@ class BetaThompson(KernelIndexPolicy):
 
     A rescaled reward within (0, 1) is first turned into a Bernoulli draw, and one outside [0, 1] is
     clipped.
-
-    Parameters
-    ----------
-    nbArms : int
-        K, the number of arms.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -51,20 +40,18 @@ class BetaThompson(KernelIndexPolicy):
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return "Thompson"
 
     def new_state(self) -> State:
         """The state before the first step."""
-        return self.allocate({}, {"successes": 0.0})
+        return self.allocate(arms={"successes": 0.0})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add a success or a failure."""
         s.arms[arm].successes += as_coin(s.head, reward)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """A draw from the arm's posterior."""
@@ -72,7 +59,7 @@ class BetaThompson(KernelIndexPolicy):
         return thompson_index(s.head, record.successes, record.pulls - record.successes)
 
 
-class DTS(TunedPolicy, KernelIndexPolicy):
+class DTS(DiscountPolicy, KernelIndexPolicy):
     """Discounted Thompson sampling, for rewards within [0, 1].
 
     An arm's index is a draw from
@@ -85,8 +72,6 @@ class DTS(TunedPolicy, KernelIndexPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     variation_budget : float, optional
@@ -97,12 +82,6 @@ class DTS(TunedPolicy, KernelIndexPolicy):
         Moulines's discount, `γ = 1 − √(Υ/T) / 4`.
     gamma : float, optional
         γ, within (0, 1]. It is 0.95 if neither V nor Υ is given. The paper uses 0.75.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -123,38 +102,25 @@ class DTS(TunedPolicy, KernelIndexPolicy):
     tuning_grid: ClassVar = {"variation_budget": (0.1, 0.4, 1, 3, 10)}
     bounded_rewards = True
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        breakpoints: float | None = None,
-        gamma: float | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        if gamma is None and variation_budget is None and breakpoints is None:
-            gamma = 0.95
-        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
-        self._tune(horizon, "gamma", **changes, gamma=gamma)
-        self._gamma = None if gamma is None else number("gamma", gamma, above=0, at_most=1)
+    variation_budget: float | None = parameter(None, at_least=0)
 
-    @property
-    def gamma(self) -> float:
-        """γ, the discount of one step, as given or as tuned."""
-        return self._gamma or self._derived_discount()
+    def _check(self) -> None:
+        if self._is_told():
+            super()._check()
 
-    def __str__(self) -> str:
+    def _tuned_gamma(self) -> float:
+        return super()._tuned_gamma() if self._is_told() else 0.95
+
+    def _is_told(self) -> bool:
+        return self.variation_budget is not None or self.breakpoints is not None
+
+    def _label(self) -> str:
         return f"DTS(γ={show_discount(self.gamma)})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        return self.allocate({"gamma": self.gamma}, {"successes": 0.0, "failures": 0.0})
+        return self.allocate(arms={"successes": 0.0, "failures": 0.0})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Discount every arm, and add a success or a failure."""
@@ -165,7 +131,6 @@ class DTS(TunedPolicy, KernelIndexPolicy):
         s.arms[arm].successes += coin
         s.arms[arm].failures += 1.0 - coin
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """A draw from the arm's discounted posterior."""

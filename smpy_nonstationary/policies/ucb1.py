@@ -16,17 +16,6 @@ class UCB1(KernelIndexPolicy):
 
         mean + √(2 ln t / n).
 
-    Parameters
-    ----------
-    nbArms : int
-        K, the number of arms.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
-
     References
     ----------
     Auer, Cesa-Bianchi & Fischer, "Finite-time analysis of the multiarmed bandit problem", 2002.
@@ -43,20 +32,18 @@ class UCB1(KernelIndexPolicy):
     tuned_by = ()
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return "UCB1"
 
     def new_state(self) -> State:
         """The state before the first step."""
-        return self.allocate({"level": 0.0}, {})
+        return self.allocate(head={"level": 0.0})
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Advance the logarithm of the time. The sums are those that every policy keeps."""
         s.head.level = 2.0 * math.log(s.head.t + 1)
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The arm's mean plus its bonus."""

@@ -1,13 +1,15 @@
 """UCB, kl-UCB and Thompson sampling over a sliding window."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from .core.indexed import KernelIndexPolicy
+from .core.parameters import parameter
 from .core.state import State
 from .core.stepping import clip_to_unit
-from .core.tuning import SpannedPolicy, exploration_above_half
+from .core.tuning import WindowPolicy, exploration_weight
 from .parts.bernoulli_kl import klucb_index
 from .parts.indexes import as_coin, thompson_index, ucb_index
 from .parts.memories import WINDOW_FIELDS, lap_fields, slide, window_sum, window_tape
@@ -27,31 +29,14 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
     return window_sum(record) / max(record.count, 1), s.head.log_time, float(record.count)
 
 
-class WindowedFamily(SpannedPolicy, KernelIndexPolicy):
+class WindowedFamily(WindowPolicy, KernelIndexPolicy):
     """A window of τ steps, given directly or tuned for breakpoints or for a variation budget."""
 
     memory_order = "K + τ"
-    window = SpannedPolicy.tau
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        *,
-        breakpoints: float | None = None,
-        variation_budget: float | None = None,
-        window: int | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"breakpoints": breakpoints, "variation_budget": variation_budget}
-        self._tune_span(horizon, "window", **changes, window=window)
-
-    def new_state(self, **parameters: float) -> State:
+    def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        head = {**lap_fields(self.tau), "log_time": 0.0, **parameters}  # ln min(t, τ)
+        head = {**lap_fields(self.tau), "log_time": 0.0}  # ln min(t, τ)
         return self.allocate(head, WINDOW_FIELDS, tape=window_tape(self.tau))
 
 
@@ -64,8 +49,6 @@ class SlidingWindowUCB1(WindowedFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -78,12 +61,6 @@ class SlidingWindowUCB1(WindowedFamily):
         τ itself, in place of either.
     xi : float, default 0.6
         ξ, the weight of exploration. The guarantee needs more than ½.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -104,41 +81,14 @@ class SlidingWindowUCB1(WindowedFamily):
         "xi": (0.002, 0.01, 0.04, 0.15, 0.6),
     }
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        *,
-        breakpoints: float | None = None,
-        variation_budget: float | None = None,
-        window: int | None = None,
-        xi: float = 0.6,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(
-            nbArms,
-            horizon,
-            breakpoints=breakpoints,
-            variation_budget=variation_budget,
-            window=window,
-            lower=lower,
-            amplitude=amplitude,
-            seed=seed,
-        )
-        self.xi = exploration_above_half("xi", xi)
+    _: KW_ONLY
+    xi: float = parameter(0.6, above=0, check=exploration_weight)
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"SW-UCB1(τ={self.tau}, ξ={self.xi:g})"
 
-    def new_state(self, **parameters: float) -> State:
-        """The state before the first step, with this policy's tuning in its head."""
-        return super().new_state(xi=float(self.xi), **parameters)
+    update = _slide_and_note_the_time
 
-    update = staticmethod(_slide_and_note_the_time)
-
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The arm's mean in the window plus its bonus."""
@@ -157,8 +107,6 @@ class SlidingWindowKLUCB(WindowedFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -169,12 +117,6 @@ class SlidingWindowKLUCB(WindowedFamily):
         Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
     window : int, optional
         τ itself, in place of either.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -194,10 +136,9 @@ class SlidingWindowKLUCB(WindowedFamily):
     tuning_grid: ClassVar = {"breakpoints": (0.001, 0.01, 0.1, 0.3, 1)}
     bounded_rewards = True
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"SW-klUCB(τ={self.tau})"
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Slide the window over the clipped sample."""
@@ -222,8 +163,6 @@ class SlidingWindowThompson(WindowedFamily):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
@@ -234,12 +173,6 @@ class SlidingWindowThompson(WindowedFamily):
         Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
     window : int, optional
         τ itself, in place of either.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -261,16 +194,14 @@ class SlidingWindowThompson(WindowedFamily):
     tuning_grid: ClassVar = {"breakpoints": (0.003, 0.08, 0.3, 1, 5)}
     bounded_rewards = True
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         return f"SW-TS(τ={self.tau})"
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Slide the window over a success or a failure."""
         slide(s, arm, as_coin(s.head, reward))
 
-    @staticmethod
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """A draw from the arm's posterior over the window."""

@@ -1,13 +1,14 @@
 """Sliding-window averages of each arm's own pulls, restarted on doubling horizons."""
 
 import math
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY
+from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from ..utils.arguments import number
 from .core.base import KernelPolicy
+from .core.parameters import parameter
 from .core.state import State
-from .core.stepping import is_allowed, largest_index
+from .core.stepping import Allowed, is_allowed, largest_index
 from .parts.memories import WINDOW_FIELDS, lap_ends, lap_fields, window_sum
 from .parts.pull_history import widened
 
@@ -37,18 +38,10 @@ class WSWA(KernelPolicy):
 
     Parameters
     ----------
-    nbArms : int
-        K, the number of arms.
     subgaussian : float, default 1
         σ, the scale of the noise in the rescaled rewards.
     alpha : float, default 0.2
         α, the scale of the window.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
 
     References
     ----------
@@ -69,21 +62,11 @@ class WSWA(KernelPolicy):
     for_rested_arms = True
     memory_order = "K t^(2/3)"
 
-    def __init__(
-        self,
-        nbArms: int,
-        *,
-        subgaussian: float = 1.0,
-        alpha: float = 0.2,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        self.subgaussian = number("subgaussian", subgaussian, at_least=0)
-        self.alpha = number("alpha", alpha, above=0)
+    _: KW_ONLY
+    subgaussian: float = parameter(1.0, at_least=0)
+    alpha: float = parameter(0.2, above=0)
 
-    def __str__(self) -> str:
+    def _label(self) -> str:
         sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
         return f"wSWA(α={self.alpha:g}{sigma})"
 
@@ -99,7 +82,6 @@ class WSWA(KernelPolicy):
         widest = _window_for(capacity + 1, float(state.head["factor"][0]))
         return widened(state, min(widest + 1, capacity))
 
-    @staticmethod
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Slide the arm's window, and restart if the present horizon ends."""
@@ -121,9 +103,8 @@ class WSWA(KernelPolicy):
             for record in s.arms:
                 record.count, record.slot, record.older, record.newer = 0, 0, 0.0, 0.0
 
-    @staticmethod
     @kernel
-    def choose(s: State, allowed: Any) -> int:
+    def choose(s: State, allowed: Allowed) -> int:
         """An allowed arm whose window is not full, or else the one with the best average."""
         least, fewest = -1, s.head.window
         for arm in range(len(s.arms)):

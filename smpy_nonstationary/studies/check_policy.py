@@ -21,6 +21,7 @@ from ..host.repetition import quiet
 from ..kernels.streams import seeded_globals
 from ..plots.text import policy_label
 from ..policies.core.base import KernelPolicy
+from ..policies.core.declared import is_our_class
 from ..utils.arguments import refusal
 from ..utils.text import mathtext
 
@@ -141,8 +142,11 @@ class _Checks:
 
     def memory(self) -> None:
         """If it declares a memory_order, its state stays within it."""
-        if (order := getattr(self.policy_class, "memory_order", None)) is None:
-            return
+        cls = type(self._new())
+        owner = next((each for each in cls.__mro__ if "memory_order" in vars(each)), None)
+        if owner is None or (is_our_class(owner) and not is_our_class(cls)):
+            return  # what we declare says nothing of a user's subclass
+        order = cls.memory_order
 
         def size(policy: BasePolicy) -> int:
             is_ours = isinstance(policy, KernelPolicy) and not policy.overrides()
@@ -183,8 +187,9 @@ def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -
 
     Its label must be valid mathtext and its choices valid arms, also with one arm, before
     `startGame`, and from a subset. `startGame` must reset everything, and `choice` learn nothing. A
-    copy or a pickle must go on identically. It must take late rewards, and stay within its
-    `memory_order`. If it has kernels, the compiled loop must choose as the class does.
+    copy or a pickle must go on identically. It must take late rewards, and stay within any
+    `memory_order` that it declares. If it has kernels, the compiled loop must choose as the class
+    does.
 
     Parameters
     ----------
@@ -205,8 +210,10 @@ def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -
     """
     if not callable(policy_class):
         raise refusal("policy_class", policy_class, "a policy's class")
-    checks, failures = _Checks(policy_class, params), []
-    with seeded_globals(0), quiet(is_the_hosts(policy_class)):
+    checks, failures = _Checks(policy_class, params), dict[str, list[str]]()
+    # The host's policies divide 0 by 0 for an arm that they have not played.
+    dividing = np.errstate(divide="ignore", invalid="ignore")
+    with seeded_globals(0), quiet(is_the_hosts(policy_class)), dividing:
         policy_class(_ARMS, **params)  # wrong parameters are one error, not a dozen
         for name, check in vars(_Checks).items():
             if not name.startswith("_"):
@@ -214,7 +221,10 @@ def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -
                     check(checks)
                 except Exception as error:
                     kind = "" if type(error) is AssertionError else f"{type(error).__name__}: "
-                    failures.append(f"- {check.__doc__}\n    But {kind}{error}")
+                    failures.setdefault(f"{kind}{error}", []).append(f"- {check.__doc__}")
     if failures:
         name = getattr(policy_class, "__name__", str(policy_class))
-        raise AssertionError("\n".join([f"{name} fails {len(failures)} of the checks:", *failures]))
+        lines = [f"{name} fails {sum(map(len, failures.values()))} of the checks:"]
+        for cause, failed in failures.items():  # a slip in a kernel fails many, and is told once
+            lines += [*failed, f"    But {cause}"]
+        raise AssertionError("\n".join(lines))

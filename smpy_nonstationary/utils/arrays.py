@@ -14,3 +14,5 @@ Keys = NDArray[np.uint64]
 Texts = NDArray[np.object_]
 #: Records with named fields, such as a policy's state is made of.
 Records = NDArray[Any]
+#: One of them, as a kernel sees it. Its fields are attributes, which no type checker knows.
+Record = Any

@@ -101,9 +101,8 @@ def test_only_our_files_of_other_sources_are_removed(monkeypatch):
     elsewhere.mkdir(parents=True)
     current = f"loop.{cache.cache_name('play', '')}-30.py311"
     older = current.replace(cache._SOURCES, "0" * 16)
-    released = "stepping.step_choose_0123456789abcdef-12.py313"
-    stale = [stem + suffix for stem in (older, released) for suffix in (".nbi", ".1.nbc")]
-    kept = {f"{current}.nbi", "a.cpython-311.pyc", "a.f-3.py311.nbi", f"{released}.nbi.tmp.12ab"}
+    stale = [older + suffix for suffix in (".nbi", ".1.nbc")]
+    kept = {f"{current}.nbi", "a.cpython-311.pyc", "a.f-3.py311.nbi", f"{older}.nbi.tmp.12ab"}
     for folder in (in_tree, elsewhere):
         for name in (*stale, *kept):
             (folder / name).touch()

@@ -37,9 +37,9 @@ def test_each_parameter_takes_effect_or_is_refused(cls, steps):
         before = copy.deepcopy(policy)
         try:
             setattr(policy, name, value)
-        except (AttributeError, ValueError):
-            is_derived = isinstance(getattr(cls, name, None), property)
-            assert is_derived or getattr(before, name) is None, name
+        except ValueError:
+            with pytest.raises(ValueError, match=name):  # as the constructor would
+                make(cls, **{name: value})
             assert is_alike(policy, before), name
             continue
         fresh = cls(**{"nbArms": 3, **parameters_of(cls), name: value})
@@ -56,14 +56,14 @@ def test_a_bad_value_is_refused_and_changes_nothing(cls):
     before = copy.deepcopy(policy)
     for name in assignable(cls):
         for value in (np.nan, "1", 1 if name == "exact" else True):
-            with pytest.raises((AttributeError, ValueError), match=name):
+            with pytest.raises(ValueError, match=name):
                 setattr(policy, name, value)
     assert is_alike(policy, before)
 
 
-@pytest.mark.parametrize("name", ["bounded_rewards", "window", "t", "pulls"])
+@pytest.mark.parametrize("name", ["bounded_rewards", "tau", "t", "pulls"])
 def test_what_could_have_no_effect_is_refused(name):
-    with pytest.raises(AttributeError, match=f"{name} cannot be assigned on a SlidingWindowMOSS"):
+    with pytest.raises(AttributeError, match=f"{name}.* (cannot be assigned|has no setter)"):
         setattr(sn.SlidingWindowMOSS(3, window=9), name, 1)
 
 
@@ -97,52 +97,49 @@ def test_a_seed_restarts_the_draws_and_keeps_the_rewards():
     assert play(policy) == play(twin)
 
 
-class Weighted(sn.UCB1):
-    """A user's policy, whose attribute is not named as its parameter is."""
-
-    def __init__(self, nbArms, start=0.0):
+class HandWritten(sn.UCB1):
+    def __init__(self, nbArms, level=0.0, epsilon=0.5):
+        self.level = level
         super().__init__(nbArms, seed=0)
-        self.first_level = start
+        self.epsilon = epsilon
 
     def new_state(self):
-        np.random.random()
-        return self.allocate({"level": float(self.first_level)}, {})
+        return self.allocate({"level": float(self.level)}, {})
 
 
-class Counting(Weighted):
+class Decaying(HandWritten):
     def getReward(self, arm, reward):
         super().getReward(arm, reward)
         self.seen = getattr(self, "seen", 0) + 1
-        self.first_level = self.t
+        self.epsilon *= 0.5
 
 
-def test_any_attribute_that_a_users_state_is_made_from_takes_effect():
-    policy = Weighted(3)
+@pytest.mark.parametrize("cls", [HandWritten, Decaying])
+def test_an_argument_of_a_hand_written_constructor_takes_effect(cls):
+    policy = cls(3)
     play(policy, 10)
     policy.note = policy.__cachedstr__ = "free"
     assert policy.t == 10
-    policy.first_level = 7
-    with pytest.warns(UserWarning, match="first_level made Weighted forget"):
+    policy.level = 7
+    with pytest.warns(UserWarning, match=f"level made {cls.__name__} forget"):
         assert policy.state.head["level"] == 7
 
 
-def test_a_subclass_keeps_counters_and_a_record_for_its_next_game():
-    np.random.seed(0)
-    policy = Counting(3)
+def test_a_step_in_python_may_change_what_its_kernels_do_not_have():
+    policy = Decaying(3)
     play(policy, 10)
-    assert (policy.t, policy.seen) == (10, 10)
-    assert np.random.random() == np.random.RandomState(0).random_sample(2)[1]
-    policy.startGame()
-    assert policy.state.head["level"] == 10
+    assert (policy.t, policy.seen, policy.epsilon) == (10, 10, 0.5**11)
 
 
 @pytest.mark.parametrize("reads_the_state", [False, True])
 def test_a_subclass_overwrites_our_parameters_in_its_constructor(reads_the_state):
     class Greedy(sn.SlidingWindowMOSS):
+        eta: float = sn.parameter(0.6, at_least=0)
+
         def __init__(self, nbArms):
             super().__init__(nbArms, window=50)
             self.size = self.state.nbytes if reads_the_state else None
-            self.eta, self.variation_budget = 0.0, "my own"
+            self.eta = 0.0
 
     policy = Greedy(1)
     policy.getReward(0, 0.25)
@@ -220,10 +217,8 @@ def test_pythons_booleans_are_still_the_arms_0_and_1():
 @each_policy
 def test_a_wrong_call_names_the_users_class(cls):
     for named in (cls, type("Mine", (cls,), {})):
-        with pytest.raises(TypeError, match=rf"^{named.__name__}\.__init__\(\) got an unexpected"):
+        with pytest.raises(TypeError, match=f"^{named.__name__}: .*'widow'. It takes nbArms"):
             make(named, widow=3)
-        with pytest.raises(TypeError, match=rf"^{named.__name__}\.choiceFromSubSet\(\) takes"):
-            make(named).choiceFromSubSet(0, 1)
 
 
 def test_restarts_add_up_from_kernels_and_from_python():

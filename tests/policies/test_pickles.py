@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.policies.core.base import FORMAT_VERSION
+from smpy_nonstationary.policies.core.stateful import FORMAT_VERSION
 from tests.policies.test_generic import each_policy, make, play
 
 RELEASED = sorted(Path(__file__).parents[1].glob("released/*/pickles/*.pickle"))
@@ -105,5 +105,7 @@ class Migrating(sn.UCB1):
 
 
 def test_only_an_older_format_is_migrated():
-    assert loaded(Migrating, without_version(Migrating(2))).migrated_from == 0
-    assert not hasattr(loaded(Migrating, Migrating(2).__getstate__()), "migrated_from")
+    policy = Migrating(2)
+    policy.choice()
+    assert loaded(Migrating, without_version(policy)).migrated_from == 0
+    assert not hasattr(loaded(Migrating, policy.__getstate__()), "migrated_from")

@@ -141,8 +141,6 @@ def test_the_oracle_forgets_just_before_each_change_point(points):
         (sn.MUCB, {"gamma": 0.1}, "needs a horizon, or else a threshold"),
         (sn.MUCB, {"horizon": T, "gamma": 0.1, "alpha0": 2}, "only one of the two"),
         (sn.MUCB, {"horizon": T, "gamma": 1}, "gamma must be"),
-        (sn.MUCB, {"horizon": T, "variation_budget": 3}, "no published tuning"),
-        (sn.CUSUMUCB, {"horizon": T, "variation_budget": 3}, "no published tuning"),
         (sn.CUSUMUCB, {"horizon": T, "alpha": 0.1}, "needs either horizon with breakpoints"),
         (sn.CUSUMUCB, {"breakpoints": 3}, "needs either horizon with breakpoints"),
         (sn.CUSUMUCB, {**TUNED, "alpha": 0.1, "threshold": 5}, "and no breakpoints"),
@@ -201,18 +199,6 @@ def test_a_released_glr_pickle_gets_the_splits_of_its_samples():
     assert arms["count"].max() >= 10
     assert tape["count"][arms["latest_split"]].tolist() == (arms["count"] // 5 * 5).tolist()
     assert (policy.restart, policy.delta, policy.exact) == ("global", None, False)
-
-
-def test_a_subclass_with_its_own_update_keeps_glrs_table():
-    class Mine(sn.GLRKLUCB):
-        @staticmethod
-        @sn.kernel
-        def update(s, arm, reward): ...
-
-    for cls, shape in [(Mine, (3, 200)), (sn.GLRKLUCB, (0, 0))]:
-        policy = cls(3, horizon=T)
-        policy.reserve(T)
-        assert policy.state.table.shape == shape
 
 
 PROBLEM_1 = {"horizon": 5000, "breakpoints": 4}

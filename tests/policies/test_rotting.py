@@ -82,7 +82,8 @@ def test_the_state_of_efficient_fewa_is_logarithmic_up_to_a_million_steps():
             sizes.append(policy.state.nbytes)
     assert 0 < sizes[2] - sizes[1] <= 1.2 * (sizes[1] - sizes[0])
     counters = policy.state.head["unanswered"].nbytes + policy.state.arms["unanswered"].nbytes
-    assert sizes[2] - counters < 1000  # every policy has those, for late rewards
+    parameters = 8 * len(["subgaussian", "delta0"])
+    assert sizes[2] - counters - parameters < 1000  # those are not its memory of the rewards
 
 
 def test_stationary_regrets_agree_with_independent_implementations():

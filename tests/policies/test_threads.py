@@ -10,8 +10,6 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.kernels.compiler import entry_point
-from smpy_nonstationary.policies.core import stepping
 from tests.policies.test_generic import each_policy, make
 
 
@@ -79,12 +77,6 @@ def test_threads_leave_the_state_that_one_thread_would(cls):
     assert all(map(np.array_equal, shared.state, alone.state))
 
 
-def test_the_steps_that_take_no_lock_hold_the_gil():
-    policy = sn.UCB1(2)
-    for step in (stepping.step_choose, stepping.step_observe):
-        assert entry_point(step, *policy.state).targetoptions["nogil"] is False
-
-
 def test_a_step_waits_while_another_thread_is_inside_a_call():
     inside, release = threading.Event(), threading.Event()
 
@@ -95,7 +87,7 @@ def test_a_step_waits_while_another_thread_is_inside_a_call():
             return float(self.t)
 
     policy = Slow(2)
-    policy.getReward(0, 1.0)  # from now on, this thread tries without the lock
+    policy.getReward(0, 1.0)
     with ThreadPoolExecutor(1) as other:
         other.submit(policy.computeAllIndex)
         assert inside.wait(60)

@@ -12,6 +12,13 @@ from tests.released import observations
 from tests.released.observations import STEPS_BEFORE_PICKLING, class_of, play
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
+#: No manual showed these.
+REMOVED = {
+    *(f"{name}.stretch" for name in ("RestlessMAB", "RottingMAB")),
+    # Each was None, in a policy that had no such parameter.
+    *(f"{name}.variation_budget" for name in ("CUSUMUCB", "GLRKLUCB", "MUCB", "RobustMOSS")),
+    *(f"{name}.breakpoints" for name in ("GLRKLUCB", "RobustMOSS")),
+}
 
 
 def stored(release, name):
@@ -77,6 +84,7 @@ def test_a_break_is_recognised(now, expected):
 @each_release
 def test_every_public_name_takes_what_it_took(release):
     pinned, now = stored(release, "interface"), observations.interface()
+    pinned = {name: pinned[name] for name in pinned.keys() - REMOVED}
     assert set(pinned) - set(now) == set()
     assert {name: why for name in pinned if (why := breaks(pinned[name], now[name]))} == {}
 

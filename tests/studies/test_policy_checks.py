@@ -80,8 +80,15 @@ class Hoards(Greedy):
         self.seen = (*self.seen, reward)
 
 
-@pytest.mark.parametrize("cls", [Greedy, UCB])
-def test_sound_plain_policies_pass(cls):
+class Grows(sn.UCB1):
+    """It declares no `memory_order`, and its parent's is not its own."""
+
+    def grown(self, state, capacity):
+        return state._replace(table=np.zeros((self.nbArms, capacity)))
+
+
+@pytest.mark.parametrize("cls", [Greedy, UCB, Grows])
+def test_sound_policies_pass(cls):
     assert sn.check_policy(cls) is None
 
 

@@ -1,14 +1,12 @@
 """The base class of policies that play the arm with the largest index."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...host.classes import IndexPolicy
 from ...utils.arguments import integer, refusal
 from ...utils.arrays import Booleans, Floats, Integers
-from . import stepping
 from .base import KernelPolicy
 
 
@@ -19,30 +17,17 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
     `arm_index(s, arm)` in place of `choose`. Subsets and ranks then work too, and ties are broken
     uniformly at random.
 
-    Parameters
-    ----------
-    nbArms : int
-        K, the number of arms.
-    lower : float, default 0
-        Subtracted from every reward.
-    amplitude : float, default 1
-        Every reward is then divided by this.
-    seed : int, optional
-        Fixes the policy's random draws. Without it, each game takes a seed from `np.random`.
-
     Examples
     --------
     >>> import smpy_nonstationary as sn
     >>> class Latest(sn.KernelIndexPolicy):
     ...     def new_state(self):
-    ...         return self.allocate(head={}, arms={"latest": 1.0})
+    ...         return self.allocate(arms={"latest": 1.0})
     ...
-    ...     @staticmethod
     ...     @sn.kernel
     ...     def update(s, arm, reward):
     ...         s.arms[arm].latest = reward
     ...
-    ...     @staticmethod
     ...     @sn.kernel
     ...     def arm_index(s, arm):
     ...         return s.arms[arm].latest
@@ -51,8 +36,6 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
     >>> policy.choice(), policy.index
     (1, array([0.25, 1.  ]))
     """
-
-    _BOUND = (*KernelPolicy._BOUND, "_indexes", "_fill_uniform")
 
     @property
     def index(self) -> Floats:
@@ -85,16 +68,18 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
         >>> round(policy.computeIndex(1), 3)
         2.565
         """
-        arm = self._checked_arm(arm)
-        self._indexes(arm, arm + 1)
-        return float(self.index[arm])
+        with self._lock:
+            arm = self._checked_arm(arm)
+            self._steps().compute_indexes(arm, arm + 1)
+            return float(self.index[arm])
 
     def computeAllIndex(self) -> None:
         """Compute every arm's index, and store them in `index`."""
-        if self.overrides("computeIndex"):
-            self.index = [self.computeIndex(arm) for arm in range(self.nbArms)]
-        else:
-            self._indexes(0, self.nbArms)
+        with self._lock:
+            if self.overrides("computeIndex"):
+                self.index = [self.computeIndex(arm) for arm in range(self.nbArms)]
+            else:
+                self._steps().compute_indexes(0, self.nbArms)
 
     def choiceWithRank(self, rank: int = 1) -> int:
         """Choose the arm whose index has a given rank.
@@ -168,34 +153,19 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
 
     def _ranked(self, name: str, needed: int) -> Integers:
         """The arms by decreasing index, with ties broken by the policy's own generator."""
-        if needed > self.nbArms:
-            raise refusal(name, needed, f"from 1 to {self.nbArms}")
-        self.computeAllIndex()
-        tie_breakers = np.empty(self.nbArms)
-        self._fill_uniform(tie_breakers)
-        return np.lexsort((tie_breakers, -self.index))
-
-    @functools.cached_property
-    def _fill_uniform(self) -> Callable[[Floats], None]:
-        return self._bound(stepping.step_fill_uniform, np.zeros(1))
-
-    @functools.cached_property
-    def _indexes(self) -> Callable[[int, int], None]:
-        return self._bound(stepping.step_indexes, 0, 0, arm_index=self.arm_index)
-
-    def _choose_in_turn(self) -> int:
-        if self.overrides("computeIndex", "computeAllIndex"):
-            return KernelPolicy.choiceFromSubSet(self, range(self.nbArms))
-        return super()._choose_in_turn()
-
-    @functools.cached_property
-    def _choose_among(self) -> Callable[[Booleans], int]:
-        example = np.zeros(1, dtype=bool)
-        kernels = self._choosing_kernels | {"arm_index": stepping.stored_index}
-        pick = self._bound(stepping.step_choose_among, example, **kernels)
-
-        def choose_among(allowed: Booleans) -> int:
+        with self._lock:
+            if needed > self.nbArms:
+                raise refusal(name, needed, f"from 1 to {self.nbArms}")
             self.computeAllIndex()
-            return int(pick(allowed))
+            tie_breakers = np.empty(self.nbArms)
+            self._steps().fill_uniform(tie_breakers)
+            return np.lexsort((tie_breakers, -self.index))
 
-        return choose_among
+    def _choose(self, allowed: Booleans | None) -> int:
+        if allowed is None:
+            steps = self._steps()
+            if not steps.has_python_indexes:
+                return steps.choose()
+            allowed = np.ones(self.nbArms, dtype=bool)
+        self.computeAllIndex()
+        return self._steps().choose_by_stored_indexes(allowed)

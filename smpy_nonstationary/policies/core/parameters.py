@@ -1,78 +1,177 @@
-"""Which of a policy's attributes are parameters, and whether a new value suits one."""
+"""A policy's parameter: its declaration, its check, and the constructor that several make."""
 
-import functools
+import builtins
 import inspect
-from typing import Any
+import math
+import sys
+import types
+import typing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ...host.classes import BasePolicy
-from ...utils import package
-from ...utils.arguments import integer, number
+from ...utils.arguments import integer, number, refusal
 
-#: The checks of the parameters that every policy has. Each takes the name and the value.
-COMMON_CHECKS: dict[str, Any] = {
-    "nbArms": integer,
-    "lower": number,
-    "amplitude": functools.partial(number, above=0),
-    "seed": lambda name, seed: None if seed is None else integer(name, seed, 0),
-}
+_REQUIRED = inspect.Parameter.empty
+_NUMBERS = (float, int, bool)
 
 
-def is_our_class(cls: type) -> bool:
-    return cls.__module__.startswith(package.NAME + ".")
+@dataclass(frozen=True)
+class Parameter:
+    """A declaration. As an attribute of a policy, it reads as the given or the tuned value."""
+
+    default: object = _REQUIRED
+    limits: Mapping[str, Any] = field(default_factory=dict)
+    check: Callable[[str, Any], object] | None = None
+    tuned: Callable[[Any], object] | None = None
+    #: Where the value is kept, if the host has taken the parameter's own name.
+    attribute: str = ""
+    name: str = ""
+    annotation: Any = object
+    is_keyword_only: bool = False
+
+    @property
+    def is_field(self) -> bool:
+        """Whether kernels see it. One that may be None would give the state two layouts."""
+        return self.annotation in _NUMBERS and (self.default is not None or bool(self.tuned))
+
+    def checked(self, value: Any) -> object:
+        kinds = {self.annotation}
+        if typing.get_origin(self.annotation) in (typing.Union, types.UnionType):
+            kinds = set(typing.get_args(self.annotation))
+        if value is None and (self.default is None or types.NoneType in kinds):
+            return None
+        kinds.discard(types.NoneType)
+        if kinds == {bool}:
+            if not isinstance(value, bool | np.bool_):
+                raise refusal(self.name, value, "True or False")
+            value = bool(value)
+        elif kinds == {int}:
+            value = integer(self.name, value, self.limits.get("at_least"))
+            number(self.name, value, **self.limits)
+        elif kinds <= {float, int} or self.limits:
+            if not (isinstance(value, float) and math.isinf(value) and value == self.default):
+                value = number(self.name, value, **self.limits)
+        elif typing.get_origin(self.annotation) is Literal:
+            options = typing.get_args(self.annotation)
+            if not np.isscalar(value) or value not in options:
+                raise refusal(self.name, value, " or ".join(map(repr, options)))
+        return self.check(self.name, value) if self.check else value
+
+    def given_to(self, policy: object) -> object:
+        return vars(policy).get(self.attribute, self.default)
+
+    def __get__(self, policy: object, owner: type | None = None) -> object:
+        if policy is None:
+            return self
+        value = self.given_to(policy)
+        if value is _REQUIRED:
+            raise AttributeError(f"{self.name} is not set before super().__init__ is called")
+        return self.tuned(policy) if value is None and self.tuned else value
+
+    def __set__(self, policy: Any, value: object) -> None:
+        policy._assign(self, self.checked(value))
 
 
-@functools.cache
-def parameters_of(cls: type) -> frozenset[str]:
-    """The named parameters of its constructor, and of its ancestors'."""
-    inits = (vars(owner)["__init__"] for owner in cls.__mro__ if "__init__" in vars(owner))
-    found = (p for init in inits for p in list(inspect.signature(init).parameters.values())[1:])
-    return frozenset(p.name for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+def parameter(
+    default: object = _REQUIRED,
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    below: float | None = None,
+    at_most: float | None = None,
+    check: Callable[[str, Any], object] | None = None,
+    tuned: Callable[[Any], object] | None = None,
+) -> Any:
+    """Declare a parameter of a `KernelPolicy`, with the values that it allows.
 
+    The declaration gives the constructor its keyword and its check, and the label its entry.
+    A `float`, an `int` or a `bool` also becomes a field of `s.head`. Assigning the attribute checks
+    the value, and retunes the policy. With no limits, `bonus: float = 0.001` declares as much.
 
-def is_same(old: object, new: object) -> bool:
-    """An array or a list never is, as `+=` may have changed it in place."""
-    are_plain = all(value is None or np.isscalar(value) for value in (old, new))
-    return are_plain and bool(old == new)
+    Parameters
+    ----------
+    default : object, optional
+        Without it, the parameter is required. If it is None, so may the value be.
+    above, at_least, below, at_most : float, optional
+        The limits of a number.
+    check : callable, optional
+        `check(name, value)` returns the value to keep, or raises an error.
+    tuned : callable, optional
+        `tuned(policy)` returns the value of a parameter that was left as None.
 
+    Returns
+    -------
+    object
+        The declaration, for an annotated attribute of the class.
 
-def attributes_if_made_with(policy: BasePolicy, name: str, value: object) -> dict[str, object]:
-    """What the policy's constructor would have set, given that value. It raises if that is bad.
-
-    A constructor keeps each argument under its name, or as `_name` if it derives `name` from it.
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> class Mine(sn.KernelPolicy):
+    ...     horizon: int = sn.parameter(at_least=1)
+    ...     window: int = sn.parameter(None, at_least=1, tuned=lambda self: self.horizon // 10)
+    ...     rate: float = sn.parameter(0.1, above=0, at_most=1)
+    >>> Mine(3, horizon=500)
+    Mine(horizon=500, window=50, rate=0.1)
+    >>> Mine(3, horizon=500, rate=2)
+    Traceback (most recent call last):
+    ValueError: rate must be a finite number > 0 and <= 1, not 2
     """
-    cls, arguments = type(policy), {}
-    for other in inspect.signature(cls).parameters:
-        is_derived = f"_{other}" in vars(policy) or isinstance(getattr(cls, other, None), property)
-        arguments[other] = getattr(policy, f"_{other}" if is_derived else other)
-    if "seed" in arguments:
-        arguments["seed"] = 0  # or the twin would draw one from np.random
-    twin = cls(**arguments | {name: value})
-    of_the_game = ("seed", "_key", "_next_key", "_warned", "_lock", "state")
-    return {key: kept for key, kept in vars(twin).items() if key not in of_the_game}
+    limits = {"above": above, "at_least": at_least, "below": below, "at_most": at_most}
+    given = {kind: limit for kind, limit in limits.items() if limit is not None}
+    return Parameter(default, given, check, tuned)
 
 
-@functools.cache
-def _noting_reads(cls: type) -> type:
-    """A subclass whose instances note in `_names_read` each attribute that is read."""
-
-    def read(self: object, name: str) -> object:
-        object.__getattribute__(self, "_names_read").add(name)
-        return cls.__getattribute__(self, name)  # type: ignore[arg-type, call-arg]
-
-    return type(cls.__name__, (cls,), {"__getattribute__": read, "__setattr__": object.__setattr__})
+def index_rule(default: str) -> Any:
+    """The parameter `index`. That attribute is the host's array, so it is kept as `_index`."""
+    return Parameter(default, attribute="_index")
 
 
-def read_by_new_state(policy: BasePolicy) -> frozenset[str]:
-    """The attributes that its state is made from, found by having a shallow copy make one."""
-    cls: type = type(policy)
-    twin: BasePolicy = object.__new__(_noting_reads(cls))
-    twin._names_read = read = set[str]()
-    vars(twin).update(vars(policy), _names_read=read)
-    random_state = np.random.get_state()
-    try:
-        twin.new_state()
-    finally:
-        np.random.set_state(random_state)
-    return frozenset(read)
+def _annotations_of(cls: type) -> Iterator[tuple[str, object]]:
+    for name, annotation in inspect.get_annotations(cls).items():
+        if isinstance(annotation, str):
+            try:
+                annotation = eval(annotation, vars(sys.modules.get(cls.__module__, builtins)))
+            except NameError:  # a type that is imported only for a type checker
+                annotation = object
+        if ClassVar not in (annotation, typing.get_origin(annotation)):
+            yield name, annotation
+
+
+def declared_by(cls: type, inherited: Mapping[str, Parameter]) -> dict[str, Parameter]:
+    """The parameters that the body of `cls` declares, or gives a new default."""
+    body, found, is_keyword_only = vars(cls), {}, False
+    for name, annotation in _annotations_of(cls):
+        value = body.get(name, _REQUIRED)
+        is_keyword_only |= annotation is KW_ONLY
+        if not isinstance(value, Parameter):
+            # Beside a constructor an annotation is only a hint, as it is on a fact about the class.
+            of_bases = [getattr(base, name) for base in cls.__bases__ if hasattr(base, name)]
+            is_hint = "__init__" in body or any(type(old) is not property for old in of_bases)
+            if is_hint or name[0] == "_" or (value is _REQUIRED and annotation not in _NUMBERS):
+                continue
+            value = Parameter(value)
+        named = replace(value, name=name, attribute=value.attribute or name)
+        found[name] = replace(named, annotation=annotation, is_keyword_only=is_keyword_only)
+    for name in body.keys() - found.keys():
+        if isinstance(body[name], Parameter):
+            raise TypeError(f"{cls.__name__}.{name} needs a type, as in {name}: float = ...")
+        if name in inherited and not hasattr(body[name], "__get__"):
+            found[name] = replace(inherited[name], default=body[name])
+    return found
+
+
+def signature_of(parameters: Iterable[Parameter]) -> inspect.Signature:
+    arguments, has_default = [], False
+    for each in parameters:
+        kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        if each.is_keyword_only or (has_default and each.default is _REQUIRED):
+            kind = inspect.Parameter.KEYWORD_ONLY
+        elif each.default is not _REQUIRED:
+            has_default = True
+        described = {"default": each.default, "annotation": each.annotation}
+        arguments.append(inspect.Parameter(each.name, kind, **described))
+    return inspect.Signature(sorted(arguments, key=lambda argument: argument.kind))

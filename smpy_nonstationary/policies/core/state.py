@@ -48,15 +48,11 @@ def _layout(fields: tuple[tuple[str, np.dtype[Any]], ...]) -> np.dtype[Any]:
 UNANSWERED = {"unanswered": 0}
 
 
-def counting_unanswered(part: Records) -> Records:
-    """A head or the arms, with that field added if they were stored without it."""
-    names = part.dtype.names or ()
-    if "unanswered" in names:
-        return part
-    return records(part.shape, **{name: part[name] for name in names}, **UNANSWERED)
+def fields_of(array: Records) -> dict[str, object]:
+    return {name: array[name] for name in array.dtype.names or ()}
 
 
 def renamed(array: Records, **new_names: str) -> Records:
     """A part of a state, with `old="new"` for each field to rename."""
-    fields = {new_names.get(name, name): array[name] for name in array.dtype.names or ()}
+    fields = {new_names.get(name, name): values for name, values in fields_of(array).items()}
     return records(array.shape, **fields) if fields else array

@@ -5,9 +5,13 @@ from typing import Any
 
 from numba.extending import overload
 
-from ...kernels.compiler import KERNEL_OPTIONS, kernel
+from ...kernels.compiler import KERNEL_OPTIONS, Kernel, kernel
 from ...kernels.generator import uniform
+from ...utils.arrays import Booleans, Floats, Record, Records
 from .state import State
+
+#: The arms that may be played: a boolean for each, or None for all.
+Allowed = Booleans | None
 
 # A policy's kernels take these names in the entry points below.
 choose: Any = None
@@ -15,14 +19,12 @@ update: Any = None
 arm_index: Any = None
 note_choice: Any = None
 
-#: What a step returns, having done nothing, to a thread that must first take the policy's lock.
-OUT_OF_TURN = -(2**62)
 #: Of `step_observe`. The first two change nothing, and the last holds from the first clipping on.
 FULL, NOT_FINITE, CLIPPED = 1, 2, 3
 
 
 @kernel
-def is_allowed(allowed: Any, arm: int) -> bool:
+def is_allowed(allowed: Allowed, arm: int) -> bool:
     """Tell, in a `choose` kernel, whether an arm may be played.
 
     Parameters
@@ -49,7 +51,7 @@ def is_allowed(allowed: Any, arm: int) -> bool:
 
 
 @kernel
-def largest_index(s: State, arm_index: Any, allowed: Any) -> int:
+def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
     """Refresh every index, and pick uniformly among the largest. -1 if they are all NaN."""
     best, runner_up, choice = -math.inf, -math.inf, -1
     for arm in range(len(s.arms)):
@@ -72,19 +74,24 @@ def largest_index(s: State, arm_index: Any, allowed: Any) -> int:
     return choice
 
 
-def leading_arm(s: State, arm_index: Any, allowed: Any) -> int:
+def leading_arm(s: State, arm_index: Kernel, allowed: Allowed) -> int:
     """`largest_index`, or the index's `shortcut` to the same arm, which refreshes fewer of them."""
     return getattr(arm_index, "shortcut", largest_index)(s, arm_index, allowed)
 
 
 @overload(leading_arm, jit_options=KERNEL_OPTIONS, strict=False)
-def _compiled_leading_arm(s: Any, arm_index: Any, allowed: Any) -> Any:
+def _compiled_leading_arm(s: Any, arm_index: Any, allowed: Allowed) -> Any:
     return getattr(getattr(arm_index, "typing_key", None), "shortcut", largest_index)
 
 
 @kernel
 def decide(
-    s: State, choose: Any, arm_index: Any, note_choice: Any, allowed: Any, pick: Any = None
+    s: State,
+    choose: Kernel | None,
+    arm_index: Kernel | None,
+    note_choice: Kernel | None,
+    allowed: Allowed,
+    pick: Kernel | None = None,
 ) -> int:
     """A kernel that the policy lacks is None. `choose` gives -1 to pass to an index.
 
@@ -112,7 +119,7 @@ def count_unanswered(s: State, arm: int, change: int) -> None:
 
 
 @kernel
-def observe(s: State, update: Any, arm: int, reward: float) -> bool:
+def observe(s: State, update: Kernel, arm: int, reward: float) -> bool:
     """Rescale a reward, count it and learn from it. False, with nothing changed, if not finite."""
     scaled = reward - s.head.lower
     if s.head.amplitude != 1.0:
@@ -127,7 +134,7 @@ def observe(s: State, update: Any, arm: int, reward: float) -> bool:
 
 
 @kernel
-def clip_to_unit(head: Any, reward: float) -> float:
+def clip_to_unit(head: Record, reward: float) -> float:
     """For policies that need rewards in [0, 1]. The class and the engine warn if it had to."""
     if reward < 0.0 or reward > 1.0:
         head.clipped = True
@@ -135,32 +142,28 @@ def clip_to_unit(head: Any, reward: float) -> float:
     return reward
 
 
-def step_choose(head: Any, arms: Any, table: Any, tape: Any, holder: Any, thread: int) -> int:
-    if holder[0] != thread:
-        return OUT_OF_TURN
+def step_choose(head: Records, arms: Records, table: Records, tape: Records) -> int:
     s = State(head[0], arms, table, tape)
     return decide(s, choose, arm_index, note_choice, None, largest_index)
 
 
-def step_choose_among(head: Any, arms: Any, table: Any, tape: Any, allowed: Any) -> int:
+def step_choose_among(
+    head: Records, arms: Records, table: Records, tape: Records, allowed: Booleans
+) -> int:
     s = State(head[0], arms, table, tape)
     return decide(s, choose, arm_index, note_choice, allowed, largest_index)
 
 
 def step_observe(
-    head: Any,
-    arms: Any,
-    table: Any,
-    tape: Any,
-    holder: Any,
+    head: Records,
+    arms: Records,
+    table: Records,
+    tape: Records,
     capacity: int,
-    thread: int,
     arm: int,
     reward: float,
 ) -> int:
     """0, or one of the outcomes above."""
-    if holder[0] != thread:
-        return OUT_OF_TURN
     if head[0].t >= capacity:
         return FULL
     if not observe(State(head[0], arms, table, tape), update, arm, reward):
@@ -168,16 +171,20 @@ def step_observe(
     return CLIPPED if head[0].clipped else 0
 
 
-# These two are called without the lock: see `guards.Lock`.
+# A thread that gave up the GIL for so short a step would wait long to get it back.
 step_choose.holds_gil = step_observe.holds_gil = True  # type: ignore[attr-defined]
 
 
-def step_indexes(head: Any, arms: Any, table: Any, tape: Any, first: int, stop: int) -> None:
+def step_indexes(
+    head: Records, arms: Records, table: Records, tape: Records, first: int, stop: int
+) -> None:
     for arm in range(first, stop):
         arms[arm].index = arm_index(State(head[0], arms, table, tape), arm)
 
 
-def step_fill_uniform(head: Any, arms: Any, table: Any, tape: Any, draws: Any) -> None:
+def step_fill_uniform(
+    head: Records, arms: Records, table: Records, tape: Records, draws: Floats
+) -> None:
     for i in range(len(draws)):
         draws[i] = uniform(head[0])
 

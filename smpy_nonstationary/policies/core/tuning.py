@@ -2,11 +2,12 @@
 
 import math
 import warnings
-from typing import cast
+from dataclasses import KW_ONLY
+from typing import ClassVar, cast
 
 from ...theory import breakpoint_discount, breakpoint_window, discount_factor, memory_length
-from ...utils.arguments import integer, number
 from .base import KernelPolicy
+from .parameters import parameter
 
 
 class GuaranteeWarning(UserWarning):
@@ -26,116 +27,96 @@ class GuaranteeWarning(UserWarning):
     """
 
 
-def warn_unless(holds: bool, values: str, condition: str) -> None:
+def warn_unless(holds: bool, values: str, condition: str, depth: int = 0) -> None:
     if not holds:
         message = f"{values} is outside the regret guarantee, which needs {condition}"
-        warnings.warn(message, GuaranteeWarning, stacklevel=3)
+        warnings.warn(message, GuaranteeWarning, stacklevel=4 + depth)
 
 
-def exploration_above_half(name: str, value: float) -> float:
-    checked = number(name, value, above=0)
-    warn_unless(checked > 0.5, f"{name}={checked:g}", f"{name} > 1/2")
-    return checked
+def exploration_weight(name: str, value: float) -> float:
+    """The check of η or ξ."""
+    warn_unless(value > 0.5, f"{name}={value:g}", f"{name} > 1/2", depth=1)
+    return value
 
 
 class TunedPolicy(KernelPolicy):
-    """Assigning `horizon`, as the host's doubling trick does, retunes and forgets everything."""
+    """Its memory is given directly, or tuned from the horizon and one measure of change."""
 
-    _horizon: int | None = None
-    variation_budget: float | None = None
-    breakpoints: float | None = None
+    horizon: int | None = parameter(None, at_least=1)
+    _: KW_ONLY
+    breakpoints: float | None = parameter(None, at_least=0)
 
-    @property
-    def horizon(self) -> int | None:
-        """T, or None if none was given. Assigning it retunes the policy and forgets everything."""
-        return self._horizon
+    #: The parameter that gives the memory directly.
+    _direct: ClassVar[str]
 
-    @horizon.setter
-    def horizon(self, steps: int) -> None:
-        steps = integer("horizon", steps)
-        self._forget()
-        self._horizon = steps
-
-    def _tune(self, horizon: int | None, direct: str, **ways: float | None) -> None:
-        """Check that exactly one of `ways` is given, with a horizon unless it is `direct`."""
-        given = [name for name, value in ways.items() if value is not None]
-        if len(given) != 1 or (horizon is None and given != [direct]):
-            derived = " or ".join(name for name in ways if name != direct)
-            got = {"horizon": horizon, **ways}.items()
-            shown = ", ".join(f"{name}={value!r}" for name, value in got if value is not None)
+    def _check(self) -> None:
+        changes = [
+            n for n in self._signature.parameters if n in ("variation_budget", "breakpoints")
+        ]
+        given = [name for name in (*changes, self._direct) if self._is_given(name)]
+        if len(given) != 1 or (self.horizon is None and given != [self._direct]):
+            got = [name for name in ("horizon", *given) if self._is_given(name)]
+            shown = ", ".join(f"{name}={getattr(self, name):g}" for name in got)
             raise ValueError(
-                f"{type(self).__name__} needs either horizon with {derived}, or {direct} alone; "
-                f"it got {shown or 'none of them'}"
+                f"{type(self).__name__} needs either horizon with {' or '.join(changes)}, or "
+                f"{self._direct} alone; it got {shown or 'none of them'}"
             )
-        self._horizon = None if horizon is None else integer("horizon", horizon)
-        if given != [direct]:
-            setattr(self, given[0], number(given[0], ways[given[0]], at_least=0))
 
-    def _problem(self, change: str = "variation_budget") -> tuple[int, int, float]:
-        """K, T and the attribute that says how much the means change: what `theory` tunes from."""
-        return self.nbArms, cast(int, self.horizon), getattr(self, change)
-
-    def _derived_discount(self) -> float:
-        if self.breakpoints is not None:
-            return breakpoint_discount(*self._problem("breakpoints"))
-        return discount_factor(*self._problem())
+    def _problem(self) -> tuple[int, int, float]:
+        """K, T, and the measure of change that was given: what `theory` tunes from."""
+        change = self.variation_budget if self.breakpoints is None else self.breakpoints
+        return self.nbArms, cast(int, self.horizon), change
 
 
-class SpannedPolicy(TunedPolicy):
-    """A policy that remembers τ steps: the length of its epochs, or of its window."""
+class WindowPolicy(TunedPolicy):
+    """A policy that remembers the last τ steps."""
 
-    _given_span: int | None = None
+    _: KW_ONLY
+    variation_budget: float | None = parameter(None, at_least=0)
+    window: int = parameter(None, at_least=1, tuned=lambda self: self._tuned_window())
 
-    @property
-    def _window(self) -> int | None:
-        """The constructor's argument, where `attributes_if_made_with` looks for it."""
-        return self._given_span
+    _direct = "window"
 
-    _period = _window
-
-    def _tune_span(self, horizon: int | None, direct: str, **ways: float | None) -> None:
-        self._tune(horizon, direct, **ways)
-        if ways[direct] is not None:
-            self._given_span = integer(direct, ways[direct])
-
-    def _derived_span(self) -> int:
-        if self.breakpoints is not None:
-            return breakpoint_window(*self._problem("breakpoints"))
-        return memory_length(*self._problem())
+    def _tuned_window(self) -> int:
+        rule = memory_length if self.breakpoints is None else breakpoint_window
+        return rule(*self._problem())
 
     @property
     def tau(self) -> int:
-        """τ, the steps in a window or an epoch, as given or as tuned."""
-        return self._given_span or self._derived_span()
+        """τ, the steps in the window, as given or as tuned."""
+        return self.window
 
 
-class ResettingPolicy(SpannedPolicy):
-    """A policy that starts afresh every `period` steps."""
+class ResettingPolicy(TunedPolicy):
+    """A policy that starts afresh every τ steps."""
 
-    def __init__(
-        self,
-        nbArms: int,
-        horizon: int | None = None,
-        variation_budget: float | None = None,
-        *,
-        breakpoints: float | None = None,
-        period: int | None = None,
-        lower: float = 0.0,
-        amplitude: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(nbArms, lower=lower, amplitude=amplitude, seed=seed)
-        changes = {"variation_budget": variation_budget, "breakpoints": breakpoints}
-        self._tune_span(horizon, "period", **changes, period=period)
+    variation_budget: float | None = parameter(None, at_least=0)
+    _: KW_ONLY
+    period: int = parameter(None, at_least=1, tuned=lambda self: self._tuned_period())
 
-    def _drift_problem(self) -> tuple[int, int, float]:
-        """K, T and V. Υ jumps of at most 1 each are within a budget of Υ."""
-        return self._problem("variation_budget" if self.breakpoints is None else "breakpoints")
+    _direct = "period"
 
-    def _derived_span(self) -> int:
-        return memory_length(*self._drift_problem())
+    def _tuned_period(self) -> int:
+        return memory_length(*self._problem())  # Υ jumps of at most 1 are within a budget of Υ
 
-    period = SpannedPolicy.tau
+    @property
+    def tau(self) -> int:
+        """τ, the steps in an epoch, as given or as tuned."""
+        return self.period
+
+
+class DiscountPolicy(TunedPolicy):
+    """A policy that discounts all that it has seen by γ at each step."""
+
+    _: KW_ONLY
+    variation_budget: float | None = parameter(None, at_least=0)
+    gamma: float = parameter(None, above=0, at_most=1, tuned=lambda self: self._tuned_gamma())
+
+    _direct = "gamma"
+
+    def _tuned_gamma(self) -> float:
+        rule = discount_factor if self.breakpoints is None else breakpoint_discount
+        return rule(*self._problem())
 
 
 def show_discount(gamma: float) -> str:

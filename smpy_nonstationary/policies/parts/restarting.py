@@ -1,38 +1,11 @@
-"""What the policies that restart have in common: their options and their forced exploration."""
+"""What the policies that restart have in common: their forced exploration."""
 
-import functools
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
 
 from ...kernels.compiler import kernel
 from ...kernels.generator import uniform
-from ...utils.arguments import refusal
 from ..core.state import State
-from ..core.stepping import is_allowed
-
-Constructor = TypeVar("Constructor", bound=Callable[..., None])
-
-
-def one_of(name: str, value: object, *options: str) -> str:
-    if not isinstance(value, str) or value not in options:
-        raise refusal(name, value, " or ".join(map(repr, options)))
-    return str(value)
-
-
-def refusing_a_budget(init: Constructor) -> Constructor:
-    """For a constructor that takes `breakpoints` alone. Its signature does not offer a budget."""
-
-    @functools.wraps(init)
-    def construct(self: object, /, *args: object, **kwargs: object) -> None:
-        if "variation_budget" in kwargs:
-            raise ValueError(
-                f"{type(self).__name__} has no published tuning for a variation_budget: give "
-                "breakpoints, the number of abrupt changes that it should expect"
-            )
-        init(self, *args, **kwargs)
-
-    return cast(Constructor, construct)
+from ..core.stepping import Allowed, is_allowed
 
 
 def exploration_share(nbArms: int, horizon: int, changes: float) -> float:
@@ -46,13 +19,13 @@ def capped(share: float, nbArms: int) -> float:
 
 
 @kernel
-def _lacks_samples(s: State, allowed: Any, arm: int, wanted: float) -> bool:
+def _lacks_samples(s: State, allowed: Allowed, arm: int, wanted: float) -> bool:
     """Those that are on their way count too."""
     return is_allowed(allowed, arm) & (s.arms[arm].count + s.arms[arm].unanswered < wanted)
 
 
 @kernel
-def random_arm(s: State, allowed: Any, fewer_than: float) -> int:
+def random_arm(s: State, allowed: Allowed, fewer_than: float) -> int:
     """Uniform among the allowed arms with fewer samples than that. -1, with no draw, if none."""
     candidates = 0
     for arm in range(len(s.arms)):

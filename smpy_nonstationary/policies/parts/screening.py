@@ -10,10 +10,9 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from ...kernels.compiler import is_ours, kernel
-from ..core.base import Kernel
+from ...kernels.compiler import Kernel, is_ours, kernel
 from ..core.state import State
-from ..core.stepping import is_allowed, largest_index, stored_index
+from ..core.stepping import Allowed, is_allowed, largest_index, stored_index
 from .bernoulli_kl import klucb_bracket
 
 _ROUNDS = 3
@@ -23,7 +22,7 @@ NOT_KLUCB = (math.nan, math.nan, math.nan)
 
 
 @kernel
-def largest_klucb_index(s: State, arm_index: Any, terms: Any, allowed: Any) -> int:
+def largest_klucb_index(s: State, arm_index: Kernel, terms: Kernel, allowed: Allowed) -> int:
     """The arm that `largest_index` picks. It leaves upper bounds in the arms' `index`."""
     floor = -math.inf  # the largest index is above this
     for _ in range(0 if math.isnan(terms(s, 0)[0]) else _ROUNDS):
@@ -57,7 +56,7 @@ class _ScreenedIndex(staticmethod):
     def __init__(self, arm_index: Kernel, terms: Kernel) -> None:
         super().__init__(arm_index)
 
-        def shortcut(s: State, arm_index: Any, allowed: Any) -> int:
+        def shortcut(s: State, arm_index: Kernel, allowed: Allowed) -> int:
             return largest_klucb_index(s, arm_index, terms, allowed)
 
         twin: Any = types.FunctionType(arm_index.__code__, arm_index.__globals__)
@@ -74,5 +73,5 @@ class _ScreenedIndex(staticmethod):
 
 
 def screened(terms: Kernel) -> Callable[[Kernel], Any]:
-    """In place of `@staticmethod`, for an `arm_index` that is `klucb_index(*terms(s, arm))`."""
+    """Decorates an `arm_index` that is `klucb_index(*terms(s, arm))`."""
     return lambda arm_index: _ScreenedIndex(arm_index, terms)

@@ -17,7 +17,6 @@ import numpy as np
 
 from ...kernels.compiler import kernel
 from ...theory import ceiling
-from ...utils.arguments import number
 from ...utils.arrays import Floats
 from ...utils.ram import check_fits
 from ..core.state import State
@@ -26,10 +25,6 @@ from ..core.state import State
 WINDOWS, ROOTS, INVERSES, _NEW_SUMS, _NEW_COUNTS = range(-5, 0)
 #: The number of columns is a multiple of this, so that loops over them need no remainder.
 GROUP = 16
-
-
-def checked_grid(grid: float | None) -> float | None:
-    return None if grid is None else number("grid", grid, above=1, at_most=1000)
 
 
 @functools.lru_cache(maxsize=16)

@@ -12,7 +12,7 @@ from ...host.parameters import FACTS, FromEnvironment, Grid, found_in, from_envi
 from ...host.protocols import Policy
 from ...kernels.compiler import is_ours
 from ...policies.core.base import KernelPolicy
-from ...policies.core.parameters import is_our_class
+from ...policies.core.declared import is_our_class
 from ...policies.self_tuning import SelfTuningUCB
 from ...utils import package
 from ...utils.arguments import refusal
@@ -61,9 +61,11 @@ def restless_policies() -> dict[str, type]:
 
 def _facts_for(archtype: Archtype) -> list[str]:
     """Those that our class declares, or else those that the constructor names."""
-    if hasattr(archtype, "tuned_by") and is_ours(archtype.__init__):
-        return list(archtype.tuned_by)
     named = inspect.signature(archtype).parameters
+    if isinstance(archtype, type) and hasattr(archtype, "tuned_by") and is_ours(archtype.__init__):  # type: ignore[misc]
+        ours = inspect.signature(next(filter(is_our_class, archtype.__mro__))).parameters
+        added = [fact for fact in FACTS if fact in named and fact not in ours]
+        return list(dict.fromkeys([*archtype.tuned_by, *added]))
     facts = [fact for fact in ("horizon", "variation_budget", "breakpoints") if fact in named]
     if "variation_budget" in facts and "breakpoints" in facts:
         facts.remove("breakpoints")

@@ -1,0 +1,137 @@
+"""Numba's compiler, as we run it on a user's kernel: a slip is an error that names its line.
+
+Every index is checked, and so is every float that is stored in an integer field.
+"""
+
+import re
+import traceback
+from typing import Any
+
+from llvmlite import ir as llvm
+from numba.core import cgutils, compiler, errors, ir, lowering, typed_passes, types
+from numba.core.compiler_machinery import register_pass
+
+_ALLOCATES = re.compile("Only accept returning of array|NRT required")
+_LOCATED = re.compile(r"the kernel \S+ \(.*, line \d+\): .*")
+
+
+class KernelError(ValueError):
+    """A user's kernel cannot be compiled."""
+
+
+def _located(name: str, place: ir.Loc, cause: str) -> str:
+    return f"the kernel {name} ({place.filename}, line {place.line}): {cause}"
+
+
+def gist_of(error: Exception) -> str:
+    """The innermost complaint, out of numba's dozens of lines."""
+    if found := _LOCATED.search(str(error)):
+        return found[0]
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    after = [n + 1 for n, line in enumerate(lines[:-1]) if "Failed in nopython mode" in line]
+    if not after:
+        return f"{type(error).__name__}: {''.join(lines[:1])}"
+    gist = lines[after[-1]]
+    if gist.endswith(":"):
+        gist = " ".join(lines[after[-1] :][:2])
+    return re.sub(r"Record\(.*?\];\d+;\w+\)", "record", gist)[:300]  # without its layout
+
+
+class _CheckedLower(lowering.Lower):
+    """Numba's own check of indexes is on too, for the rarer kinds, but it does not say where."""
+
+    def lower_expr(self, kind: types.Type, expression: ir.Expr) -> object:
+        if expression.op == "getitem":
+            self._check_index(expression.value, expression.index)
+        elif expression.op == "static_getitem":
+            self._check_index(expression.value, expression.index_var)
+        return super().lower_expr(kind, expression)
+
+    def lower_inst(self, statement: ir.Inst) -> None:
+        if isinstance(statement, ir.SetAttr):
+            self._check_fraction(statement, statement.attr)
+        elif isinstance(statement, ir.SetItem | ir.StaticSetItem):
+            self._check_index(statement.target, getattr(statement, "index_var", statement.index))
+            self._check_fraction(statement, statement.index)
+        super().lower_inst(statement)
+
+    def _raise_if(self, condition: llvm.Value, kind: type[Exception], cause: str) -> None:
+        with self.builder.if_then(condition, likely=False):
+            message = _located(self.fndesc.qualname, self.loc, cause)
+            self.call_conv.return_user_exc(self.builder, kind, (message,))
+
+    def _check_index(self, array: ir.Var, index: ir.Var | None) -> None:
+        array_type, builder = self.typeof(array.name), self.builder
+        if index is None or not isinstance(array_type, types.Array):
+            return
+        kinds, values = self.typeof(index.name), self.loadvar(index.name)
+        if isinstance(kinds, types.BaseTuple):
+            values = cgutils.unpack_tuple(builder, values)
+        else:
+            kinds, values = [kinds], [values]
+        shape = self.context.make_array(array_type)(self.context, builder, self.loadvar(array.name))
+        lengths = cgutils.unpack_tuple(builder, shape.shape)
+        for axis, (kind, value, length) in enumerate(zip(kinds, values, lengths, strict=False)):
+            if not isinstance(kind, types.Integer):
+                break
+            place = self.context.cast(builder, value, kind, types.intp)
+            from_the_end = builder.icmp_signed("<", place, place.type(0))
+            place = builder.select(from_the_end, builder.add(place, length), place)
+            is_outside = builder.icmp_unsigned(">=", place, length)
+            cause = f"an index is out of bounds, on axis {axis}"
+            self._raise_if(is_outside, IndexError, f"{cause}. Memory that grows needs `grown`")
+
+    def _check_fraction(self, statement: Any, field: object) -> None:
+        target, kind = self.typeof(statement.target.name), self.typeof(statement.value.name)
+        held, holder = getattr(target, "dtype", None), "the array"
+        if isinstance(target, types.Record) and isinstance(field, str):
+            held, holder = target.typeof(field), f"the field {field}"
+        if isinstance(kind, types.Float) and isinstance(held, types.Integer | types.Boolean):
+            builder, value = self.builder, self.loadvar(statement.value.name)
+            floor = builder.module.declare_intrinsic("llvm.floor", [value.type])
+            fraction = builder.fsub(value, builder.call(floor, [value]))  # NaN if not finite
+            cause = f"{holder} holds whole numbers, and would lose a fraction"
+            advice = "Start it from a float, such as 1.0, or round the value"
+            is_lost = builder.fcmp_unordered("!=", fraction, value.type(0))
+            self._raise_if(is_lost, ValueError, f"{cause}. {advice}")
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _CheckedLowering(typed_passes.NativeLowering):
+    _name = "checked_lowering"
+    lowering_class = _CheckedLower
+
+
+class CheckedCompiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[object]:
+        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.passes = [
+            (_CheckedLowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in manager.passes
+        ]
+        manager.finalize()
+        return [manager]
+
+    def compile_extra(self, function: Any) -> object:
+        try:
+            return super().compile_extra(function)
+        except errors.ForceLiteralArg:  # no failure: numba will call again, with a constant
+            raise
+        except Exception as error:
+            if _LOCATED.search(str(error)):  # in a kernel that this one calls
+                raise
+            message = _located(function.__qualname__, *_place_and_cause(function.__code__, error))
+            raise errors.TypingError(message) from error
+
+
+def _place_and_cause(code: Any, error: Exception) -> tuple[ir.Loc, str]:
+    # Not every error has a place, but the parts of numba that it passed through know theirs.
+    owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    places: list[Any] = [getattr(owner, "loc", None) for owner in (*owners, error)]
+    own = [place for place in places if getattr(place, "filename", None) == code.co_filename]
+    cause = gist_of(error)
+    if _ALLOCATES.search(str(error)):
+        cause = "a kernel cannot make an array or a list. Pass a table or a tape to allocate"
+    elif isinstance(error, KeyError) and isinstance(owners[-1], types.Record):
+        cause = f"there is no field {error}. The fields are {', '.join(owners[-1].fields)}"
+    return own[-1] if own else ir.Loc(code.co_filename, code.co_firstlineno), cause

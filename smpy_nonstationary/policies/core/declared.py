@@ -1,0 +1,130 @@
+"""What follows from a policy's declared parameters: its constructor, its label and its help."""
+
+import inspect
+import numbers
+from typing import Any, ClassVar, dataclass_transform
+
+from ...host.classes import BasePolicy
+from ...utils import package
+from ...utils.text import for_printing
+from .parameters import Parameter, declared_by, signature_of
+
+#: Every policy has these. All but the first come last in its signature.
+COMMON = {
+    "nbArms": "int\n    K, the number of arms.",
+    "lower": "float, default 0\n    Subtracted from every reward.",
+    "amplitude": "float, default 1\n    Every reward is then divided by this.",
+    "seed": (
+        "int, optional\n    Fixes the policy's random draws. Without it, each game takes a seed "
+        "from `np.random`."
+    ),
+}
+
+
+def is_our_class(cls: type) -> bool:
+    return cls.__module__.startswith(package.NAME + ".")
+
+
+def _with_common_parameters(docstring: str) -> str:
+    """Add them to the docstring's section of parameters, which comes first, or is made."""
+    first, *last = (f"{name} : {text}" for name, text in COMMON.items())
+    paragraphs = inspect.cleandoc(docstring).split("\n\n")
+    sections = [place for place, text in enumerate(paragraphs) if "\n----" in text]
+    if not sections:
+        return docstring
+    before, after = paragraphs[: sections[0]], paragraphs[sections[0] :]
+    own = after.pop(0).splitlines()[2:] if after[0].startswith("Parameters") else []
+    return "\n\n".join([*before, "\n".join(["Parameters", "-" * 10, first, *own, *last]), *after])
+
+
+class _SignatureOfTheClass:
+    """What `inspect.signature` and `help` show: the declared one, or a hand-written one."""
+
+    def __get__(self, policy: object, cls: type["DeclaredPolicy"]) -> inspect.Signature:
+        if cls.__init__ is DeclaredPolicy.__init__:
+            return cls._signature
+        written = inspect.signature(cls.__init__)
+        return written.replace(parameters=list(written.parameters.values())[1:])
+
+
+@dataclass_transform(eq_default=False)
+class DeclaredPolicy(BasePolicy):
+    """The part of `KernelPolicy` that reads the declarations. It has no other subclass."""
+
+    _parameters: ClassVar[dict[str, Parameter]] = {}
+    _signature: ClassVar[inspect.Signature]
+    __signature__ = _SignatureOfTheClass()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        inherited: dict[str, Parameter] = {}
+        for base in reversed(cls.__mro__[1:]):
+            inherited |= vars(base).get("_declared", {})
+        cls._declared = declared_by(cls, inherited)
+        for name, declared in cls._declared.items():
+            is_member = any(hasattr(base, declared.attribute) for base in cls.__bases__)
+            if is_member and name not in inherited:
+                raise TypeError(f"{cls.__name__} already has a {name}: rename that parameter")
+            if name in vars(cls):
+                delattr(cls, name)
+            setattr(cls, declared.attribute, declared)
+        cls._parameters = inherited | cls._declared
+        in_order = sorted(cls._parameters.values(), key=lambda p: p.name in list(COMMON)[1:])
+        cls._signature = signature_of(in_order)
+        if is_our_class(cls) and cls.__doc__:
+            cls.__doc__ = _with_common_parameters(cls.__doc__)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Not the host's __init__, which would make t, pulls and rewards a second time.
+        try:
+            given = self._signature.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            known = ", ".join(self._signature.parameters)
+            raise TypeError(f"{type(self).__name__}: {error}. It takes {known}") from None
+        for name, declared in self._parameters.items():
+            self.__dict__[declared.attribute] = declared.checked(given.get(name, declared.default))
+        self._check()
+        self._begin()
+
+    def _check(self) -> None:
+        """Raise an error if the parameters do not go together, or warn of them."""
+
+    def _begin(self) -> None:
+        """The rest of the constructor."""
+
+    def _is_given(self, name: str) -> bool:
+        """Whether the user chose that parameter's value, which may otherwise be tuned."""
+        return self._parameters[name].given_to(self) is not None
+
+    @classmethod
+    def _arguments_of_constructors(cls) -> set[str]:
+        """Those of each `__init__` that the class or an ancestor writes by hand."""
+        written = (
+            vars(owner).get("__init__")
+            for owner in cls.__mro__[: cls.__mro__.index(DeclaredPolicy)]
+        )
+        return {name for init in written if init for name in inspect.signature(init).parameters}
+
+    def _label(self) -> str:
+        """What one of this package's policies is called, with its tuning."""
+        return ""
+
+    @for_printing
+    def __str__(self) -> str:
+        cls, ours = type(self), self._label()
+        if ours and (is_our_class(cls) or cls.__str__ is not DeclaredPolicy.__str__):
+            return ours
+        # A user's class must not be ranked under its parent's name.
+        parent: Any = next(owner for owner in cls.__mro__ if "_label" in vars(owner))
+        shown = (name for name in self._parameters if name not in {*COMMON, *parent._parameters})
+        values = {name: getattr(self, name) for name in shown}
+        settings = [
+            f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in values.items()
+            if isinstance(value, numbers.Real | str)
+        ]
+        own = f"{cls.__name__}({', '.join(settings)})" if settings else cls.__name__
+        return f"{own}: {ours}" if ours else own
+
+    def __repr__(self) -> str:
+        return str(self)

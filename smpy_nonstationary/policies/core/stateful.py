@@ -1,0 +1,250 @@
+"""A policy's state through its life: made at first use, remade after an assignment, and stored."""
+
+import inspect
+import threading
+import warnings
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ...kernels.checked import KernelError
+from ...kernels.compiler import Kernel, is_kernel, is_ours
+from ...kernels.streams import fresh_key, key_of_seed
+from ...utils import package
+from ...utils.arguments import refusal
+from ...utils.arrays import Records
+from .bound import BoundSteps
+from .declared import DeclaredPolicy, is_our_class
+from .parameters import Parameter, parameter
+from .state import UNANSWERED, State, fields_of, records
+
+KERNELS = ("choose", "arm_index", "note_choice", "update")
+_INDEX_METHODS = ("computeIndex", "computeAllIndex")
+_STEPPING_METHODS = ("startGame", "choice", "getReward", *_INDEX_METHODS)
+
+#: Of pickles. Those of release 0.1.0 carry none, and count as version 0.
+FORMAT_VERSION = 2
+#: Where formats 0 and 1 kept a parameter's given value, if not under its name.
+_OLD_ATTRIBUTES = {
+    "window": "_given_span",
+    "period": "_given_span",
+    **{name: f"_{name}" for name in ("horizon", "gamma", "alpha", "threshold", "delta0")},
+}
+
+
+def _is_same(old: object, new: object) -> bool:
+    """An array or a list never is, as `+=` may have changed it in place."""
+    are_plain = all(value is None or np.isscalar(value) for value in (old, new))
+    return are_plain and bool(old == new)
+
+
+def _snapshot(part: Records) -> Records:
+    copy = np.zeros(part.shape, part.dtype)  # part.copy() may leave stray bytes in the padding
+    copy[...] = part
+    return copy
+
+
+class StatefulPolicy(DeclaredPolicy):
+    """The part of `KernelPolicy` that keeps its state current. It has no other subclass."""
+
+    # Outside `__dict__`, so that no way of copying a policy meets them.
+    __slots__ = ("_bound", "_lock")
+    _warned: bool
+
+    nbArms: int = parameter(at_least=1)
+    _: KW_ONLY
+    lower: float = parameter(0.0)
+    amplitude: float = parameter(1.0, above=0)
+    seed: int | None = parameter(None, at_least=0)
+
+    update: ClassVar[Kernel | None] = None
+    choose: ClassVar[Kernel | None] = None
+    arm_index: ClassVar[Kernel | None] = None
+    note_choice: ClassVar[Kernel | None] = None
+
+    def __new__(cls, *args: object, **kwargs: object) -> Self:
+        policy = super().__new__(cls)
+        policy._make_lock()  # now, as a subclass may assign before it calls our constructor
+        return policy
+
+    def _make_lock(self) -> None:
+        object.__setattr__(self, "_lock", threading.RLock())
+        self._unbind()
+
+    def _unbind(self) -> None:
+        object.__setattr__(self, "_bound", None)
+
+    def _begin(self) -> None:
+        self.__dict__.update(_next_key=None, _warned=False)
+        self._restart(self._draw_key())
+
+    def _draw_key(self) -> int:
+        return fresh_key() if self.seed is None else key_of_seed(self.seed)
+
+    def _restart(self, key: int) -> None:
+        for name in ("state", "_forgot_because", "_restarts_counted"):
+            self.__dict__.pop(name, None)
+        self.__dict__["_key"] = key
+        self._unbind()
+
+    @property
+    def state(self) -> State:
+        """The arrays `head`, `arms`, `table` and `tape` that the kernels work on."""
+        with self._lock:
+            if "format_version" in self.__dict__ or type(self.__dict__.get("state")) is tuple:
+                self._open_stored_state()  # a subclass's own __setstate__ has not
+            if "state" not in self.__dict__:
+                if cause := self.__dict__.pop("_forgot_because", None):
+                    message = f"{cause}. Call startGame() after it if you mean to"
+                    warnings.warn(message, stacklevel=2)
+                self.state = self.new_state()
+                self.state.head["rng"] = self._key
+            return self.__dict__["state"]
+
+    @state.setter
+    def state(self, state: State) -> None:
+        if not isinstance(state, State) or len(state.arms) != self.nbArms:
+            raise refusal("state", state, f"what allocate returns for {self.nbArms} arms")
+        self.__dict__["state"] = state
+        self._unbind()
+
+    def _new_head(self, fields: dict[str, object]) -> Records:
+        """The parameters that kernels see come first, with the values in `fields` if it has any."""
+        names = [name for name, each in self._parameters.items() if each.is_field]
+        declared = {name: getattr(self, name) for name in names if name != "nbArms"}
+        return records(1, **{"t": 0, "rng": np.uint64(0), **declared, **fields})
+
+    def _kernels(self) -> dict[str, Kernel | None]:
+        kernels = {name: getattr(self, name) for name in KERNELS}
+        for name, function in kernels.items():
+            if inspect.isroutine(function) and not is_kernel(function):
+                advice = "Mark it with @sn.kernel, and give it the state s in place of self"
+                raise KernelError(f"{type(self).__name__}.{name} is not a kernel. {advice}")
+        return kernels
+
+    def _steps(self) -> BoundSteps:
+        if self._bound is None:
+            steps = BoundSteps(self.state, self._kernels(), self.overrides(*_INDEX_METHODS))
+            object.__setattr__(self, "_bound", steps)
+        return self._bound
+
+    def overrides(self, *methods: str) -> bool:
+        """Tell whether a subclass or the instance replaces a method of this package.
+
+        The engine steps such a policy in Python, as its kernels no longer tell the whole story.
+
+        Parameters
+        ----------
+        *methods : str
+            The methods' names. By default, all those that take part in a step.
+
+        Returns
+        -------
+        bool
+            Whether any of them is replaced.
+        """
+        bound = (getattr(self, name, None) for name in methods or _STEPPING_METHODS)
+        return any(method is not None and not is_ours(method) for method in bound)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """Kernels see only the state, so an assignment remakes what was made from the old value."""
+        with self._lock:
+            if self._is_fixed(name):
+                raise AttributeError(f"{name} cannot be assigned on a {type(self).__name__}")
+            if self._is_undeclared_parameter(name) and not _is_same(self.__dict__[name], value):
+                self._forget(name)
+            super().__setattr__(name, value)
+            if name in (*KERNELS, "grown", *_STEPPING_METHODS):
+                self._unbind()
+
+    def _is_fixed(self, name: str) -> bool:
+        """Whether it is a fact about one of our classes, which no assignment could change."""
+        cls = type(self)
+        if name in KERNELS:  # our `choose` passes to an index only if its class has one
+            return name == "arm_index" and cls.arm_index is None and is_ours(self.choose)
+        is_fact = hasattr(cls, name) and not hasattr(getattr(cls, name), "__get__")
+        return is_fact and is_our_class(cls) and name[0] != "_"
+
+    def _is_undeclared_parameter(self, name: str) -> bool:
+        """Whether it is an argument of a hand-written constructor that the state may hold."""
+        if "state" not in self.__dict__ or name not in self.__dict__ or hasattr(type(self), name):
+            return False
+        # A step in Python may well change its own parameters, if the kernels do not have them.
+        may_be_held = name in self.state.head.dtype.names or not self.overrides()
+        return may_be_held and name in self._arguments_of_constructors()
+
+    def _assign(self, declared: Parameter, value: object) -> None:
+        old = declared.given_to(self)
+        self.__dict__[declared.attribute] = value
+        if "_key" not in self.__dict__:  # our constructor is yet to run
+            return
+        try:
+            self._check()
+        except Exception:
+            self.__dict__[declared.attribute] = old
+            raise
+        if declared.name == "horizon":  # the host's doubling trick assigns it to start afresh
+            self._forget(None)
+        elif _is_same(old, value):
+            return
+        elif declared.name == "seed":
+            self.__dict__["_key"] = self._draw_key()
+            if "state" in self.__dict__:
+                self.state.head["rng"] = self._key
+        else:
+            self._forget(declared.name)
+
+    def _forget(self, assigned: str | None) -> None:
+        """Start afresh along the same random stream. The next step warns of what was `assigned`."""
+        if "state" in self.__dict__:
+            head = self.state.head[0]
+            self._restart(int(head.rng))
+            if assigned and head.t:
+                cause = f"assigning {assigned} made {type(self).__name__} forget"
+                self.__dict__["_forgot_because"] = f"{cause} its {head.t:,} rewards"
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            # Copies, as another thread may play on before the arrays are written.
+            arrays = (
+                {"state": tuple(map(_snapshot, self.state))} if "state" in self.__dict__ else {}
+            )
+            return {"format_version": FORMAT_VERSION, **self.__dict__, **arrays}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        self._make_lock()
+        self.__dict__.update(attributes)
+        self._open_stored_state()
+
+    def _open_stored_state(self) -> None:
+        stored = self.__dict__
+        if (version := stored.pop("format_version", 0)) > FORMAT_VERSION:
+            raise ValueError(
+                f"this {type(self).__name__} was pickled in format {version}, and this release "
+                f"reads formats up to {FORMAT_VERSION}. Upgrade {package.NAME} to load it"
+            )
+        if version < 2:
+            stored.pop("_room", None)
+            for name in _OLD_ATTRIBUTES.keys() & self._parameters.keys():
+                if _OLD_ATTRIBUTES[name] in stored:
+                    stored[name] = stored.pop(_OLD_ATTRIBUTES[name])
+        if "state" not in stored:
+            return
+        # joblib hands large arrays to its workers as read-only maps.
+        state = State(*(np.require(part, requirements=["C", "W", "E"]) for part in stored["state"]))
+        if version < FORMAT_VERSION:
+            state = self._migrate(state, version)
+            # Format 0 lacked `unanswered`, and an older head lacks some of the parameters.
+            head, arms = (
+                {**fields_of(part), **UNANSWERED, **fields_of(part)} for part in state[:2]
+            )
+            state = state._replace(head=self._new_head(head), arms=records(self.nbArms, **arms))
+        stored["state"] = state
+
+    def _migrate(self, state: State, version: int) -> State:
+        """Bring the fields of a state that was pickled in an older format `version` up to date.
+
+        Whoever changes a layout raises `FORMAT_VERSION`, if a release has written the present one.
+        """
+        return state
