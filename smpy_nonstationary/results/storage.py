@@ -13,6 +13,7 @@ from ..utils.files import Location, write_atomically
 
 FORMAT = "smpy_nonstationary.results"
 FORMAT_VERSION = 2
+_HDF5 = b"\x89HDF\r\n\x1a\n"  # how such a file begins
 
 #: A dataclass as a dict. Its "environments" are a list of such dicts.
 Fields = dict[str, Any]
@@ -45,17 +46,28 @@ def load(path: Location, build: Callable[[Fields], Loaded]) -> Loaded:
     """`build(fields)`. If that raises an error, the file is reported as damaged."""
     if not Path(path).is_file():
         raise FileNotFoundError(f"there is no results file at {path}")
-    if not h5py.is_hdf5(path):
-        raise ValueError(f"{path} is not a results file: it is not HDF5")
+    with Path(path).open("rb") as stream:
+        if stream.read(len(_HDF5)) != _HDF5:
+            raise ValueError(f"{path} is not a results file: it is not HDF5")
+    # From memory, HDF5 takes no lock, and any error that it raises is about the content.
+    content = io.BytesIO(Path(path).read_bytes())
     try:
-        with h5py.File(path, "r") as file:
+        with h5py.File(content, "r") as file:
             problem = _why_not_readable(file.attrs)
             if problem is None:
                 fields = json.loads(file["metadata"][()]) | _read_arrays(file)
                 for number, environment in enumerate(fields["environments"]):
                     environment |= _read_arrays(file[f"environments/{number}"])
                 return build(fields)
-    except (OSError, LookupError, TypeError, ValueError, RuntimeError, AttributeError) as error:
+    except (
+        OSError,
+        OverflowError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        AttributeError,
+    ) as error:
         problem = f"is truncated or damaged ({error})"
     raise ValueError(f"{path} {problem}")
 

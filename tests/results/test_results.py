@@ -2,6 +2,7 @@ import dataclasses
 import os
 import tracemalloc
 from pathlib import Path
+from unittest.mock import Mock
 
 import h5py
 import numpy as np
@@ -143,3 +144,19 @@ def test_the_interval_of_a_ratio_of_spreads():
     ratio = std_ratio_interval(first, second)
     assert ratio.low < 0.5 < ratio.high
     assert ratio.high - ratio.low == pytest.approx(2 * 1.96 * 0.5 / 1000**0.5, rel=0.2)
+
+
+def test_a_file_that_another_program_has_locked_is_read():
+    fcntl = pytest.importorskip("fcntl")
+    results = made_up(np.ones((1, 2, 5)))
+    results.save("held.h5")
+    with open("held.h5", "rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # as HDF5 does for a writer
+        assert sn.Results.load("held.h5").labels == results.labels
+
+
+def test_a_file_that_cannot_be_read_is_not_called_damaged(monkeypatch):
+    made_up(np.ones((1, 2, 5))).save("held.h5")
+    monkeypatch.setattr(Path, "read_bytes", Mock(side_effect=PermissionError(13, "It is locked")))
+    with pytest.raises(PermissionError, match="It is locked"):
+        sn.Results.load("held.h5")
