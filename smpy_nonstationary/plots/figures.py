@@ -282,9 +282,10 @@ def plot_best_arm_frequency(
     smooth: int = 1,
     legend: bool = True,
 ) -> Figure:
-    """Plot the share of the repetitions in which each policy plays a best arm, over time.
+    """Plot how often each policy plays a best arm, over time.
 
-    Change points are marked. A policy that failed is left out.
+    A point covers all the choices since the previous recorded step. Change points are marked. A
+    policy that failed is left out.
 
     Parameters
     ----------
@@ -297,7 +298,7 @@ def plot_best_arm_frequency(
     colors : list or dict, optional
         Colours in the order of the policies, or for some of them by label.
     band : "ci" or None, default None
-        With "ci", Wilson's 95% interval for the share at each step.
+        With "ci", Wilson's 95% interval. It counts a game as one observation, so it errs wide.
     smooth : int, default 1
         Average each line, and the ends of its band, over this many of the recorded steps.
     legend : bool, default True

@@ -50,7 +50,8 @@ def _figures(results: Results, environment: int) -> Iterator[tuple[str, Figure]]
     yield "pulls", plot_pulls(results, environment)
     shares = results.best_arm_frequency
     if shares is not None and not np.isnan(shares[environment]).all():
-        smooth = min(math.ceil(_PLAYS / results.repetitions), math.ceil(len(results.times) / 40))
+        plays = results.repetitions * results.horizon / len(results.times)  # behind each point
+        smooth = min(math.ceil(_PLAYS / plays), math.ceil(len(results.times) / 40))
         yield "best_arm", plot_best_arm_frequency(results, environment, smooth=smooth)
     if policies := [p for p in range(len(results.labels)) if has_choices(results, environment, p)]:
         yield "choices", _plot_all_choices(results, environment, policies)

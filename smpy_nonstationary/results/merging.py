@@ -43,9 +43,17 @@ def merged(first: Fields, second: Fields) -> Fields:
             f"only one run has {', '.join(lone)}: for the other's policies they are NaN "
             "(or -1, for choices)"
         )
+    if _samples_the_best_arm(first) != _samples_the_best_arm(second):
+        notes.append("the best_arm_frequency of release 0.2.0 covers only its recorded steps")
     for note in dict.fromkeys(notes):
         warnings.warn(f"merge: {note}", stacklevel=3)
     return fields
+
+
+def _samples_the_best_arm(run: Fields) -> bool:
+    """Release 0.2.0 did so. It called itself 0.1.0, which recorded no such frequency."""
+    versions = run["versions"].get("smpy_nonstationary", "").split(", ")
+    return "0.1.0" in versions and run["best_arm_frequency"] is not None
 
 
 def _differences(first: Fields, second: Fields) -> Iterator[str]:

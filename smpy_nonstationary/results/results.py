@@ -119,8 +119,9 @@ class Results:
     errors : list of Failure
         The errors that policies raised.
     best_arm_frequency : ndarray of shape (environments, policies, times)
-        The share of the repetitions that play a best arm at that step. A file of format 1 lacks
-        this and the next three, which are then None.
+        The share of all the choices since the previous recorded step that played a best arm. In a
+        file from release 0.2.0, it covers the recorded step alone. A file of format 1 lacks this
+        and the next three, which are then None.
     restarts : ndarray of shape (environments, policies, repetitions)
         How many restarts the policy reported in each game.
     seconds : ndarray of shape (environments, policies)
@@ -359,6 +360,8 @@ class Results:
             If there is no such file.
         ValueError
             If the file is damaged, is not a results file, or has a newer format.
+        OSError
+            If the system does not let it be read.
         """
         return storage.load(path, _from_fields)
 

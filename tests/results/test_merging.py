@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.utils.package import NAME, VERSION
 from tests.engine.test_simulate import Brittle
 from tests.helpers import configuration, entry, sinusoid
 from tests.released.observations import problems
@@ -113,3 +114,11 @@ def test_a_file_of_format_1_is_compared_by_what_it_holds():
     assert merged.environments[0].digest is None
     with pytest.raises(ValueError, match="environment 0"):
         old.merge(run([entry(sn.UCB1)], environment=[sinusoid(), problems()[2]], **settings))
+
+
+def test_a_best_arm_frequency_of_release_0_2_is_told_from_todays():
+    old = dataclasses.replace(made_up(np.ones((1, 1, 3)), ["a"]), versions={NAME: "0.1.0"})
+    new = dataclasses.replace(made_up(np.ones((1, 1, 3)), ["b"]), versions={NAME: VERSION})
+    with pytest.warns(UserWarning, match="merge") as caught:
+        new.merge(old)
+    assert any("covers only its recorded steps" in str(one.message) for one in caught)
