@@ -1,8 +1,14 @@
 """The host's policies that must not serve as baselines."""
 
+import functools
+import hashlib
 import warnings
+from pathlib import Path
 
-from .modules import is_the_hosts
+from .modules import host_module, is_the_hosts
+
+#: The `source_digest` of PyPI's 0.9.7, in which the faults were seen.
+PYPI_SOURCE = "7255ea823817"
 
 _FORGETS_BADLY = (
     "for gamma < 1 its counts are integers that stick at 1, and an arm is not discounted while idle"
@@ -50,13 +56,37 @@ class FaultyPolicyWarning(UserWarning):
     """A policy of the host does not do what its name says."""
 
 
+@functools.cache
+def source_digest() -> str:
+    """Tells the installed host from others: its git master also calls itself 0.9.7."""
+    root = Path(host_module("Policies").__file__).parents[1]
+    sources = sorted(path.read_bytes() for path in root.rglob("*.py"))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+
+
+def _forgets_an_idle_arm(name: str) -> bool:
+    """A sound discounted policy ranks a poor arm first once that has been idle for long."""
+    policy = getattr(host_module("Policies"), name)(2, gamma=0.5)
+    policy.startGame()
+    for arm in [0] * 5 + [1] * 30:
+        policy.getReward(arm, 0.9 * arm)
+    return bool(policy.computeIndex(0) > policy.computeIndex(1))
+
+
 def warn_if_faulty(policy: type) -> None:
     ancestors = [c.__name__ for c in policy.__mro__ if is_the_hosts(c)]
-    if found := next((FAULTS[name] for name in ancestors if name in FAULTS), None):
-        fault, replacement = found
-        subject = f"SMPyBandits' {ancestors[0]}"
-        if not is_the_hosts(policy):  # whose author may have mended it
-            subject = f"{policy.__name__} derives from {subject}, which"
-        advice = f" Use smpy_nonstationary.{replacement} instead." if replacement else ""
-        message = f"{subject} is not a sound baseline: {fault}.{advice}"
-        warnings.warn(message, FaultyPolicyWarning, stacklevel=2)
+    listed = next((name for name in ancestors if name in FAULTS), "")
+    if not (found := FAULTS.get(listed)):
+        return
+    fault, replacement = found
+    if fault == _FORGETS_BADLY and _forgets_an_idle_arm(listed):
+        return
+    subject = f"SMPyBandits' {ancestors[0]}"
+    if not is_the_hosts(policy):  # whose author may have mended it
+        subject = f"{policy.__name__} derives from {subject}, which"
+    message = f"{subject} is not a sound baseline in PyPI's release: {fault}."
+    if source_digest() != PYPI_SOURCE:
+        message += " Your SMPyBandits has another source, and may have mended that."
+    if replacement:
+        message += f" Use smpy_nonstationary.{replacement} instead."
+    warnings.warn(message, FaultyPolicyWarning, stacklevel=2)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.host import faults
 from smpy_nonstationary.host.faults import FAULTS, warn_if_faulty
 from smpy_nonstationary.host.modules import is_the_hosts
 
@@ -186,3 +187,21 @@ def test_a_users_subclass_is_not_called_the_hosts():
         pass
 
     assert warning_about(Mine).startswith("Mine derives from SMPyBandits' Exp3S, which is not")
+
+
+def test_a_host_that_has_mended_its_discounts_gets_no_warning(monkeypatch):
+    def discounting_every_arm(self, arm, reward):
+        BasePolicy.getReward(self, arm, reward)
+        is_played = np.arange(self.nbArms) == arm
+        self.discounted_pulls = self.gamma * self.discounted_pulls + is_played
+        self.discounted_rewards = self.gamma * self.discounted_rewards + reward * is_played
+
+    monkeypatch.setattr(Policies.DiscountedUCB, "getReward", discounting_every_arm)
+    for cls in family(Policies.DiscountedUCB):
+        assert not warning_about(cls)
+
+
+def test_a_fault_is_not_asserted_of_a_host_with_another_source(monkeypatch):
+    assert "may have mended" not in warning_about(Policies.Exp3S)
+    monkeypatch.setattr(faults, "source_digest", lambda: "another")
+    assert "may have mended" in warning_about(Policies.Exp3S)

@@ -1,0 +1,26 @@
+"""Lets the host's evaluators save all their settings."""
+
+from unittest import mock
+
+import h5py
+
+from .rebinding import Original, wrap
+
+
+def _set_attribute(attributes: h5py.AttributeManager, name: str, value: object) -> None:
+    """What HDF5 has no type for, such as None or a dict, is saved as its text."""
+    try:
+        attributes.create(name, value)
+    except TypeError:
+        attributes.create(name, repr(value))
+
+
+def _save_on_disk(original: Original, *args: object, **kwargs: object) -> None:
+    # The host imports h5py inside the method, so there is no name of its own to rebind.
+    with mock.patch.object(h5py.AttributeManager, "__setitem__", _set_attribute):
+        original(*args, **kwargs)
+
+
+def repair(evaluator: type) -> None:
+    if "saveondisk" in vars(evaluator):
+        wrap(evaluator, "saveondisk", _save_on_disk)
