@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 gc.enable()
             return commands.execute(options)
     except KeyboardInterrupt:
-        advice = " The same command with --resume goes on from here." if can_resume else ""
+        advice = " The same command goes on from here." if can_resume else ""
         print(f"\nInterrupted.{advice}", file=sys.stderr)
         return 130
     except (ValueError, OSError, MemoryError, PicklingError, BrokenExecutor) as error:
@@ -51,5 +51,5 @@ def _message(error: Exception, can_resume: bool) -> str:
         return str(error) or type(error).__name__
     message = error.strerror + (f": {error.filename}" if error.filename else "")
     if can_resume and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        message += ". Make room, then run the same command with --resume"
+        message += ". Make room, then run the same command again"
     return message

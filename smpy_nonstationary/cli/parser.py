@@ -28,7 +28,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "default": "fast",
         "help": "the compiled loop (default), or SMPyBandits' own",
     },
-    "resume": {"action": "store_true", "help": "finish the same command after an interruption"},
+    "resume": {"action": "store_true", "help": "refuse if the unfinished run is not this one"},
     "scheduler": {"metavar": "ADDRESS", "help": "spread the work over this Dask cluster"},
     "quick": {"action": "store_true", "help": "a reduced size, to see that everything runs"},
 }

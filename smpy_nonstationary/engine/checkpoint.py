@@ -1,8 +1,6 @@
 """Keeps a run's finished chunks on disk, so that it can go on after a crash."""
 
 import io
-import json
-import shutil
 import time
 import warnings
 import zipfile
@@ -13,40 +11,23 @@ import numpy as np
 from ..utils.files import write_atomically
 from .recorders import Recorder
 
-FORMAT_VERSION = 2
 _SECONDS_BETWEEN_SAVES = 1.0
 
 
-def changed_configuration(place: Path) -> ValueError:
-    return ValueError(
-        f"cannot resume from {place}: the configuration, its options or the package have changed "
-        "since. Restore them, or leave out --resume to start again"
-    )
-
-
 class Checkpoint:
-    """A folder with a manifest, and a file for the recorder of each job."""
+    """A folder with a file for each job, named by its plan. Other plans' files are left alone."""
 
-    def __init__(self, folder: Path, resume: bool) -> None:
-        self._folder, self._resume, self._fingerprint = folder, resume, ""
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._fingerprint = folder, ""
         self._unsaved: dict[int, Recorder] = {}
         self._next_save = 0.0
 
     def open(self, fingerprint: str, recorders: list[Recorder]) -> None:
-        """Load what an earlier run of the same plan finished, or start an empty folder."""
+        """Load what an earlier run of the same plan finished."""
         self._fingerprint = fingerprint
-        manifest = self._folder / "manifest.json"
-        identity = json.dumps({"format_version": FORMAT_VERSION, "fingerprint": fingerprint})
-        if self._resume and manifest.exists():
-            if manifest.read_bytes() != identity.encode():
-                raise changed_configuration(self._folder)
-            for number, recorder in enumerate(recorders):
-                if self._path(number).exists():
-                    self._load(number, recorder)
-        else:
-            shutil.rmtree(self._folder, ignore_errors=True)
-            self._folder.mkdir(parents=True)
-            write_atomically(manifest, identity)
+        for number, recorder in enumerate(recorders):
+            if self._path(number).exists():
+                self._load(number, recorder)
 
     def note(self, number: int, recorder: Recorder) -> None:
         self._unsaved[number] = recorder
@@ -59,13 +40,14 @@ class Checkpoint:
             number, recorder = self._unsaved.popitem()
             buffer = io.BytesIO()
             np.savez(buffer, owner=self._owner(number), **recorder.saved())  # type: ignore[arg-type]
+            self._folder.mkdir(parents=True, exist_ok=True)
             write_atomically(self._path(number), buffer.getvalue())
         # On a slow disk, save less often rather than slow the run down.
         pause = max(_SECONDS_BETWEEN_SAVES, 10 * (time.monotonic() - started))
         self._next_save = time.monotonic() + pause
 
     def _path(self, number: int) -> Path:
-        return self._folder / f"job-{number}.npz"
+        return self._folder / f"{self._fingerprint[:16]}-{number}.npz"
 
     def _owner(self, number: int) -> str:
         """Each file names its run and its job, so that none can be taken for another's."""

@@ -1,4 +1,7 @@
-"""Replaces our files in a user's folder, all together, and never a file of theirs."""
+"""Replaces our files in a user's folder, all together, and never a file of theirs.
+
+Those of another run are moved into `earlier/`, and not removed.
+"""
 
 import contextlib
 import errno
@@ -6,6 +9,8 @@ import hashlib
 import json
 import os
 import shutil
+import time
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +39,7 @@ class Output:
 class _Written(NamedTuple):
     command: str
     digest: str | None
+    run: str = ""
 
 
 _Record = dict[str, _Written]
@@ -60,6 +66,7 @@ class OutputFolder:
         self.path, self._output = path, output
         self.hidden = path / f".{package.NAME}"
         self.drafts = self.hidden / "drafts"
+        self._repeated = self.hidden / "repeated"
         self._record, self._next_record = self.hidden / "files.json", self.hidden / "next.json"
 
     def _ours(self) -> _Record:
@@ -83,25 +90,29 @@ class OutputFolder:
     def begin(self) -> None:
         self._finish_publishing()
         self.check()
-        self.discard_drafts()
+        self._discard_leftovers()
         self.drafts.mkdir()
 
-    def discard_drafts(self) -> None:
-        shutil.rmtree(self.drafts, ignore_errors=True)
+    def _discard_leftovers(self) -> None:
+        for folder in (self.drafts, self._repeated):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _drafted(self) -> list[str]:
         paths = sorted(self.drafts.rglob("*"))
         return [path.relative_to(self.drafts).as_posix() for path in paths if path.is_file()]
 
-    def publish(self) -> None:
+    def publish(self, run: str) -> None:
         """Put the drafts in the place of the earlier run's files."""
-        output, ours, new = self._output, self._ours(), self._drafted()
-        self._refuse_users_files(new, ours, f"The new files are in {self.drafts}")
-        command = ours[output.made_from].command if output.made_from in ours else output.command
+        output, ours, command = self._output, self._ours(), self._output.command
+        new = {name: _digest(self.drafts / name) for name in self._drafted()}
+        # A run that read something unknown to us still shows as another by its tables.
+        tables = [digest for name, digest in new.items() if name.endswith(".csv")]
+        run = hashlib.sha256(repr([run, tables]).encode()).hexdigest()
+        if output.made_from in ours:
+            command, _, run = ours[output.made_from]
         replaced = {command} | {ours[name].command for name in new if name in ours}
         record = {n: w for n, w in ours.items() if w.command not in replaced or output.keeps(n)}
-        record |= {name: _Written(command, _digest(self.drafts / name)) for name in new}
-        write_atomically(self._record, json.dumps(ours))
+        record |= {name: _Written(command, digest, run) for name, digest in new.items()}
         try:
             write_atomically(self._next_record, json.dumps(record))
             self._finish_publishing()
@@ -110,42 +121,72 @@ class OutputFolder:
             raise
 
     def _finish_publishing(self) -> None:
-        """Once the next record exists this needs no room, and can be repeated after a kill.
+        """Once the next record exists, this can be repeated after a kill or a refusal.
 
         All the old files go before a new one comes, so that the two runs are never mixed.
         """
         record = _read(self._next_record)
         if record is None:
             return
-        new = self._drafted()
-        for name in self._ours():
-            if name in new or name not in record:
-                (self.path / name).unlink()
-                if "/" in name:
-                    with contextlib.suppress(OSError):  # unless it holds more
-                        (self.path / name).parent.rmdir()
-        self._refuse_users_files(new, {}, "Move it, and give the command again")
-        for name in new:
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.drafts / name).replace(self.path / name)
+        ours, new = self._ours(), self._drafted()
+        advice = f"give the command again. The new files wait in {self.drafts}"
+        self._refuse_users_files(new, ours, f"Move it, and {advice}")
+        old = [name for name in ours if name in new or name not in record]
+        is_repeat = {ours[name].run for name in old} <= {record[name].run for name in new}
+        aside = self._repeated if is_repeat else self._place_for_the_earlier_run()
+        moves = [(self.path / name, aside / name) for name in old]
+        moves += [(self.drafts / name, self.path / name) for name in new]
+        _move_all_or_none(moves, f"Close any program that has it open, and {advice}")
         self._next_record.replace(self._record)
-        self.discard_drafts()
+        self._discard_leftovers()
+        if not is_repeat:
+            warnings.warn(
+                f"the files of the run that this one replaces are kept in {aside}", stacklevel=2
+            )
+
+    def _place_for_the_earlier_run(self) -> Path:
+        """Named by the time and the content of its record, so that no two share a place."""
+        written = time.strftime("%Y-%m-%d-%H%M%S", time.localtime(self._record.stat().st_mtime))
+        return self.path / "earlier" / f"{written}-{_digest(self._record):.6}"
+
+
+def _move_all_or_none(moves: list[tuple[Path, Path]], advice: str) -> None:
+    for done, (source, target) in enumerate(moves):
+        try:
+            os.renames(source, target)
+        except OSError as error:
+            with contextlib.suppress(OSError):  # the folder that was made for it
+                os.removedirs(target.parent)
+            for origin, place in reversed(moves[:done]):
+                os.renames(place, origin)
+            message = f"cannot move {source} to {target}: {error.strerror}. Nothing was replaced"
+            raise OSError(error.errno, f"{message}. {advice}") from None
+
+
+def _lock(hidden: Path) -> filelock.AcquireReturnProxy:
+    """The system releases its own lock when a process dies. A marker file may outlive it."""
+    try:
+        return filelock.FileLock(hidden / "lock", thread_local=False).acquire(blocking=False)
+    except filelock.Timeout:
+        raise
+    except (OSError, NotImplementedError):  # this file system has no locks
+        return filelock.SoftFileLock(hidden / "marker", thread_local=False).acquire(blocking=False)
 
 
 @contextlib.contextmanager
 def locked_folder(out: Location, output: Output) -> Iterator[OutputFolder]:
-    """The folder, for this run alone. The system releases the lock when a process dies."""
+    """The folder, for this run alone."""
     folder = OutputFolder(writable_folder(out), output)
     if not folder.hidden.exists():  # so that a refusal leaves nothing behind
         folder.check()
-    lock = filelock.FileLock(writable_folder(folder.hidden) / "lock", thread_local=False)
     try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        message = f"{folder.path} is in use by another run. Wait for it, or choose another folder"
-        raise BlockingIOError(errno.EAGAIN, message) from None
-    try:
+        lock = _lock(writable_folder(folder.hidden))
+    except filelock.Timeout as error:
+        raise BlockingIOError(
+            errno.EAGAIN,
+            f"{folder.path} is in use by another run. Wait for it, or choose another folder. If "
+            f"that run has died, delete {error.lock_file}",
+        ) from None
+    with lock:
         folder.begin()
         yield folder
-    finally:
-        lock.release()

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..engine.checkpoint import changed_configuration
 from ..engine.plan import make_plan
 from ..host.launcher import run_main
 from ..kernels.streams import key_of_seed, seeded_globals
@@ -15,7 +14,7 @@ from ..utils.files import Location, write_atomically
 from .configuration_files import Loaded
 from .output_folder import Output
 from .tune import Tuning, finish_tuning, plan_trials
-from .workspace import Workspace, figure_files, workspace, workspace_without_checkpoints
+from .workspace import Workspace, figure_files, workspace
 
 _RUN_FIGURE = re.compile(rf"({'|'.join(FIGURES)})(_\d+)?\.(png|pdf)")
 
@@ -44,11 +43,8 @@ def run(
     progress: bool = False,
 ) -> Results:
     plan = make_plan(loaded.configuration, engine, origin=loaded.origin)
-    finished = Path(out, "results.h5")
     with workspace(out, Output("run", result_files(len(plan.jobs))), resume, progress) as space:
-        has_ended = finished.exists() and not space.checkpoints.exists()
-        if resume and has_ended and Results.load(finished).fingerprint != plan.fingerprint:
-            raise changed_configuration(finished)
+        space.commit_to([plan])
         results = space.play(plan, "run")
         write_results(results, space)
     return results
@@ -66,6 +62,7 @@ def tune_file(
     own_files = ["trials.csv", *_figure_files(len(plan.jobs), ["tuning"])]
     output = Output("tune", own_files + result_files(len(plan.jobs)))
     with workspace(out, output, resume, progress) as space:
+        space.commit_to([plan])
         tuned = finish_tuning(loaded.configuration, plan, engine, space)
         space.write_table("trials.csv", tuned.trials)
         save_tuning_figures(tuned.trials, tuned.results, space.folder)
@@ -77,9 +74,11 @@ def run_in_host(loaded: Loaded, out: Location) -> list[Path]:
     """The host's own `main.py`. Returns the figures that it saved."""
     if "policies" not in loaded.configuration and "players" in loaded.configuration:
         raise ValueError(f"{loaded.path} has several players, and the host's main.py one: use run")
-    plan = make_plan(loaded.configuration, "stock")  # our messages, before the host's tracebacks
+    # Planned for our messages, which come before the host's tracebacks.
+    plan = make_plan(loaded.configuration, "stock", loaded.origin)
     output = Output("host", ())  # it names its files at random
-    with workspace_without_checkpoints(out, output) as space:
+    with workspace(out, output) as space:
+        space.commit_to([plan])
         figures = _run_main(loaded, plan.seed, space.folder)
     return [Path(out, path.relative_to(space.folder)) for path in figures]
 
@@ -110,11 +109,12 @@ def plot(path: Location, out: Location | None = None) -> list[Path]:
         keeps=lambda name: not _RUN_FIGURE.fullmatch(name),
         made_from=source.name if is_beside else "results.h5",
     )
-    with workspace_without_checkpoints(folder, output) as space:
+    with workspace(folder, output) as space:
         other = folder / "results.h5"
         if other.exists() and not filecmp.cmp(source, other, shallow=False):
             raise ValueError(
                 f"the figures of {source} would pass for those of {other}. Give another --out"
             )
+        space.commit_to([results])
         figures = save_figures(results, space.folder)
     return [folder / figure.name for figure in figures]

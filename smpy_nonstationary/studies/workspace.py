@@ -1,12 +1,12 @@
 """What every study shares: an output folder, its checkpoints, and how the engine is run."""
 
 import contextlib
-import errno
 import hashlib
 import shutil
+import uuid
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -20,32 +20,52 @@ from ..utils.text import spreadsheet_safe
 from .output_folder import Output, locked_folder
 
 CHECKPOINTS = ".checkpoint"
+_DIGITS = 16
 
 
-@dataclass(frozen=True)
+def _short_digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:_DIGITS]
+
+
+@dataclass
 class Workspace:
     #: Where a study writes. The files reach `destination` together, once it has ended well.
     folder: Path
+    #: Whether to refuse to start afresh where other work is unfinished.
     resume: bool = False
     progress: bool = False
     destination: Path | None = None
     command: str = ""
+    #: Tells this run from any other. Until `commit_to` says what it is, it equals none.
+    run: str = field(default_factory=lambda: _short_digest(uuid.uuid4()))
 
     @property
     def checkpoints(self) -> Path:
-        return (self.destination or self.folder) / CHECKPOINTS
+        return (self.destination or self.folder) / CHECKPOINTS / f"{self.command}-{self.run}"
+
+    def commit_to(self, works: Sequence[Plan | Results], *settings: object) -> None:
+        """Say what this run is: the same one is resumed, and any other's work is kept."""
+        self.run = _short_digest(self.command, [work.fingerprint for work in works], settings)
+        own = self.checkpoints
+        unfinished = sorted(own.parent.glob("*-" + "?" * _DIGITS))
+        if own in unfinished and not self.resume:
+            message = f"resuming the unfinished run in {own}. To start afresh, delete that folder"
+            warnings.warn(message, stacklevel=3)
+        if others := ", ".join(str(path) for path in unfinished if path != own):
+            if self.resume and own not in unfinished:
+                raise ValueError(
+                    f"cannot resume from {others}: the command, its configuration, its options or "
+                    "the package have changed since. Restore them, or leave out --resume to start "
+                    "a new run beside it"
+                )
+            message = f"another run's unfinished work stays in {others}. Its own command resumes it"
+            warnings.warn(message, stacklevel=3)
 
     def play(self, plan: Plan, name: str) -> Results:
-        """Play a plan, keeping its finished chunks under a name that is unique in this folder."""
+        """Play a plan, keeping its finished chunks under a name that is unique in this run."""
         # A name may be a user's text, which is no safe path.
-        folder = hashlib.sha256(name.encode()).hexdigest()[:16]
-        checkpoint = Checkpoint(self.checkpoints / f"{self.command}-{folder}", self.resume)
+        checkpoint = Checkpoint(self.checkpoints / _short_digest(name))
         return run_plan(plan, self.progress and name, checkpoint)
-
-    def commit_to(self, plans: list[Plan]) -> None:
-        """Refuse at once to resume other work than these plans, not when their turn comes."""
-        fingerprint = " ".join(plan.fingerprint for plan in plans)
-        Checkpoint(self.checkpoints / f"{self.command}-all", self.resume).open(fingerprint, [])
 
     def write_table(self, name: str, table: pd.DataFrame) -> Path:
         safe = table.map(spreadsheet_safe).rename(columns=lambda c: str(spreadsheet_safe(c)))
@@ -56,48 +76,18 @@ def figure_files(*stems: str) -> list[str]:
     return [f"{stem}.{suffix}" for stem in stems for suffix in ("png", "pdf")]
 
 
-def _holds_only_checkpoints(folder: Path) -> bool:
-    def is_checkpoint(path: Path) -> bool:
-        return path.is_dir() and (
-            (path / "manifest.json").exists()
-            or all(file.suffix in (".npz", ".part") for file in path.iterdir())
-        )
-
-    return folder.is_dir() and all(map(is_checkpoint, folder.iterdir()))
-
-
 @contextlib.contextmanager
 def workspace(
     out: Location, output: Output, resume: bool = False, progress: bool = False
 ) -> Iterator[Workspace]:
-    """For a study that saves checkpoints. They are removed once everything has been written."""
+    """The run's own checkpoints are removed once all its files are in place."""
     with locked_folder(out, output) as folder:
         space = Workspace(folder.drafts, resume, progress, folder.path, output.command)
-        if space.checkpoints.exists():
-            if not _holds_only_checkpoints(space.checkpoints):
-                message = f"will not overwrite {space.checkpoints}, which holds files of yours"
-                raise FileExistsError(errno.EEXIST, f"{message}. Move it, or choose another folder")
-            if not resume:
-                message = f"{out} holds an unfinished run; without --resume, it starts again"
-                warnings.warn(message, stacklevel=3)
-                shutil.rmtree(space.checkpoints)
-            elif any(not p.name.startswith(output.command) for p in space.checkpoints.iterdir()):
-                raise ValueError(
-                    f"cannot resume: {out} holds the unfinished run of another command. Give that "
-                    "command with --resume, or choose another folder"
-                )
-        try:
-            yield space
-        except BaseException:
-            folder.discard_drafts()  # the checkpoints hold the work
-            raise
-        folder.publish()
+        yield space
+        folder.publish(space.run)
         shutil.rmtree(space.checkpoints, ignore_errors=True)
+        with contextlib.suppress(OSError):  # unless it holds more
+            space.checkpoints.parent.rmdir()
 
 
-@contextlib.contextmanager
-def workspace_without_checkpoints(out: Location, output: Output) -> Iterator[Workspace]:
-    """For a study that cannot resume. It leaves an unfinished run's checkpoints alone."""
-    with locked_folder(out, output) as folder:
-        yield Workspace(folder.drafts, destination=folder.path)
-        folder.publish()
+workspace_without_checkpoints = workspace

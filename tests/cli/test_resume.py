@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ import pytest
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.engine import checkpoint, dispatch
+from smpy_nonstationary.studies.output_folder import OutputFolder
+from smpy_nonstationary.studies.workspace import Workspace
 from tests.helpers import TUNED_ON_RANDOM_PROBLEMS
 
 pytestmark = pytest.mark.usefixtures("unrendered")
@@ -32,6 +35,14 @@ class Gated(UCB):
 env = sn.RestlessMAB(sn.sinusoidal_means(3, 50), sn.BernoulliNoise())
 policies = [{"archtype": cls, "params": {}} for cls in (sn.DTS, Gated)]
 configuration = {"horizon": 50, "repetitions": 450, "environment": [env], "policies": policies}
+"""
+TINY = """
+from os import getenv
+import smpy_nonstationary as sn
+T, N = int(getenv("T", 20)), int(getenv("N", 2))
+env = sn.RestlessMAB(sn.sinusoidal_means(3, T), sn.BernoulliNoise())
+policies = [{"archtype": sn.DTS, "params": {}}]
+configuration = {"horizon": T, "repetitions": N, "environment": [env], "policies": policies}
 """
 
 
@@ -76,7 +87,8 @@ def test_a_stopped_run_resumes_to_the_identical_result(stop, played, capsys, req
     assert main([*command[3:], "--resume", "--seed", "1"]) == 2
     assert capsys.readouterr().err.count("cannot resume") == 2
 
-    assert main([*command[3:], "--resume"]) == 0
+    assert main(command[3:]) == 0
+    assert "resuming the unfinished run" in capsys.readouterr().err
     assert 450 <= sum(played) < 900
     assert not Path("out/.checkpoint").exists()
     assert main(["run", "gated.py", "--out", "whole"]) == 0
@@ -84,15 +96,15 @@ def test_a_stopped_run_resumes_to_the_identical_result(stop, played, capsys, req
     for name in ("final_regret", "mean_regret", "std_regret"):
         np.testing.assert_array_equal(getattr(resumed, name), getattr(whole, name))
     np.testing.assert_array_equal(resumed.environments[0].pulls, whole.environments[0].pulls)
-    assert main([*command[3:], "--resume", "--seed", "1"]) == 2
 
 
-def test_a_change_in_an_imported_module_is_noticed():
+def test_a_change_in_an_imported_module_is_noticed(monkeypatch):
     Path("far").mkdir()
     Path("far/away.py").write_text("ARM = 0")
     Path("gated.py").write_text("import far.away\n" + GATED.replace("450", "2"))
+    monkeypatch.setattr(Workspace, "write_table", Mock(side_effect=KeyboardInterrupt))
     command = ["run", "gated.py", "--resume"]
-    assert (main(command), main(command)) == (0, 0)
+    assert (main(command), main(command)) == (130, 130)
     Path("far/away.py").write_text("ARM = 1")
     assert main(command) == 2
 
@@ -124,10 +136,47 @@ def test_a_full_disk_loses_nothing(command, table, played, monkeypatch, capsys):
     assert "No space left on device. Make room" in capsys.readouterr().err
     monkeypatch.setattr(os, "fsync", fsync)
     played.clear()
-    assert main([*command, "--out", "out", "--resume"]) == 0
+    assert main([*command, "--out", "out"]) == 0
     assert 0 < sum(played) < total
     for name in {table, *(path.name for path in Path("whole").glob("*.csv"))}:
         assert Path("out", name).read_bytes() == Path("whole", name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "other"),
+    [
+        ("run tiny.py", "run tiny.py --seed 1"),
+        ("run tiny.py", "tune tiny.py"),
+        ("tune tiny.py", "tune tiny.py --repetitions 3"),
+        ("sweep tiny.py --vary T=20,30", "sweep tiny.py --vary T=20,40"),
+        ("worst-case tiny.py --effort 0.001", "worst-case tiny.py --effort 0.001 --seed 1"),
+        pytest.param(
+            "leaderboard --quick --problems tiny.py",
+            "leaderboard --quick --problems tiny.py --seed 1",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "reproduce rotting_stationary --quick",
+            "reproduce rotting_ten_arms --quick",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_no_other_run_destroys_unfinished_work(command, other, played, monkeypatch, capsys):
+    Path("tiny.py").write_text(TINY)
+    command, other = ([*one.split(), "--jobs", "1", "--out", "out"] for one in (command, other))
+    with monkeypatch.context() as patch:
+        patch.setattr(OutputFolder, "publish", Mock(side_effect=KeyboardInterrupt))
+        assert main(command) == 130
+    (unfinished,) = Path("out/.checkpoint").iterdir()
+    assert main([*other, "--resume"]) == 2
+    assert f"cannot resume from {unfinished}" in capsys.readouterr().err
+    assert main(other) == 0
+    assert f"unfinished work stays in {unfinished}" in capsys.readouterr().err
+    played.clear()
+    assert main(command) == 0
+    assert not played
+    assert not Path("out/.checkpoint").exists()
 
 
 def note_and_save(self, number, recorder, note=checkpoint.Checkpoint.note):

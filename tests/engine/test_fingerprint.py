@@ -88,12 +88,13 @@ def test_a_problems_digest_ignores_its_name_and_the_policies():
 def test_a_piece_of_another_run_or_job_is_not_taken():
     policies = [entry(sn.DTS), entry(sn.UCB1)]
     mine, other = (make_plan(configuration(policies, seed=seed)) for seed in (0, 1))
-    whole = run_plan(mine, checkpoint=Checkpoint(Path("mine"), False))
-    run_plan(other, checkpoint=Checkpoint(Path("other"), False))
-    shutil.copy("mine/job-0.npz", "mine/job-1.npz")
-    shutil.copy("other/job-0.npz", "mine/job-0.npz")
+    whole = run_plan(mine, checkpoint=Checkpoint(Path("mine")))
+    run_plan(other, checkpoint=Checkpoint(Path("other")))
+    first, second = sorted(Path("mine").iterdir())
+    shutil.copy(first, second)
+    shutil.copy(min(Path("other").iterdir()), first)
     with pytest.warns(UserWarning, match="belongs to another run") as caught:
-        resumed = run_plan(mine, checkpoint=Checkpoint(Path("mine"), True))
+        resumed = run_plan(mine, checkpoint=Checkpoint(Path("mine")))
     assert len(caught) == 2
     np.testing.assert_array_equal(resumed.final_regret, whole.final_regret)
 
@@ -113,8 +114,10 @@ def test_a_random_problem_resumes_with_all_its_records(monkeypatch):
 
     monkeypatch.setattr(dispatch, "play_chunk", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        run_plan(plan, checkpoint=Checkpoint(Path("kept"), False))
-    resumed = run_plan(plan, checkpoint=Checkpoint(Path("kept"), True))
+        run_plan(plan, checkpoint=Checkpoint(Path("kept")))
+    run_plan(make_plan(configuration([FIXED])), checkpoint=Checkpoint(Path("kept")))  # another's
+    del calls[3:]
+    resumed = run_plan(plan, checkpoint=Checkpoint(Path("kept")))
     assert calls[3] == range(40, 60)
     for name, value in vars(whole).items():
         if isinstance(value, np.ndarray) and name != "seconds":

@@ -1,6 +1,9 @@
+import errno
+import json
 import os
 import runpy
 import shutil
+import socket
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -12,6 +15,8 @@ from smpy_nonstationary.engine import dispatch
 from smpy_nonstationary.studies import run
 from smpy_nonstationary.studies.output_folder import Output
 from smpy_nonstationary.studies.workspace import figure_files, workspace
+
+pytestmark = pytest.mark.filterwarnings("ignore:the files of the run")
 
 OUT, HIDDEN = Path("out"), Path("out/.smpy_nonstationary")
 CONFIG = """
@@ -49,8 +54,17 @@ def contents(pattern="[!.]*"):
     return {path.name: path.read_bytes() for path in OUT.glob(pattern) if path.is_file()}
 
 
-def write(command="run", then=lambda: None, **files):
+def kept():
+    """The files of each run that was replaced."""
+    return [
+        {file.name: file.read_bytes() for file in run.iterdir()} for run in OUT.glob("earlier/*")
+    ]
+
+
+def write(command="run", then=lambda: None, run="", **files):
     with workspace(OUT, Output(command, files)) as space:
+        if run:
+            space.commit_to([], run)
         for name, text in files.items():
             (space.folder / name).write_text(text)
         then()
@@ -118,6 +132,7 @@ def test_host_replaces_its_own_files_and_keeps_a_runs(monkeypatch):
     assert status("run c.py") == status("host c.py") == status("host c.py --horizon 30") == 0
     assert set(contents()) == RUN
     assert [path.name for path in OUT.glob("SP*")] == ["SP__K3_T30_N1__1_algos"]
+    assert len(list(OUT.glob("earlier/*/SP__K3_T20_N1__1_algos/*.hdf5"))) == 1
 
 
 def test_a_failure_while_writing_leaves_the_earlier_run(monkeypatch):
@@ -141,21 +156,100 @@ def test_an_edited_file_is_the_users():
 
 
 def test_a_file_that_appears_during_the_run_loses_neither_side():
-    with pytest.raises(FileExistsError, match="The new files are in"):
+    with pytest.raises(FileExistsError, match="The new files wait in"):
         write(a="new", then=lambda: (OUT / "a").write_text("mine"))
-    assert (contents(), (HIDDEN / "drafts" / "a").read_text()) == ({"a": b"mine"}, "new")
+    (OUT / "a").rename(OUT / "b")
+    write("another command")
+    assert contents() == {"a": b"new", "b": b"mine"}
 
 
 def test_a_users_checkpoint_folder_is_not_removed():
     (OUT / ".checkpoint").mkdir()
     (OUT / ".checkpoint" / "model.pt").touch()
-    with pytest.raises(FileExistsError, match="checkpoint"):
-        write(a="1")
+    write(a="1")
     assert (OUT / ".checkpoint" / "model.pt").exists()
 
 
+@pytest.mark.usefixtures("unrendered")
+@pytest.mark.filterwarnings("always:the files of the run")
+@pytest.mark.parametrize(
+    "command",
+    ["run c.py", "tune c.py", "sweep c.py --vary T=20,30"],
+)
+def test_a_run_that_is_replaced_is_kept_whole_unless_it_is_the_same(command, capsys):
+    command += " --jobs 1"
+    assert status(command) == status(command) == 0
+    assert not (OUT / "earlier").exists()
+    first = contents()
+    assert status(f"{command} --seed 1") == 0
+    assert kept() == [first]
+    assert f"are kept in {next(OUT.glob('earlier/*'))}" in capsys.readouterr().err
+
+
+def test_every_replaced_run_has_its_own_place():
+    for text in "1213":
+        write(a=text)
+    assert sorted(run["a"] for run in kept()) == [b"1", b"1", b"2"]
+
+
+def test_a_run_that_claims_to_be_the_same_is_kept_if_its_tables_differ():
+    for text in "112":
+        write(run="same", **{"a.csv": text})
+    assert kept() == [{"a.csv": b"1"}]
+
+
+def test_a_record_of_release_0_2_is_read_and_its_run_is_kept():
+    write(run="same", a="1")
+    record = json.loads((HIDDEN / "files.json").read_text())
+    (HIDDEN / "files.json").write_text(json.dumps({"a": record["a"][:2]}))
+    write(run="same", a="2")
+    assert (contents(), kept()) == ({"a": b"2"}, [{"a": b"1"}])
+
+
+@pytest.mark.parametrize("run", ["", "same"])
+@pytest.mark.parametrize("held", [OUT / "a", OUT / "c", HIDDEN / "drafts" / "b"])
+def test_a_file_that_cannot_be_moved_leaves_both_runs_whole(held, run, monkeypatch):
+    write(run=run, a="old", b="old", c="old")
+    before, rename = contents(), os.rename
+
+    def as_on_windows(source, target):
+        if Path(source) == held:
+            raise PermissionError(errno.EACCES, "It is being used by another process")
+        rename(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rename", as_on_windows)
+        for _ in range(2):
+            with pytest.raises(PermissionError, match=f"cannot move {held} to .* Nothing was"):
+                write(run=run, a="new", b="new")
+            assert (contents(), kept()) == (before, [])
+    write("another command")
+    assert contents() == {"a": b"new", "b": b"new"}
+
+
+@pytest.mark.filterwarnings("ignore:.*flock")
+@pytest.mark.parametrize("cause", [errno.ENOSYS, errno.ENOLCK])
+def test_without_flock_a_dead_runs_marker_is_named(cause, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", Mock(side_effect=OSError(cause, os.strerror(cause))))
+    markers = {}
+
+    def note_the_markers():
+        with pytest.raises(BlockingIOError, match="in use"):
+            write(a="2")
+        markers.update({path: path.read_text() for path in HIDDEN.iterdir() if path.is_file()})
+
+    write(a="1", then=note_the_markers)
+    for path, text in markers.items():  # as a kill on another node leaves them
+        path.write_text(text.replace(socket.gethostname(), "another-node"))
+    with pytest.raises(BlockingIOError, match="has died, delete") as caught:
+        write(a="2")
+    os.remove(caught.value.strerror.rpartition("delete ")[2])
+    write(a="2")
+    assert contents() == {"a": b"2"}
+
+
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, SystemExit])  # the second stands for a kill
-@pytest.mark.parametrize("step", range(8))
+@pytest.mark.parametrize("step", range(7))
 def test_no_moment_of_the_replacement_mixes_two_runs(step, stop, monkeypatch):
     write(a="old", b="old", c="old")
     steps = iter(range(100))
@@ -169,22 +263,12 @@ def test_no_moment_of_the_replacement_mixes_two_runs(step, stop, monkeypatch):
         return operation
 
     with monkeypatch.context() as patch:
-        for name in ("replace", "unlink"):
-            patch.setattr(Path, name, stopping(getattr(Path, name)))
+        for name in ("replace", "rename"):
+            patch.setattr(os, name, stopping(getattr(os, name)))
         with pytest.raises(stop):
             write(a="new", b="new")
     assert len(set(contents().values())) <= 1
     if stop is SystemExit:
         write("another command")
     old, new = dict.fromkeys("abc", b"old"), dict.fromkeys("ab", b"new")
-    assert contents() == (old if step < 2 else new)
-
-
-def test_one_command_does_not_resume_anothers_run(monkeypatch, capsys):
-    with monkeypatch.context() as patched:
-        patched.setattr(run, "write_results", Mock(side_effect=KeyboardInterrupt))
-        assert status("tune c.py") == 130
-    saved = sorted((OUT / ".checkpoint").rglob("*"))
-    assert status("run c.py --resume") == 2
-    assert "unfinished run of another command" in capsys.readouterr().err
-    assert sorted((OUT / ".checkpoint").rglob("*")) == saved != []
+    assert (contents(), kept()) == ((old, []) if step == 0 else (new, [old]))

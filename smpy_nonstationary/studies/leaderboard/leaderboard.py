@@ -74,7 +74,8 @@ def leaderboard(
     out : path, optional
         A folder for the tables and the heat map.
     resume : bool
-        Finish an interrupted run in `out`.
+        An interrupted run in `out` is always finished if it is the same. With True, it is an error
+        if `out` holds only other unfinished runs.
     progress : bool
         Whether to show a bar.
 
@@ -112,6 +113,7 @@ def leaderboard(
         return play(None)
     output = Output("leaderboard", ["leaderboard.csv", "ranking.csv", *figure_files("leaderboard")])
     with workspace(out, output, resume, progress) as space:
+        space.commit_to([match.plan for match in matches], tuned)
         board = play(space)
         size = f"{games} games of each problem"
         if quick:

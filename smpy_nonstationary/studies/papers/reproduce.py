@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...engine.provenance import versions
 from ...utils import package
 from ...utils.arguments import refusal
 from ...utils.files import Location, write_atomically
@@ -90,6 +91,7 @@ def reproduce(
     others = {file for name in FILES if name not in chosen for file in FILES[name]}
     output = Output("reproduce", ["report.md", *files], keeps=others.__contains__)
     with workspace(out, output, resume, progress) as space:
+        space.commit_to([], list(chosen), quick, engine, versions())
         sections = _earlier_sections(Path(out, "report.md"))
         for name in chosen:
             section = EXPERIMENTS[name](Runner(space, quick, engine, jobs))

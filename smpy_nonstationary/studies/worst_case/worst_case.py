@@ -74,7 +74,8 @@ def worst_case(
     out : path, optional
         A folder for the table, the figure, and `environments.py`, which defines the environments.
     resume : bool
-        Finish an interrupted run in `out`.
+        An interrupted run in `out` is always finished if it is the same. With True, it is an error
+        if `out` holds only other unfinished runs.
     progress : bool
         Whether to show a bar.
 
