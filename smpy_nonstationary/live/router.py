@@ -8,9 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from ..policies.core.base import finite_reward
-from ..policies.parts.drift_filters import means_in
-from ..utils.arguments import integer, number, refusal
+from ..policies.parts import self_tuning_rule as rule
+from ..utils.arguments import finite_reward, integer, number, refusal
 from ..utils.arrays import Booleans
 from . import stored
 from .routing import Routing
@@ -207,9 +206,7 @@ class Router:
             Each arm's mean as of its latest reward. It is NaN until the arm has one.
         """
         with self._lock:
-            state = self._routing.state
-            early = np.where(state.arms["pulls"] > 0, state.arms["early_mean"], np.nan)
-            means = means_in(state) if state.head["unit"][0] else early
+            means, _ = rule.estimates(self._routing.state)
             return dict(zip(self._names, means.tolist(), strict=True))
 
     def add_arm(self, arm: Name) -> None:

@@ -10,10 +10,14 @@ from ..kernels.compiler import bind, entry_point, kernel
 from ..kernels.generator import uniform
 from ..policies.core.state import State
 from ..policies.core.stepping import observe
-from ..policies.self_tuning_batch import SelfTuningBatchUCB, pace_checks, update_from_counts
-
-_index, _note_choice = SelfTuningBatchUCB.arm_index, SelfTuningBatchUCB.note_choice
-_update = SelfTuningBatchUCB.update
+from ..policies.parts.self_tuning_rule import (
+    arm_index,
+    new_state,
+    note_choice,
+    pace_checks,
+    update,
+    update_from_counts,
+)
 
 
 @kernel
@@ -22,7 +26,7 @@ def _draw(s: State, allowed: Any, min_share: float, probabilities: Any) -> int:
     best, ties, count = -math.inf, 0, 0
     for arm in range(len(s.arms)):
         if allowed[arm]:
-            index = s.arms[arm].index = _index(s, arm)
+            index = s.arms[arm].index = arm_index(s, arm)
             ties = 1 if index > best else ties + (index == best)
             best, count = max(best, index), count + 1
     surplus = max(1.0 - count * min_share, 0.0) / ties
@@ -31,7 +35,7 @@ def _draw(s: State, allowed: Any, min_share: float, probabilities: Any) -> int:
         probabilities[arm] = allowed[arm] * (min_share + surplus * (s.arms[arm].index == best))
         if left >= 0.0 and probabilities[arm] > 0.0:
             left, choice = left - probabilities[arm], arm
-    _note_choice(s, choice)
+    note_choice(s, choice)
     return choice
 
 
@@ -60,13 +64,13 @@ def _add_up_surplus(
 
 
 def _observe(head: Any, arms: Any, table: Any, tape: Any, arm: int, reward: float) -> None:
-    observe(State(head[0], arms, table, tape), _update, arm, reward)
+    observe(State(head[0], arms, table, tape), update, arm, reward)
 
 
 def _observe_counts(
     head: Any, arms: Any, table: Any, tape: Any, arm: int, successes: int, trials: int
 ) -> None:
-    update_from_counts(State(head[0], arms, table, tape), arm, successes, trials)
+    update_from_counts(State(head[0], arms, table, tape), arm, float(successes), trials, True)
 
 
 def _refresh(head: Any, arms: Any, table: Any, tape: Any) -> None:
@@ -89,7 +93,7 @@ class Routing:
 
     @classmethod
     def new(cls, nbArms: int, key: int) -> "Routing":
-        state = blank_state(nbArms)
+        state = new_state(nbArms)
         state.head["rng"] = key
         return cls(state)
 
@@ -108,7 +112,7 @@ class Routing:
 
     def with_arms(self, kept: list[int], added: int) -> "Routing":
         """A copy with some of these arms, and then new ones."""
-        old, state = self.state, blank_state(len(kept) + added)
+        old, state = self.state, new_state(len(kept) + added)
         state.head[:], state.tape[:] = old.head, old.tape
         state.arms[: len(kept)], state.table[: len(kept)] = old.arms[kept], old.table[kept]
         state.arms["chosen_at"][len(kept) :] = old.head["choices"]
@@ -118,7 +122,3 @@ class Routing:
 
     def _bound(self, template: Callable[..., Any], *examples: object) -> Callable[..., Any]:
         return bind(entry_point(template, *self.state), self.state, *examples)
-
-
-def blank_state(nbArms: int) -> State:
-    return SelfTuningBatchUCB(nbArms, seed=0).new_state()

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..policies.core.state import State
+from ..policies.parts.self_tuning_rule import new_state
 from ..utils import package
 from ..utils.arguments import refusal
 from ..utils.arrays import Records
-from .routing import blank_state
 
 _FORMAT = f"{package.NAME}.Router"
 _VERSION = 1
@@ -87,7 +87,7 @@ def loads(text: str | bytes) -> Stored:
 
 
 def _state_from(stored: object, nbArms: int) -> State:
-    state = blank_state(nbArms)
+    state = new_state(nbArms)
     fields = dict(_fields(state))
     if not isinstance(stored, dict) or set(stored) != set(fields):
         raise ValueError("this router's state is damaged: it does not have a router's fields")

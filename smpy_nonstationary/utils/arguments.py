@@ -61,6 +61,16 @@ def number(
     return float(value)
 
 
+def finite_reward(reward: float) -> float:
+    try:
+        if reward - reward == 0:  # unlike `float`, this refuses text and masked values
+            return float(reward)
+    except (TypeError, ValueError, OverflowError):
+        if isinstance(reward, np.bool_):
+            return float(reward)
+    raise refusal("reward", reward, "a finite number")
+
+
 def _has_masked(values: object) -> bool:
     """NumPy would drop the mask, of an array or of each row in a list."""
     rows = values if isinstance(values, list | tuple) else [values]

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-import psutil
-
 _ALWAYS_FITS = 2**27
 _PROCESS = Path("/proc/self")
 #: By the type of file system: a cgroup's limit, its usage, and the prefix of its statistics.
@@ -67,6 +65,8 @@ def _room_in_cgroups() -> Iterator[int]:
 
 def _room_in_address_space() -> Iterator[int]:
     """What `ulimit -v` leaves, on the systems that enforce it."""
+    import psutil
+
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         limit, _ = process.rlimit(psutil.RLIMIT_AS)
@@ -76,6 +76,8 @@ def _room_in_address_space() -> Iterator[int]:
 
 def available_bytes() -> int:
     """The least that the machine, this process's cgroups and its address space have left."""
+    import psutil  # only now, as a small state never asks
+
     rooms = [psutil.virtual_memory().available, *_room_in_cgroups(), *_room_in_address_space()]
     return max(0, int(min(rooms)))
 

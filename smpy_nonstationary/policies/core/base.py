@@ -12,7 +12,7 @@ import numpy as np
 
 from ...kernels.checked import KernelError
 from ...kernels.compiler import is_kernel, is_ours
-from ...utils.arguments import integer, refusal
+from ...utils.arguments import finite_reward, integer, refusal
 from ...utils.arrays import Booleans, Floats, Integers, Records
 from . import stepping
 from .state import UNANSWERED, State, records
@@ -38,16 +38,6 @@ class ClippedRewardWarning(UserWarning):
 def _read_only(view: Records) -> Records:
     view.flags.writeable = False
     return view
-
-
-def finite_reward(reward: float) -> float:
-    try:
-        if reward - reward == 0:  # unlike `float`, this refuses text and masked values
-            return float(reward)
-    except (TypeError, ValueError, OverflowError):
-        if isinstance(reward, np.bool_):
-            return float(reward)
-    raise refusal("reward", reward, "a finite number")
 
 
 class KernelPolicy(StatefulPolicy):

@@ -52,6 +52,17 @@ def fields_of(array: Records) -> dict[str, object]:
     return {name: array[name] for name in array.dtype.names or ()}
 
 
+def named_fields(state: State) -> dict[str, Records]:
+    """A view of each field, by a name such as "arms.pulls", or "tape" for a part with no fields."""
+    fields = {}
+    for part, array in zip(State._fields, state, strict=True):
+        if array.dtype.names is None:
+            fields[part] = array
+        for name in sorted(array.dtype.names or ()):
+            fields[f"{part}.{name}"] = array[name]
+    return fields
+
+
 def renamed(array: Records, **new_names: str) -> Records:
     """A part of a state, with `old="new"` for each field to rename."""
     fields = {new_names.get(name, name): values for name, values in fields_of(array).items()}

@@ -126,17 +126,21 @@ def _summarise_arm(s: State, arm: int) -> None:
 
 @kernel
 def learn_mean(s: State, arm: int, mean: float, scatter: float, count: int) -> None:
-    """Learn from `count` rewards at once, given their mean and variance in the policy's unit."""
+    """Learn from `count` rewards at once, given their mean and variance in the policy's unit.
+
+    If their variance is NaN, the error of their mean is all that tells of the noise.
+    """
     head, record = s.head, s.arms[arm]
     if record.seen_at:
         idle = head.t - record.seen_at
         expected = 1.0 + count * record.variance + count * float(idle) * head.drift
-        square = scatter + (mean - record.level) ** 2 / expected
-        _learn_noise(head, square, count)
-        _learn_noise(record, square, count)
+        square = (mean - record.level) ** 2 / expected
+        square, errors = (count * square, 1) if math.isnan(scatter) else (scatter + square, count)
+        _learn_noise(head, square, errors)
+        _learn_noise(record, square, errors)
         _advance_filters(s, arm, mean, idle, count)
     else:
-        if scatter:
+        if scatter > 0.0:
             _learn_noise(head, scatter, count - 1)
             _learn_noise(record, scatter, count - 1)
         _start_filters(s, arm, mean, count)
