@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: figures test test-all lint docs bench notebooks clean
+.PHONY: figures test test-all test-minimums lint docs bench notebooks clean
 
 figures: $(VENV)/.base
 	$(BIN)/smpy-nonstationary reproduce --out figures
@@ -12,6 +12,16 @@ test: $(VENV)/.test
 
 test-all: $(VENV)/.test
 	$(BIN)/pytest -q -n auto
+
+# The README's example, on the lowest versions that setup.cfg declares. Use Python 3.11, as some of
+# them have no wheels for later ones.
+test-minimums:
+	rm -rf build/lib
+	$(PYTHON) -m venv --clear build/minimums
+	sed -n '/^# drift.py$$/,/^```/p' README.md | sed '$$d' > build/minimums/drift.py
+	build/minimums/bin/python -m pip install --quiet uv
+	build/minimums/bin/uv pip install --python build/minimums --resolution lowest-direct ".[cluster,parquet]"
+	cd build/minimums && bin/smpy-nonstationary run drift.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
