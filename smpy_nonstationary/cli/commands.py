@@ -101,10 +101,9 @@ def _reproduce(options: Namespace) -> int:
 
 
 def _list(options: Namespace) -> int:
-    exported = {name: getattr(public, name) for name in public.__all__}
     policies = {
         name: inspect.getdoc(value)
-        for name, value in exported.items()
+        for name, value in vars(public).items()
         if isinstance(value, type) and issubclass(value, KernelPolicy) and value.update
     }
     files = {name: ast.get_docstring(ast.parse(f.read_bytes())) for name, f in shipped().items()}

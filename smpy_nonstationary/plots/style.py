@@ -83,10 +83,8 @@ def new_figure(
         legends = filter(None, (axes.get_legend() for axes in panels))
         if inches := [legend.get_window_extent().size / figure.dpi for legend in legends]:
             widths, heights = zip(*inches, strict=True)
-            with_title_and_labels = rows * (max(heights) + 1)
-            figure.set_size_inches(
-                size[0] + sum(widths) / rows, max(size[1], with_title_and_labels)
-            )
+            needed = rows * (max(heights) + 1)  # an inch for the title and the labels
+            figure.set_size_inches(size[0] + sum(widths) / rows, max(size[1], needed))
 
 
 @contextlib.contextmanager
@@ -122,9 +120,8 @@ def canvas(
         if title and not (axes.get_title("left") or axes.get_title() or axes.get_title("right")):
             set_title(axes, title)
         if not is_ours(axes):
-            for label, pixels in zip(
-                (axes.xaxis.label, axes.yaxis.label), axes.bbox.size, strict=True
-            ):
+            labels = axes.xaxis.label, axes.yaxis.label
+            for label, pixels in zip(labels, axes.bbox.size, strict=True):
                 label.set_text("\n".join(_wrapped(label.get_text(), label, pixels)))
 
 
