@@ -116,7 +116,7 @@ def _list(options: Namespace) -> int:
     for title, described in groups.items():
         print(title)
         for name, text in described.items():
-            print(f"  {name:<26}{str(text).splitlines()[0]}")
+            print(f"  {name:<31}{str(text).splitlines()[0]}")
         print()
     return 0
 
