@@ -1,15 +1,21 @@
 """What the router costs, in time and in regret."""
 
+from collections.abc import Callable
+
 import numpy as np
+from scipy.stats import gmean
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.live.routing import DEFAULT_FLOOR, draw
 
 from SMPyBandits.Policies import MOSSH
 
-from .held_out import PROBLEMS, regrets
 from .timing import against, duration, seconds_per_step
 
-_STEPS, _BATCH, _GAMES = 5000, 100, 20
+_STEPS = 5000
+_REQUESTS, _BATCH, _GAMES = 10**6, 100, 10
+_DISCOUNTS = 0.9999, 0.99999
+Problem = Callable[[np.random.Generator], sn.RestlessMAB]
 
 
 def router_step() -> list[dict[str, str]]:
@@ -42,34 +48,89 @@ def router_step() -> list[dict[str, str]]:
     ]
 
 
-def _regret(means: np.ndarray, min_share: float, game: int) -> float:
-    router, rng = sn.Router(range(len(means)), min_share, game), np.random.default_rng(game)
-    collected = 0.0
-    for start in range(0, means.shape[1], _BATCH):
-        arms = [router.choose()[0] for _ in range(_BATCH)]
-        played = means[arms, np.arange(start, start + _BATCH)]
-        collected += played.sum()
-        for arm, coin in zip(arms, (rng.random(_BATCH) < played).tolist(), strict=True):
-            router.observe(arm, coin)
-    return means.max(axis=0).sum() - collected
+class Floored(sn.SelfTuningBatchUCB):
+    """What a `Router` plays at its defaults, as a policy that the engine runs compiled."""
+
+    @sn.kernel
+    def choose(s, allowed):
+        return draw(s, allowed, DEFAULT_FLOOR / len(s.arms))
+
+
+def _changes(rng: np.random.Generator, count: int) -> list[int]:
+    """Step 0, and then a random step in each of `count` equal parts of the game's middle."""
+    places = (np.arange(count) + rng.uniform(0.1, 0.9, count)) / count
+    return [0, *(_REQUESTS * (0.1 + 0.8 * places)).astype(int)]
+
+
+def _problem(means: object, changes: list[int], noise: sn.Noise | None = None) -> sn.RestlessMAB:
+    path = sn.piecewise_means(means, changes, _REQUESTS)
+    return sn.RestlessMAB(path, noise or sn.BernoulliNoise(), feedback=sn.Batched(_BATCH))
+
+
+def _payments(rng: np.random.Generator) -> sn.RestlessMAB:
+    """Each of the two best routes has two outages, of 5,000 to 20,000 requests."""
+    usual = np.array([0.95, 0.93, 0.9, 0.85]) + rng.uniform(-0.005, 0.005, 4)
+    means, changes = [usual], [0]
+    for outage, start in enumerate(_changes(rng, 4)[1:]):
+        means += [np.where(np.arange(4) == outage % 2, rng.uniform(0, 0.6), usual), usual]
+        changes += [start, start + rng.integers(5000, 20_000)]
+    return _problem(means, changes)
+
+
+def _clicks(rng: np.random.Generator, rate: float) -> sn.RestlessMAB:
+    """The best of four arms swaps with the worst."""
+    return _problem(rate * np.array([[1.3, 1, 0.9, 0.7], [0.7, 1, 0.9, 1.3]]), _changes(rng, 1))
+
+
+def _adverts(rng: np.random.Generator) -> sn.RestlessMAB:
+    """Click rates of 0.5% to 4%. Three times, a third of the adverts get new ones."""
+    means = [rng.uniform(0.005, 0.04, 30)]
+    for _ in range(3):
+        means.append(np.where(rng.random(30) < 1 / 3, rng.uniform(0.005, 0.04, 30), means[-1]))
+    return _problem(means, _changes(rng, 3))
+
+
+def _revenue(prices: tuple[float, ...]) -> Problem:
+    """Offers that earn $0.50 to $1 a request, which is drawn anew twice.
+
+    Rewards are divided by the largest price, as the rival needs. The router ignores their scale.
+    """
+    scaled = np.array(prices) / max(prices)
+
+    @sn.kernel
+    def sale(source, mean, arm, t):
+        return scaled[arm] * (sn.uniform(source) < mean / scaled[arm])
+
+    noise = sn.KernelNoise(sale)
+    shape = 3, len(prices)
+    return lambda rng: _problem(rng.uniform(0.5, 1, shape) / max(prices), _changes(rng, 2), noise)
 
 
 def router_regret() -> list[dict[str, str]]:
-    """The router's regret in batches of 100, relative to that of its policy"""
-    rows, policy = [], [{"archtype": sn.SelfTuningBatchUCB, "params": {}}]
-    for name in ("payment routes", "ramps", "square wave", "seasons", "one small swap"):
-        draw = PROBLEMS[name]
-        own = regrets(draw, sn.Batched(_BATCH), policy, _GAMES)[0]
-        problem = sn.RandomMAB(lambda rng, draw=draw: sn.RestlessMAB(draw(rng), sn.NoNoise()))
-        tables = [np.asarray(problem.instance(game).path) for game in range(_GAMES)]
-        gaps = np.mean([(means.max(axis=0) - means).sum() for means in tables])
-        row = {
-            "problem": name,
-            "policy": f"{own:.0f}",
-            "floor 0.02 alone": f"{gaps / 50 / own:.2f}",
-        }
-        for share in (0.005, 0.02):
-            routed = np.mean([_regret(means, share, game) for game, means in enumerate(tables)])
-            row[f"floor {share}"] = against(routed / own, 1.25, at_most=True)
-        rows.append(row)
-    return rows
+    """The default router's regret over 10⁶ requests in batches of 100, relative to that of DTS"""
+    problems: dict[str, Problem] = {
+        "payments with outages": _payments,
+        "clicks at 0.1%, with a swap": lambda rng: _clicks(rng, 0.001),
+        "clicks at 2%, with a swap": lambda rng: _clicks(rng, 0.02),
+        "30 adverts": _adverts,
+        "revenue at equal prices": _revenue((20, 20, 20, 20)),
+        "revenue at unequal prices": _revenue((10, 20, 50, 200)),
+    }
+    policies = [
+        {"archtype": Floored, "params": {}},
+        {"archtype": sn.DTS, "params": {"gamma": sn.Grid(*_DISCOUNTS)}},
+    ]
+    size = {"horizon": _REQUESTS, "repetitions": _GAMES, "n_jobs": -1}
+    rows, ratios = [], []
+    for name, problem in problems.items():
+        results = sn.simulate(
+            {**size, "environment": [sn.RandomMAB(problem)], "policies": policies}
+        )
+        ours, *rivals = results.final_regret[0].mean(axis=1)
+        ratios.append(ours / min(rivals))
+        row = {"problem": name, "Router": f"{ours:.1f}"}
+        for gamma, regret in zip(_DISCOUNTS, rivals, strict=True):
+            row[f"DTS, γ = {gamma}"] = f"{regret:.1f}"
+        rows.append(row | {"ratio to the better": f"{ratios[-1]:.2f}"})
+    overall = against(gmean(ratios), 1.25, at_most=True)
+    return [*rows, {"problem": "geometric mean", "ratio to the better": overall}]

@@ -1,33 +1,41 @@
 """Nonstationary, heavy-tailed and rotting bandits for SMPyBandits, with a compiled engine.
 
-Import this package before SMPyBandits: that is what makes the host importable. The names below
-load on first use, since the host takes seconds to import. `public` lists them.
+Import this package before SMPyBandits: that is what makes the host importable. `public` lists the
+names. Each loads on its own at first use, since the host takes seconds to import.
 """
 
+import ast
 import importlib
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .host.importing import install as _install
-from .utils.package import VERSION as _VERSION
+from .utils import package as _package
 
-__version__ = _VERSION
+__version__ = _package.VERSION
 
 if TYPE_CHECKING:
     from .public import *  # noqa: F403
 else:
+    #: The module of each name, or None for a name that is itself a module.
+    _MODULES = {
+        alias.name: statement.module
+        for statement in ast.parse((_package.FOLDER / "public.py").read_bytes()).body
+        if isinstance(statement, ast.ImportFrom)
+        for alias in statement.names
+    }
+    __all__ = sorted(_MODULES)
 
-    def __getattr__(name: str) -> Any:
-        if name == "__all__" or not name.startswith("_"):
-            with warnings.catch_warnings():  # libraries add filters as they load
-                public = importlib.import_module(".public", __name__)
-            if name == "__all__" or name in public.__all__:
-                globals()[name] = getattr(public, name)
-                return globals()[name]
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        with warnings.catch_warnings():  # libraries add filters as they load
+            module = importlib.import_module(f".{_MODULES[name] or name}", __name__)
+        globals()[name] = getattr(module, name) if _MODULES[name] else module
+        return globals()[name]
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__getattr__("__all__")})
+        return sorted({*globals(), *__all__})
 
 
 _install()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
+from benchmarks.router import Floored
 
 MEANS = {"north": 0.6, "south": 0.55, "east": 0.3}
 
@@ -259,3 +260,16 @@ def test_routers_without_a_seed_differ_whatever_np_random_does():
         np.random.seed(0)
         logs.append(play(sn.Router(MEANS), 2))
     assert logs[0] != logs[1]
+
+
+def test_the_benchmarks_policy_chooses_as_the_router_does():
+    router, policy = sn.Router(range(4), 0.01 / 4, seed=0), Floored(4, seed=0)
+    policy.state.head["rng"] = router._routing.state.head["rng"]
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        arms = [router.choose()[0] for _ in range(100)]
+        assert [policy.choice() for _ in range(100)] == arms
+        for arm in arms:
+            reward = rng.random() < 0.02 * (1 + arm)
+            router.observe(arm, reward)
+            policy.getReward(arm, reward)
