@@ -13,7 +13,7 @@ from ..environments.restless import RestlessMAB
 from ..host.classes import MAB
 from ..host.protocols import Configuration
 from ..host.repetition import build_environment
-from ..host.trials import is_plain_bernoulli
+from ..host.segments import segments_of
 from ..kernels.streams import Role, Streams, seeded_globals
 from ..utils.arguments import integer, refusal
 from .job import RECORDS
@@ -35,11 +35,13 @@ def checked_environment(entry: object, streams: Streams) -> MAB:
 
 
 def compilable(environment: MAB, horizon: int) -> MAB:
-    """The host's stationary Bernoulli arms as an environment of ours; anything else as it is."""
-    if is_plain_bernoulli(environment):
-        path = piecewise_means([environment.means], [0], horizon)
-        return RestlessMAB(path, BernoulliNoise(), name="Stationary Bernoulli arms")
-    return environment
+    """The host's Bernoulli arms as an environment of ours; anything else as it is."""
+    segments = segments_of(environment, horizon)
+    if not (segments and segments.are_bernoulli):
+        return environment
+    name = "Piecewise Bernoulli arms" if environment.isDynamic else "Stationary Bernoulli arms"
+    path = piecewise_means(segments.means, segments.starts, horizon)
+    return RestlessMAB(path, BernoulliNoise(), name=name)
 
 
 def check_policy_entry(entry: object, place: str) -> None:

@@ -3,7 +3,6 @@
 import itertools
 import math
 import threading
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,7 +21,6 @@ from .late_rewards import calendar_bytes
 from .scoring import Scorer
 from .steppers import CompiledStepper, PythonStepper, layout_of, starting_state
 
-_BLOCK_SECONDS = 0.2
 _CHUNK_BYTES = 2**26
 _RANDOM_LANES = 20
 
@@ -138,18 +136,14 @@ def _play_blocks(
     failures: dict[int, Chunk | Failure] = {}
     start = 0
     while start < blocks.horizon and len(failures) < len(scorers):
-        block, slowest = blocks.next(start), 0.0
+        block = blocks.next(start)
         for number in [number for number in scorers if number not in failures]:
             if cancellation.is_set():
                 raise InterruptedError("the run was cancelled")
-            began = time.perf_counter()
             try:
                 scorers[number].play(block)
             except PolicyError as error:
                 failures[number] = error.failure
-            slowest = max(slowest, time.perf_counter() - began)
-        if start and slowest > _BLOCK_SECONDS:  # the first may compile
-            blocks.length = max(1, blocks.length // 2)  # Ctrl-C is heard only between blocks
         start += len(block.shocks)
         del block  # the next one then reuses its memory
     return {number: failures.get(number) or scorer.chunk() for number, scorer in scorers.items()}

@@ -1,7 +1,6 @@
 """Spreads chunks over a Dask cluster. Dask is an optional extra."""
 
 import contextlib
-import warnings
 from collections.abc import Iterator
 
 import joblib
@@ -20,7 +19,5 @@ def on_cluster(address: str) -> Iterator[None]:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise ValueError(f"--scheduler {address}: no Dask scheduler answers ({error})") from None
-    if sum(client.nthreads().values()) == 1:
-        warnings.warn(f"{address} has a single core, so joblib does the work here", stacklevel=3)
     with client, joblib.parallel_config(backend="dask"):
         yield

@@ -1,11 +1,13 @@
-"""Hands chunks to joblib: threads for compiled work, processes for Python, or a user's backend."""
+"""Hands out chunks: threads for compiled work, processes for Python, or a user's backend."""
 
 import contextlib
-import warnings
+import functools
+import itertools
 from collections.abc import Callable, Generator, Iterator, Sequence
 
 import joblib
 
+from ..utils.workers import interruptibly, spread
 from .chunks import Cancellation, Jobs, Outcome, chunk_size, play_chunk
 from .job import Job, Route
 
@@ -28,35 +30,25 @@ def play_jobs(
     """Each chunk with its job's place in `work`. A job's chunks come in order."""
     cancellation = Cancellation()
 
-    def tasks(groups: list[tuple[Jobs, range]]) -> Iterator[object]:
+    def calls(
+        groups: list[tuple[Jobs, range]], compiled: bool
+    ) -> Iterator[Callable[[], list[Outcome]]]:
         # With many jobs each may be one chunk; with few, they are split among the workers.
         workers = joblib.effective_n_jobs(n_jobs)
         shares = -(-2 * workers // len(groups)) if workers > 1 else 1
+        play = functools.partial(interruptibly, play_chunk) if compiled else play_chunk
         for jobs, repetitions in groups:
             size = chunk_size(jobs, len(repetitions), shares)
             for first in range(0, len(repetitions), size):
                 if wanted := {number: job for number, job in jobs.items() if is_wanted(number)}:
                     part = repetitions[first : first + size]
-                    yield joblib.delayed(play_chunk)(wanted, part, cancellation)
+                    yield functools.partial(play, wanted, part, cancellation)
 
-    for compiled, kind in ((True, "threads"), (False, "processes")):
-        if not (groups := _grouped(work, compiled)):
-            continue
-        parallel = joblib.Parallel(
-            n_jobs, prefer=kind, return_as="generator", batch_size=1, max_nbytes=None
-        )
-        with _cancelling(parallel(tasks(groups)), cancellation) as finished:
-            for outcomes in finished:
-                yield from outcomes
-
-
-@contextlib.contextmanager
-def _cancelling(chunks: Generator, cancellation: Cancellation) -> Iterator[Generator]:
     try:
-        yield chunks
-    except BaseException:
+        for compiled, kind in ((True, "threads"), (False, "processes")):
+            if groups := _grouped(work, compiled):
+                chunks = spread(calls(groups, compiled), n_jobs, prefer=kind, batch_size=1)
+                with contextlib.closing(chunks):
+                    yield from itertools.chain.from_iterable(chunks)
+    finally:
         cancellation.set()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # joblib remarks on the chunks that we drop
-            chunks.close()
-        raise

@@ -48,7 +48,7 @@ class FastEvaluator(Evaluator):
     (4,)
     """
 
-    def __init__(self, configuration: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def __init__(self, configuration: dict[str, Any], *args: object, **kwargs: object) -> None:
         with warnings.catch_warnings(action="ignore"):  # the host's Evaluator gives them again
             plan = make_plan(configuration, "stock")
         horizon, repetitions = int(plan.times[-1]), plan.repetitions

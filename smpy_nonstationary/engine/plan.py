@@ -89,8 +89,8 @@ def make_plan(
     for number, problem in enumerate(problems):
         streams = Streams(seed, number)
         environment = checks.checked_environment(problem, streams)
+        refuse_unsound_options(configuration, environment)
         if isinstance(environment, OurEnvironment):
-            refuse_unsound_options(configuration)
             environment = environment._for_run(streams, horizon, repetitions)
         row = [make_game(entry, environment, horizon, streams) for entry in entries]
         games.append(_with_options(row, configuration, engine))

@@ -7,8 +7,7 @@ import inspect
 import json
 import platform
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ from ..utils import package
 from .job import Job
 
 
-def describe(value: Any) -> Any:
+def describe(value: object) -> object:
     """A parameter as JSON, the same in every process."""
     if isinstance(value, np.ndarray | np.generic):
         large = value.size > 1000
@@ -70,19 +69,6 @@ def versions() -> dict[str, str]:
     return {"smpy_nonstationary": package.VERSION, "python": platform.python_version(), **found}
 
 
-def digest_of_files(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(paths):
-        if path.is_file():  # a notebook's cell is not
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
-@functools.cache
-def _package_digest() -> str:
-    return digest_of_files(package.FOLDER.rglob("*.py"))
-
-
 def digest_of_problem(game: Game) -> str:
     """The same for two runs exactly when they play the same means, noise and rules."""
     environment = game.environment
@@ -99,7 +85,7 @@ def fingerprint(jobs: list[list[Job]], entries: list[Entry], *settings: object) 
     """Of all that a run's numbers depend on, given the problems' digests among the `settings`."""
     first, recipes = jobs[0][0], [entry.recipe for entry in entries]
     facts = [
-        [versions(), _package_digest(), digest_of([recipes], users_classes(recipes))],
+        [versions(), package.package_digest(), digest_of([recipes], users_classes(recipes))],
         list(map(describe_policy, recipes)),
         [[job.label, job.route.name] for row in jobs for job in row],
         [first.times.tolist(), first.record, first.streams.seed, *settings],

@@ -110,7 +110,10 @@ def _next_or_save(chunks: Iterator[Outcome], checkpoint: Checkpoint | None) -> O
 
 
 def _warn(jobs: list[Job], recorders: list[Recorder]) -> None:
-    played = zip(jobs, recorders, strict=True)
+    played = list(zip(jobs, recorders, strict=True))
+    for job, recorder in played:
+        if not recorder.failure:
+            job.warn_if_repeated(recorder.regret)
     for job in {job.label: job for job, own in played if own.sums["clipped"]}.values():
         cast(KernelPolicy, job.policy).warn_of_clipping()
     for failure in {r.failure.policy: r.failure for r in recorders[::-1] if r.failure}.values():

@@ -6,18 +6,21 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, Self
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..host.entries import users_classes
 from ..host.mismatch import Trial, check_trials
-from ..host.patches.plots import plot_means
+from ..host.modules import host_module
+from ..host.patches.settings import in_hosts_look
 from ..host.reach import digest_of
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Streams
 from ..utils.arguments import integer, refusal
 from ..utils.arrays import Booleans, Floats, Integers
 from ..utils.text import literal
+from ..utils.workers import interruptibly
 from .arm import ChangingArm
 from .availability import Availability
 from .feedback import DueSteps, Feedback, checked_feedback
@@ -149,13 +152,12 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         if not is_users(self.noise):
             return
         columns = np.unique(np.linspace(0, horizon - 1, 2**10).astype(np.int64))
-        count = max(_TRIAL_PULLS, 256 * self.nbArms)
-        arms, places = (
-            np.random.default_rng(0).integers([self.nbArms, len(columns)], size=(count, 2)).T
-        )
+        count = max(_TRIAL_PULLS, 256 * self.nbArms) // 2
+        pulls = np.random.default_rng(0).integers([self.nbArms, len(columns)], size=(count, 2))
+        arms, places = np.tile(pulls.T, 2)
         means, steps = self.means_at(columns)[arms, places], columns[places]
-        shocks = NoiseStreams(self.noise, [0]).next(count)[:, 0]
-        rewards = rule_of(self.noise).rewards(means, shocks, arms, steps)
+        shocks = interruptibly(NoiseStreams(self.noise, [0, 1]).next, count).T.ravel()
+        rewards = interruptibly(rule_of(self.noise).rewards, means, shocks, arms, steps)
         check_trials([Trial(arms, steps, means, rewards)], horizon, f"{self.noise!r} in {place}")
 
     def _jumps(self, horizon: int) -> list[int] | None:
@@ -405,6 +407,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         """
         return self.oracle_means(self._horizon(horizon))
 
+    @in_hosts_look
     def plotHistoryOfMeans(
         self, horizon: int | None = None, savefig: str | None = None, showplot: bool = True
     ) -> Figure:
@@ -424,14 +427,19 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         matplotlib.figure.Figure
             The figure.
         """
-        return plot_means(
-            self._means_on_offer(np.arange(self._horizon(horizon))),
-            [literal(name) for name in self.arm_names],
-            xlabel="Pulls of the arm" if self.rested else "Time steps $t$",
-            title=f"Means of the {self.nbArms} arms: {self.reprarms()}",
-            savefig=savefig,
-            showplot=showplot,
-        )
+        means = self._means_on_offer(np.arange(self._horizon(horizon)))
+        style, figure = host_module("Environment.plotsettings"), plt.figure()
+        for curve, name, colour in zip(
+            means, self.arm_names, style.palette(len(means)), strict=True
+        ):
+            plt.plot(np.arange(1, len(curve) + 1), curve, color=colour, label=literal(name), lw=3)
+        if self.nbArms <= 20:
+            style.legend()
+        plt.xlabel("Pulls of the arm" if self.rested else "Time steps $t$")
+        plt.ylabel("Mean reward")
+        plt.title(f"Means of the {self.nbArms} arms: {self.reprarms()}")
+        style.show_and_save(showplot, savefig, fig=figure)
+        return figure
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(nbArms={self.nbArms}, noise={self.noise})"

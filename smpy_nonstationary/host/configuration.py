@@ -9,7 +9,7 @@ from typing import Any
 
 from ..utils.arguments import refusal
 from .parameters import Grid, Place, found_in, with_value
-from .protocols import Configuration
+from .protocols import AnyMAB, Configuration, is_changing
 
 _OUR_KEYS = (
     *("horizon", "repetitions", "seed", "n_jobs", "record", "environment", "policies"),
@@ -68,9 +68,9 @@ def warn_of_ignored_keys(configuration: Configuration) -> None:
                 warnings.warn(message, stacklevel=4)
 
 
-def refuse_unsound_options(configuration: Configuration) -> None:
+def refuse_unsound_options(configuration: Configuration, environment: AnyMAB) -> None:
     for option, reason in _UNSOUND_OPTIONS.items():
-        if configuration.get(option):
+        if configuration.get(option) and is_changing(environment):
             raise ValueError(
                 f"{option} must be False with a changing environment, "
                 f"not {configuration[option]!r}: {reason}"

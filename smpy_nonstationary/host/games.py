@@ -1,27 +1,29 @@
 """One policy on one environment, and any of its seeded repetitions in the host's own loop."""
 
 import functools
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 
+from ..kernels.accumulators import Moments
 from ..kernels.clock import running_seconds
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Role, Streams, seed_globals, seeded_globals
 from ..utils.ram import TooLargeError
-from ..utils.text import all_letters, shared_part
+from ..utils.text import all_letters, plain, shared_part
+from ..utils.workers import spread
 from .configuration import Entry
+from .mismatch import SEEDING_ADVICE
 from .modules import is_the_hosts
 from .parameters import ByEnvironment, FromEnvironment, filled, found_in
 from .protocols import (
     AnyMAB,
     ChangingEnvironment,
     GameResult,
-    KeyedPolicy,
     OurEnvironment,
     Policy,
     RandomEnvironment,
@@ -29,7 +31,14 @@ from .protocols import (
 )
 from .regret import Score, WatchedEnvironment, declares_means, score_of
 from .repetition import host_loop, is_quiet, quiet
-from .reseeding import Generator, Kept, SentToWorkers, reseeded, reseeded_copy, shared_generators
+from .reseeding import (
+    Generator,
+    Kept,
+    reseeded,
+    reseeded_copy,
+    shared_generators,
+    uses_random_numbers,
+)
 from .restarts import WatchedPolicy
 from .rules import check_chooses_among, check_takes_late_rewards
 
@@ -57,7 +66,7 @@ class MovingMeanError(ValueError):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Game(SentToWorkers):
+class Game:
     """Whichever evaluator plays it, repetition r has the same instance, policy and streams."""
 
     environment: AnyMAB
@@ -92,7 +101,7 @@ class Game(SentToWorkers):
         """A copy to play with, whose generators are seeded for that repetition."""
         key = self.streams.key(Role.POLICY, repetition)
         policy = reseeded_copy(self.policy_for(instance, repetition), key)
-        if isinstance(policy, KeyedPolicy):
+        if hasattr(policy, "seed_next_game"):
             policy.seed_next_game(key)
         return policy
 
@@ -140,6 +149,17 @@ class Game(SentToWorkers):
         result.number_of_cp_detections = len(restart_steps)
         return Played(result, self._score(instance, environment, result), restart_steps)
 
+    def warn_if_repeated(self, regrets: Moments) -> None:
+        """Given those of all the repetitions. Only code that is not ours can escape our seeds."""
+        are_alike = regrets.count > 1 and regrets.mean.any() and not regrets.squares.any()
+        if are_alike and uses_random_numbers(self.policy):
+            warnings.warn(
+                f"all {regrets.count} games of {plain(self.label)} on environment"
+                f"[{self.streams.environment}] came out the same, though its code uses random "
+                f"numbers. {SEEDING_ADVICE}",
+                stacklevel=2,
+            )
+
     def _score(self, instance: AnyMAB, as_played: AnyMAB, result: GameResult) -> Score:
         if (lowest := result.choices.min()) < 0:
             step = int(np.nonzero(result.choices < 0)[-1].min())
@@ -153,14 +173,6 @@ class Game(SentToWorkers):
                 "step to a RestlessMAB, or by pull to a RottingMAB"
             )
         return score_of(as_played, result.choices, self.options.get("collisionModel"))
-
-
-@runtime_checkable
-class OwnEngine(Protocol):
-    """An evaluator that plays its games by itself, and leaves the host to store them."""
-
-    def _results_of(self, game: Game) -> Iterator[Played]:
-        """Every repetition of the game, in order."""
 
 
 @all_letters()
@@ -239,10 +251,5 @@ def _label_of(policy: Policy | Team) -> str:
 
 
 def play_in_host_loop(evaluator: Any, game: Game) -> Iterator[Played]:
-    parallel = joblib.Parallel(
-        evaluator.cfg["n_jobs"],
-        return_as="generator",
-        verbose=evaluator.cfg.get("verbosity", 0),
-        max_nbytes=None,  # else joblib hands large arrays to its workers read-only
-    )
-    return parallel(joblib.delayed(game.play)(r) for r in range(evaluator.repetitions))
+    calls = (functools.partial(game.play, number) for number in range(evaluator.repetitions))
+    return spread(calls, evaluator.cfg["n_jobs"], verbose=evaluator.cfg.get("verbosity", 0))

@@ -11,6 +11,10 @@ from ..utils.arrays import Floats, Integers
 
 _PERIODS = (1, 4, 16)  # each arm is tested over the whole game, and over these parts of it
 _RISK = 1e-4  # of a false alarm, over all the tests
+SEEDING_ADVICE = (
+    "Intervals will be too narrow. Make any generator in the constructor, draw from it during the "
+    "game, and never seed it there"
+)
 
 
 class RewardMismatchWarning(UserWarning):
@@ -36,13 +40,19 @@ class _Mismatch(NamedTuple):
 
 
 def check_trials(trials: list[Trial], horizon: int, what: str) -> None:
-    """Warn of the clearest mismatch, if there is one."""
+    """Warn of the clearest mismatch, and of noise that repeats.
+
+    The last trial's second half makes the pulls of its first half again, in other games.
+    """
     for trial in trials:
         for i in np.flatnonzero(~np.isfinite(trial.rewards))[:1]:
             where = f"for arm {trial.arms[i]} at step {trial.steps[i]}"
             raise ValueError(
                 f"{what} gave the reward {trial.rewards[i]} {where}, or raised an error"
             )
+    if _repeats_its_noise(trials[-1]):
+        message = f"the rewards of {what} are noisy, but came out the same in all its games"
+        warnings.warn(f"{message}. {SEEDING_ADVICE}", stacklevel=2)
     spread = _spread(Trial(*map(np.concatenate, zip(*trials, strict=True))))
     worst = max(found for trial in trials for found in _tests(trial, horizon, spread))
     if worst.excess > 1:
@@ -53,6 +63,16 @@ def check_trials(trials: list[Trial], horizon: int, what: str) -> None:
             RewardMismatchWarning,
             stacklevel=2,
         )
+
+
+def _repeats_its_noise(trial: Trial) -> bool:
+    """An arm is noisy if its rewards vary, unlike a rare prize's, and mostly miss their means."""
+    first, again = np.split(trial.rewards, 2)
+    if not np.array_equal(first, again):
+        return False
+    misses = ~np.isclose(trial.rewards, trial.means)
+    pulls = (trial.arms == arm for arm in np.unique(trial.arms[misses]))
+    return any(misses[own].mean() > 0.5 and np.ptp(trial.rewards[own]) for own in pulls)
 
 
 def _spread(trial: Trial) -> float:

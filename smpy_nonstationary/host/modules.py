@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-HOST = "SMPyBandits"
+from ..utils.package import HOST
 
 
 def host_module(name: str) -> Any:

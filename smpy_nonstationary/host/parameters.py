@@ -3,12 +3,13 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from ..utils.arguments import number, refusal
-from .protocols import HasFacts
+from .protocols import AnyMAB
+from .segments import segments_of
 
 FACTS = ("horizon", "variation_budget", "breakpoints", "change_points")
 
@@ -96,7 +97,7 @@ class FromEnvironment:
         fact = repr(self.fact) if isinstance(self.fact, str) else name_of(self.fact)
         return f"{factor}from_environment({fact})"
 
-    def value_in(self, environment: object, horizon: int) -> object:
+    def value_in(self, environment: AnyMAB, horizon: int) -> object:
         """The value that a policy would be given.
 
         Parameters
@@ -117,10 +118,12 @@ class FromEnvironment:
         elif self.fact == "horizon":
             return max(round(self.factor * horizon), 1)
         elif hasattr(environment, "_fact"):
-            value = cast(HasFacts, environment)._fact(self.fact, horizon)
+            value = environment._fact(self.fact, horizon)
+        elif segments := segments_of(environment, horizon):
+            value = segments.fact(self.fact)
         else:
             raise ValueError(
-                f"only a RestlessMAB has the fact {self.fact!r}, and this is a "
+                f"only a RestlessMAB or a piecewise problem has the fact {self.fact!r}, not this "
                 f"{type(environment).__name__}. Give the value itself, or a function that finds it"
             )
         return value if self.factor == 1 else self.factor * value

@@ -37,11 +37,6 @@ class RandomEnvironment(Protocol):
         """Those of the run, in order."""
 
 
-class HasFacts(Protocol):
-    def _fact(self, name: str, horizon: int) -> object:
-        """What `from_environment(name)` stands for, in a game of that length."""
-
-
 @runtime_checkable
 class ChangingEnvironment(Protocol):
     """Pseudo-regret is the running sum of `oracle_means` minus that of `collected_means`."""
@@ -66,24 +61,6 @@ class ChangingEnvironment(Protocol):
         """Those of each step. None if all the arms always are."""
 
 
-@runtime_checkable
-class ChangingArm(Protocol):
-    def environment_of(self, arms: list[Any]) -> OurEnvironment:
-        """The environment that a plain list of arms like this one stands for."""
-
-
-@runtime_checkable
-class KeyedPolicy(Protocol):
-    def seed_next_game(self, key: int) -> None:
-        """Make the next `startGame` use this key instead of drawing one from `np.random`."""
-
-
-@runtime_checkable
-class AwaitingPolicy(Protocol):
-    def _count_unanswered(self, arm: int, change: int) -> None:
-        """Note that one choice more, or one fewer, of that arm awaits its reward."""
-
-
 class Policy(Protocol):
     """What the host's loop calls."""
 
@@ -106,5 +83,10 @@ Configuration = Mapping[str, Any]
 #: A policy, or {"archtype": its class, "params": {...}}.
 PolicyEntry = Policy | dict[str, Any]
 Team = list[Policy]
-#: A `MAB`, the host's or ours. The patches load with the host, and so cannot import its classes.
+#: A `MAB`, the host's or ours. Modules that load with the host cannot import its classes.
 AnyMAB = Any
+
+
+def is_changing(environment: AnyMAB) -> bool:
+    """Whether it is one of ours, or one of the host's whose means change in mid-game."""
+    return isinstance(environment, OurEnvironment) or environment.isDynamic

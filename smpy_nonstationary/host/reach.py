@@ -12,10 +12,8 @@ import pickle
 import random
 import re
 import sys
-import sysconfig
 import types
 from collections.abc import Iterable
-from pathlib import Path
 
 import joblib
 import numpy as np
@@ -26,17 +24,9 @@ from .modules import HOST
 
 Generator = np.random.BitGenerator | np.random.RandomState | random.Random
 
-_LIBRARY_FOLDERS = {Path(sysconfig.get_path("stdlib")).resolve(), package.FOLDER}
 _NOTES = ("__dict__", "__weakref__", "__slotnames__", "__module__", "__firstlineno__", "_abc_impl")
 #: What our classes note for later, in a user's subclass too.
 _CACHES = ("_recent", "_whole", "profile", "_known_jumps", "__cachedstr__", "_key")
-
-
-@functools.cache
-def is_library_file(file: str) -> bool:
-    """Whether it belongs to Python, to this package or to another that is installed."""
-    folders = Path(file).resolve().parents
-    return any(f in _LIBRARY_FOLDERS or f.name.endswith("-packages") for f in folders)
 
 
 def _is_library(module: str | None) -> bool:
@@ -44,7 +34,7 @@ def _is_library(module: str | None) -> bool:
     if name in sys.stdlib_module_names or name in (HOST, package.NAME):
         return True
     file = getattr(sys.modules.get(name), "__file__", None)
-    return name != "__main__" and isinstance(file, str) and is_library_file(file)
+    return name != "__main__" and isinstance(file, str) and package.is_library_file(file)
 
 
 class Reach:

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .modules import HOST, host_module
-from .protocols import ChangingArm, OurEnvironment
+from .modules import host_module
+from .protocols import GameResult, OurEnvironment
 
 _quiet = contextvars.ContextVar("quiet", default=False)
 
@@ -42,11 +42,6 @@ def tqdm_unless_quiet(steps: Any, **options: Any) -> Any:
     return steps if _quiet.get() else tqdm(steps, **options)
 
 
-def call_in_worker(module: str, function: str, /, *args: Any, **kwargs: Any) -> Any:
-    """Unpickling this function imports the plugin, so a fresh worker finds the host repaired."""
-    return getattr(host_module(module.removeprefix(HOST + ".")), function)(*args, **kwargs)
-
-
 def as_environment(entry: Any) -> Any:
     """Stands for `MAB` in the evaluators: lets instances through, and knows lists of our arms."""
     mab = host_module("Environment.MAB").MAB
@@ -60,7 +55,7 @@ def as_environment(entry: Any) -> Any:
     else:
         arms = entry = list(entry)
     for arm in arms:
-        if hasattr(arm, "environment_of") and isinstance(arm, ChangingArm):
+        if hasattr(arm, "environment_of"):
             return arm.environment_of(list(arms))
     return entry if isinstance(entry, mab) else mab(entry)
 
@@ -77,6 +72,11 @@ def build_environment(entry: Any) -> Any:
 
 
 def host_loop(evaluator: str) -> Callable[..., Any]:
-    """The host's own `delayed_play`, also while a `DelayedPlay` stands in for it."""
+    """The host's own `delayed_play`, also while a function of ours stands in for it."""
     delayed_play = host_module(f"Environment.{evaluator}").delayed_play
     return getattr(delayed_play, "stands_for", delayed_play)
+
+
+def delayed_play(evaluator: str, *args: object, **kwargs: object) -> GameResult:
+    """Unpickling this function imports the plugin, so a fresh worker finds the host repaired."""
+    return host_loop(evaluator)(*args, **kwargs)

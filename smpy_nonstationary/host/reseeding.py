@@ -2,37 +2,23 @@
 
 import contextlib
 import copy
-import io
+import functools
+import inspect
 import pickle
 import random
-from collections.abc import Iterator
-from typing import Any, ClassVar, TypeGuard, TypeVar
+from collections.abc import Callable, Iterator
+from types import CodeType
+from typing import Any, TypeGuard, TypeVar
 
-import cloudpickle
 import numpy as np
 
+from ..kernels.compiler import names_in
 from ..kernels.streams import seeded_globals
+from ..utils.sending import global_generators
 from .entries import users_classes
 from .reach import Generator, Reach
 
 Copied = TypeVar("Copied")
-
-
-def _global_generator(number: int) -> Generator:
-    function: Any = (random.random, np.random.random)[number]
-    return function.__self__
-
-
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        for number in (0, 1):
-            if value is _global_generator(number):
-                return _global_generator, (number,)
-        return super().reducer_override(value)
-
-
-def _rebuilt(cls: type, pickled: bytes) -> Any:
-    return cls(**pickle.loads(pickled))
 
 
 class Kept(list[Any]):
@@ -42,47 +28,25 @@ class Kept(list[Any]):
         return Kept, ()
 
 
-class SentToWorkers:
-    """A dataclass whose policy, in a worker, uses that worker's `random` and `np.random`.
-
-    After `from random import randrange`, a class that travels by value would take along a copy
-    of the global generator, which seeding would never reach.
-    """
-
-    __dataclass_fields__: ClassVar[dict[str, Any]]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        buffer = io.BytesIO()
-        _Pickler(buffer).dump({name: getattr(self, name) for name in self.__dataclass_fields__})
-        return _rebuilt, (type(self), buffer.getvalue())
-
-
-def _set_state(generator: Generator, state: Any) -> None:
-    if isinstance(generator, np.random.BitGenerator):
-        generator.state = state
-    elif isinstance(generator, random.Random):
-        generator.setstate(state)
-    else:
-        generator.set_state(state)
-
-
-def _reseed(generator: Generator, *entropy: int) -> Any:
-    """Returns the state that it had."""
+def _reseed(generator: Generator, *entropy: int) -> Callable[[], object]:
+    """Returns a function that undoes it."""
     seed = np.random.SeedSequence(entropy)
     if isinstance(generator, random.Random):
-        before: Any = generator.getstate()
+        undo = functools.partial(generator.setstate, generator.getstate())
         generator.seed(seed.generate_state(4).tobytes())
-        return before
-    before = generator.get_state(False) if hasattr(generator, "get_state") else generator.state
-    _set_state(generator, before | getattr(np.random, before["bit_generator"])(seed).state)
-    return before
+    elif isinstance(generator, np.random.RandomState):
+        undo = functools.partial(generator.set_state, before := generator.get_state(False))
+        generator.set_state(before | getattr(np.random, before["bit_generator"])(seed).state)
+    else:  # its children by `spawn` come from the seed, and not from the state
+        restore = generator.__setstate__  # type: ignore[attr-defined]
+        undo = functools.partial(restore, generator.__getstate__())
+        restore(type(generator)(seed).__getstate__())
+    return undo
 
 
 def _is_private_generator(value: object) -> TypeGuard[Generator]:
-    is_global = value is _global_generator(0) or value is _global_generator(1)
-    return isinstance(value, Generator) and not (
-        is_global or isinstance(value, random.SystemRandom)
-    )
+    can_be_seeded = isinstance(value, Generator) and not isinstance(value, random.SystemRandom)
+    return can_be_seeded and not any(value is generator for generator in global_generators())
 
 
 def reseeded_copy(original: Copied, key: int) -> Copied:
@@ -115,11 +79,25 @@ def seeding_new_generators(owner: object, key: int) -> Iterator[None]:
             _reseed(generator, key, number, 1)
 
 
+def _reached_by(owner: object) -> list[object]:
+    classes = users_classes([type(owner), owner])
+    return Reach([*classes, owner], classes).found
+
+
 def shared_generators(owner: object) -> list[Generator]:
     """Those that it uses, among them the ones of a module or a class, which a copy would share."""
-    classes = users_classes([type(owner), owner])
-    found = filter(_is_private_generator, Reach([*classes, owner], classes).found)
+    found = filter(_is_private_generator, _reached_by(owner))
     return list({id(generator): generator for generator in found}.values())
+
+
+def uses_random_numbers(owner: object) -> bool:
+    """Whether the user's code in it refers to `random` or `np.random`, or to anything of theirs."""
+    for value in _reached_by(owner):
+        names = names_in(value) if isinstance(value, CodeType) else ()
+        origin = getattr(value, "__name__" if inspect.ismodule(value) else "__module__", "")
+        if "random" in (*names, *str(origin).split(".")):
+            return True
+    return False
 
 
 @contextlib.contextmanager
@@ -127,5 +105,5 @@ def reseeded(generators: list[Generator], key: int) -> Iterator[None]:
     """Seed these, `np.random` and `random` for a while."""
     with seeded_globals(key), contextlib.ExitStack() as restore:
         for number, generator in enumerate(generators):
-            restore.callback(_set_state, generator, _reseed(generator, key, number))
+            restore.callback(_reseed(generator, key, number))
         yield

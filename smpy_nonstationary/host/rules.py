@@ -7,7 +7,7 @@ from typing import Any
 
 from .entries import parts_of
 from .modules import host_module, is_the_hosts
-from .protocols import AwaitingPolicy, Policy
+from .protocols import Policy
 
 
 def choosing_among(policy: Any, available: Iterable[list[int]]) -> Callable[[], int]:
@@ -30,7 +30,7 @@ class LateRewards:
     def __init__(self, policy: Any, due_steps: Iterable[int]) -> None:
         self._policy, self._steps = policy, enumerate(due_steps)
         self._waiting: defaultdict[int, list[tuple[int, float, float | None]]] = defaultdict(list)
-        self._counts = isinstance(policy, AwaitingPolicy)
+        self._counts = hasattr(policy, "_count_unanswered")
         self._takes_probability = _takes_probability(policy)
 
     def getReward(self, arm: int, reward: float) -> None:

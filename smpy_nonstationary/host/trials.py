@@ -8,8 +8,8 @@ from ..kernels.streams import Streams
 from ..utils.arrays import Integers
 from .games import Game, MovingMeanError
 from .mismatch import Trial, check_trials
-from .modules import host_module
 from .protocols import AnyMAB, OurEnvironment
+from .segments import segments_of
 
 _PULLS = 60_000
 _MOST_ROUNDS = 30
@@ -35,18 +35,6 @@ class _Scripted:
         pass
 
 
-def is_plain_bernoulli(environment: AnyMAB) -> bool:
-    is_plain = type(environment) is host_module("Environment").MAB and "draw" not in vars(
-        environment
-    )
-    return is_plain and all(
-        type(arm) is host_module("Arms").Bernoulli
-        and "draw" not in vars(arm)
-        and arm.mean == arm.probability
-        for arm in environment.arms
-    )
-
-
 def draws_its_own_rewards(environment: AnyMAB) -> bool:
     """Whether only its `draw` knows the rewards, so that it must be played in the host's loop."""
     return not isinstance(environment, OurEnvironment) or environment._has_own_draw
@@ -56,19 +44,21 @@ def try_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
     """Refuse or warn unless the rewards follow the means.
 
     Each arm is played for whole games, and then all are played at random: a rested arm passes
-    for a restless one in the first, but not in the second.
+    for a restless one in the first, but not in the second. Each random game is played twice.
     """
-    if not draws_its_own_rewards(environment) or is_plain_bernoulli(environment):
+    segments = segments_of(environment, horizon)
+    if not draws_its_own_rewards(environment) or (segments and segments.are_bernoulli):
         return
     if environment.isMarkovian:  # its regret is against the chains' long-run means
         return
     arms, what = environment.nbArms, f"environment[{streams.environment}]"
     rounds = int(np.clip(_PULLS // (2 * arms * horizon), 1, _MOST_ROUNDS))
     fixed = [np.full(horizon, arm) for arm in range(arms)] * rounds
-    mixed = np.random.default_rng(0).integers(arms, size=(max(_PULLS // 2 // horizon, 1), horizon))
+    pairs = int(np.clip(_PULLS // (4 * horizon), 1, arms * rounds))
+    mixed = list(np.random.default_rng(0).integers(arms, size=(pairs, horizon))) * 2
     game = Game(environment=environment, policy=[], horizon=horizon, streams=streams, is_quiet=True)
     trials = []
-    for scripts in (fixed, list(mixed[: arms * rounds])):
+    for scripts in (fixed, mixed):
         pulls = []
         for repetition, script in enumerate(scripts):
             try:

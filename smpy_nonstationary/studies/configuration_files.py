@@ -10,10 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..engine.provenance import digest_of_files
 from ..host.modules import host_module
 from ..host.patches.rebinding import rebound
-from ..host.reach import is_library_file
 from ..host.repetition import quiet
 from ..kernels.streams import key_of_seed, seeded_globals
 from ..utils import package
@@ -108,7 +106,7 @@ def _is_beside(path: Path, file: str | None) -> bool:
 
 
 def _execute(path: Path, module: ModuleType) -> None:
-    sys.modules[module.__name__] = module  # only for now: workers must get its classes by value
+    sys.modules[module.__name__] = module  # for a while, since a dataclass looks up its module
     try:
         exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
@@ -146,14 +144,12 @@ def load(
     for new in set(sys.modules) - before:
         file = getattr(sys.modules[new], "__file__", None)
         if is_own_code(file):
-            # The next load must run it again, as it may read the variables too. Once it is
-            # gone from here, workers get its classes by value, on any machine.
-            del sys.modules[new]
-        if isinstance(file, str) and not is_library_file(file):
+            del sys.modules[new]  # the next load must run it, as it may read the variables too
+        if isinstance(file, str) and not package.is_library_file(file):
             sources.add(Path(file))
     if not isinstance(configuration := getattr(module, "configuration", None), dict):
         raise ValueError(f"{path} must define a dict named configuration, not {configuration!r}")
-    return Loaded(path, dict(configuration), environ.read, digest_of_files(sources))
+    return Loaded(path, dict(configuration), environ.read, package.digest_of_files(sources))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import time
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -10,6 +11,7 @@ from distributed import Client, LocalCluster
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
+from tests.engine.test_workers import modules, regret  # noqa: F401
 from tests.helpers import TUNED_ON_RANDOM_PROBLEMS, configuration, entry
 
 from SMPyBandits import Policies
@@ -79,3 +81,69 @@ def test_the_scheduler_flag(cluster, command, tmp_path):
     assert main([*command, "--out", "local"]) == 0
     tables = [(tmp_path / folder / "summary.csv").read_bytes() for folder in ("spread", "local")]
     assert tables[0] == tables[1]
+
+
+@pytest.mark.filterwarnings("error:workers cannot")
+def test_a_cluster_needs_none_of_the_users_files_and_sees_a_changed_global(cluster, modules):  # noqa: F811
+    problems, settings = modules
+    with Client(cluster), joblib.parallel_config(backend="dask"):
+        for settings.ARM in (1, 2):
+            assert regret(problems.Plain) == 5 * settings.ARM
+
+
+#: Its second policy does something drastic, for as long as a file exists.
+DRASTIC = """
+import os, pathlib, signal, time
+import smpy_nonstationary as sn
+from Policies import UCB
+
+sign = pathlib.Path("drastic").resolve()
+
+class Drastic(UCB):
+    def choice(self):
+        while sign.exists():
+            {deed}
+        return super().choice()
+
+configuration = {{
+    "horizon": 20, "environment": [sn.RestlessMAB(sn.sinusoidal_means(3, 20), sn.NoNoise())],
+    "policies": [{{"archtype": sn.DTS}}, {{"archtype": Drastic}}],
+}}
+"""
+
+
+def assert_ends_and_keeps_its_work(cluster, deed, message, capsys):
+    Path("drastic.py").write_text(DRASTIC.format(deed=deed))
+    Path("drastic").touch()
+    try:
+        command = ["run", "drastic.py", "--out", "out", "--scheduler", cluster.scheduler_address]
+        assert main(command) == 2
+    finally:
+        Path("drastic").unlink()
+    said = capsys.readouterr().err
+    assert f"error: {message}" in said
+    assert "Traceback" not in said
+    assert len(list(Path("out").rglob("job-0.npz"))) == 1
+
+
+def test_a_chunk_that_keeps_killing_its_worker_ends_the_run(cluster, monkeypatch, capsys):
+    monkeypatch.setattr(cluster.scheduler, "allowed_failures", 0)
+    assert_ends_and_keeps_its_work(cluster, "os._exit(1)", "Dask gave up", capsys)
+
+
+def test_a_lost_scheduler_ends_the_run(capsys):
+    def close_in_mid_game():
+        while not (Path("playing").exists() or has_ended.wait(0.01)):
+            pass
+        cluster.sync(cluster.scheduler.close)
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    has_ended = threading.Event()
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **options) as cluster:
+        (closer := threading.Thread(target=close_in_mid_game)).start()
+        deed = "sign.with_name('playing').touch(); time.sleep(0.01)"
+        try:
+            assert_ends_and_keeps_its_work(cluster, deed, "the connection to the Dask", capsys)
+        finally:
+            has_ended.set()
+            closer.join()

@@ -8,8 +8,9 @@ import smpy_nonstationary as sn
 from tests.helpers import assert_is_a_picture, configuration, entry, evaluated, shipped, sinusoid
 
 from SMPyBandits import Policies
-from SMPyBandits.Arms import Bernoulli
-from SMPyBandits.Environment import MAB, Evaluator
+from SMPyBandits.Arms import Bernoulli, Constant, randomMeans
+from SMPyBandits.Environment import MAB, Evaluator, EvaluatorMultiPlayers
+from SMPyBandits.Environment.CollisionModels import noCollision
 
 both = pytest.mark.parametrize("cls", [Evaluator, sn.FastEvaluator])
 FIXED = entry(Policies.TakeFixedArm, armIndex=0)
@@ -144,3 +145,89 @@ def test_fast_evaluator_refuses_what_cannot_fit():
     config = configuration([SLIDING], sn.RestlessMAB(means, sn.BernoulliNoise()), 10**7)
     with pytest.raises(MemoryError, match=r"would need about .* GB .* Use simulate"):
         sn.FastEvaluator(config)
+
+
+#: Arm 0 is best for 40 steps and then costs 0.4 a step, through a change that moves nothing.
+PIECEWISE = {
+    "arm_type": Bernoulli,
+    "params": {
+        "listOfMeans": [[0.9, 0.1], [0.2, 0.6], [0.2, 0.6], [1, 0]],
+        "changePoints": [0, 40, 70.0, 100],
+    },
+}
+
+
+@both
+def test_a_policy_of_ours_corrects_the_scores_on_the_hosts_problems(cls):
+    arguments = {"nbArms": 2, "mingap": None, "lower": 0, "amplitude": 1}
+    drawn = {"arm_type": Bernoulli, "params": {"newMeans": randomMeans, "args": arguments}}
+    stationary = [Bernoulli(0.2), Bernoulli(0.7)]
+    config = configuration([FIXED, SLIDING], None, 100, environment=[PIECEWISE, drawn, stationary])
+    evaluator, results = evaluated(cls, config), sn.simulate(config, engine="stock")
+    assert evaluator.getBestArmPulls(0)[[39, 99]].tolist() == [1, 0.4]
+    assert evaluator.plotBestArmPulls(0).axes[0].lines[0].get_ydata()[-1] == 0.4
+    for envId, policy in np.ndindex(3, 2):
+        regrets, place = results.final_regret[envId, policy], (policy, envId)
+        np.testing.assert_allclose(evaluator.getLastRegrets(*place), regrets)
+        assert evaluator.getCumulatedRegret(*place)[-1] == pytest.approx(regrets.mean())
+        assert evaluator.getSTDRegret(*place)[-1] == pytest.approx(regrets.std())
+        share = results.best_arm_frequency[envId, policy].mean()
+        assert evaluator.getBestArmPulls(*place)[-1] == pytest.approx(share)
+    noisy = 40 * 0.9 + 60 * 0.6 - evaluator.lastCumRewards[1, 0]
+    np.testing.assert_allclose(evaluator.getLastRegrets(1, moreAccurate=False), noisy)
+    assert evaluator.getCumulatedRegret(1, moreAccurate=False)[-1] == pytest.approx(noisy.mean())
+    lines = [len(evaluator.plotRegrets(envId).axes[0].lines) for envId in (0, 2)]
+    assert lines == [2, 3]  # the Lai–Robbins line is for stationary arms
+
+
+def test_the_hosts_classes_alone_keep_the_hosts_best_arm_frequency():
+    evaluator = evaluated(Evaluator, configuration([FIXED], PIECEWISE, 100))
+    assert evaluator.getBestArmPulls(0)[-1] == 1
+
+
+def test_a_team_with_a_policy_of_ours_gets_its_true_best_arm_frequency():
+    players = [Policies.TakeFixedArm(2, 0), sn.UCB1(2)]
+    config = configuration([], PIECEWISE, 100, players=players, collisionModel=noCollision)
+    assert evaluated(EvaluatorMultiPlayers, config).getBestArmPulls(0)[-1] == 0.4
+
+
+def test_the_hosts_piecewise_bernoulli_problem_is_compiled_as_ours():
+    means = sn.piecewise_means(PIECEWISE["params"]["listOfMeans"][:3], [0, 40, 70], 100)
+    hosts, ours = (
+        sn.simulate(configuration([SLIDING], problem, 100))
+        for problem in (PIECEWISE, sn.RestlessMAB(means, sn.BernoulliNoise()))
+    )
+    np.testing.assert_array_equal(hosts.final_regret, ours.final_regret)
+    assert hosts.environments[0].digest == ours.environments[0].digest
+    assert hosts.environments[0].change_points == [40]
+
+
+@pytest.mark.filterwarnings("ignore::smpy_nonstationary.RewardMismatchWarning")
+@pytest.mark.parametrize("run", [sn.simulate, Evaluator, sn.FastEvaluator])
+@pytest.mark.parametrize("arm_type", [Bernoulli, Constant])
+def test_the_hosts_piecewise_problems_have_the_facts(run, arm_type):
+    told = []
+
+    class Told(Policies.TakeFixedArm):
+        def __init__(self, nbArms, facts):
+            super().__init__(nbArms)
+            told.append(facts)
+
+    names = ("variation_budget", "breakpoints", "change_points", lambda env: len(env.listOfMeans))
+    policy = entry(Told, facts=list(map(sn.from_environment, names)))
+    run(configuration([policy], PIECEWISE | {"arm_type": arm_type}, 100))
+    assert told[-1] == [pytest.approx(0.7), 1, [40], 4]
+
+
+@pytest.mark.parametrize("run", [Evaluator, sn.FastEvaluator, sn.simulate])
+def test_cached_rewards_are_refused_on_the_hosts_piecewise_problem(run):
+    with pytest.raises(ValueError, match="cache_rewards must be False"):
+        run(configuration([SLIDING], PIECEWISE, cache_rewards=True))
+
+
+def test_a_stationary_problem_keeps_the_hosts_cached_rewards():
+    config = configuration([FIXED, SLIDING], [Bernoulli(0.5)] * 2, cache_rewards=True)
+    evaluator = Evaluator(config)
+    evaluator.compute_cache_rewards = lambda arms: np.ones((2, 4, 300))
+    evaluator.startAllEnv()
+    assert (evaluator.lastCumRewards == 300).all()

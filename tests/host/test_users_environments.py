@@ -1,7 +1,9 @@
 """Environments that draw their own rewards: they are seeded, and held to their means."""
 
+import pickle
 import random
 import warnings
+from random import Random
 
 import numpy as np
 import pytest
@@ -159,3 +161,102 @@ def test_a_generator_that_a_policy_makes_as_it_starts_is_seeded(seed):
     fast, stock = (sn.simulate(config, engine=name).final_regret for name in ("fast", "stock"))
     np.testing.assert_allclose(fast, stock)
     assert len(np.unique(fast)) == 4
+
+
+class Late(Policies.BasePolicy):
+    def choice(self):
+        if self.t == 0:
+            self.rng = np.random.default_rng(42)
+        return self.rng.integers(self.nbArms)
+
+
+class Throwaway(Policies.BasePolicy):
+    def choice(self):
+        return Random(self.t).randrange(self.nbArms)
+
+
+class Reseeding(Policies.Uniform):
+    def startGame(self):
+        random.seed(42)
+
+
+class DrawnInAdvance(Policies.BasePolicy):
+    def __init__(self, nbArms):
+        super().__init__(nbArms)
+        self.arms = np.random.randint(nbArms, size=300)
+
+    def choice(self):
+        return self.arms[self.t]
+
+
+@pytest.mark.parametrize("run", [sn.simulate, lambda config: evaluated(Evaluator, config)])
+@pytest.mark.parametrize("policy", [Late, Throwaway, Reseeding, DrawnInAdvance])
+def test_a_random_policy_that_repeats_its_game_is_pointed_out(policy, run):
+    with pytest.warns(UserWarning, match="all 4 games of .* came out the same") as caught:
+        run(configuration([entry(policy), SLIDING]))
+    assert len(caught) == 1
+
+
+def test_games_that_are_rightly_the_same_give_no_warning():
+    class InTurn(Policies.BasePolicy):
+        def choice(self):
+            return self.t % self.nbArms
+
+    exact = sn.RestlessMAB(MEANS, sn.NoNoise())
+    policies = [entry(InTurn), entry(Policies.TakeFixedArm), entry(sn.FEWA)]
+    environments = [exact, Noisy(SOURCES["a Generator"]()), [OwnArm(1e-6), OwnArm(1.0)]]
+    with warnings.catch_warnings(action="error"):
+        sn.simulate(configuration(policies, environment=environments))
+        sn.simulate(configuration([entry(Late)], repetitions=1))
+
+
+class DrawnNoise(sn.RestlessMAB):
+    shocks = np.random.default_rng(0).normal(size=300)
+
+    def draw(self, armId, t=0):
+        return super().draw(armId, t) + self.shocks[t]
+
+
+class LateArm(OwnArm):
+    def draw(self, t=None):
+        self.late = getattr(self, "late", None) or np.random.default_rng(42)
+        return float(self.late.random() < self.mean)
+
+
+@pytest.mark.filterwarnings("ignore::smpy_nonstationary.RewardMismatchWarning")
+@everywhere
+@pytest.mark.parametrize(
+    "environment",
+    [
+        lambda: [LateArm(0.4), LateArm(0.6)],
+        lambda: DrawnNoise(MEANS, sn.NoNoise()),
+        lambda: sn.RestlessMAB(MEANS, sn.KernelNoise(unseeded_noise)),
+    ],
+    ids=["made in mid-game", "drawn in advance", "a kernel"],
+)
+def test_noise_that_repeats_is_pointed_out(environment, run):
+    with pytest.warns(UserWarning, match="noisy, but came out the same in all its games"):
+        run(configuration([entry(sn.DTS)], environment()))
+
+
+@sn.kernel
+def unseeded_noise(source, mean, arm, t):
+    return mean + t % 2 - 0.5
+
+
+@pytest.mark.parametrize("parent", ["self.rng", "SHARED['generators'][0]"])
+def test_children_by_spawn_are_seeded(parent):
+    class Spawning(Policies.BasePolicy):
+        def __init__(self, nbArms):
+            super().__init__(nbArms)
+            self.rng = np.random.default_rng(42)
+
+        def choice(self):
+            rng = self.rng if parent == "self.rng" else SHARED["generators"][0]
+            return rng.spawn(1)[0].integers(self.nbArms)
+
+    config, before = configuration([entry(Spawning)]), pickle.dumps(SHARED)
+    regrets = sn.simulate(config).final_regret
+    assert len(np.unique(regrets)) == 4
+    np.testing.assert_array_equal(sn.simulate(config | {"n_jobs": 2}).final_regret, regrets)
+    assert pickle.dumps(SHARED) == before

@@ -103,6 +103,7 @@ def test_the_regret_of_fixed_players_is_exact(model, arms, paid):
     np.testing.assert_allclose(sn.simulate(config).mean_regret[1, 0], expected, atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:all 4 games")
 def test_teams_meet_the_same_noise():
     class Restless(Policies.TakeFixedArm):
         def choice(self):

@@ -1,25 +1,31 @@
 """What both of the host's evaluators do for us as they are built: check, and pick a path."""
 
 import warnings
-from typing import Any
+from collections.abc import Sequence
 
-from ...kernels.streams import Streams
+from SMPyBandits.Environment import MAB, Evaluator
+
+from ...kernels.streams import Streams, fresh_key
 from ...utils.arguments import game_length, integer
 from ..configuration import refuse_unsound_options, warn_of_ignored_keys
 from ..entries import check_entries, includes_ours, users_classes
-from ..games import OwnEngine
 from ..parameters import FromEnvironment, Grid, found_in
-from ..protocols import AnyMAB, OurEnvironment, RandomEnvironment
+from ..protocols import OurEnvironment, RandomEnvironment
 from ..reseeding import shared_generators
 from ..trials import try_rewards
-from .delayed_play import streams_of
 
 
-def is_played_by_us(evaluator: Any, environment: AnyMAB, policies: list[Any]) -> bool:
+def streams_of(evaluator: Evaluator, envId: int) -> Streams:
+    """With no `"seed"` in the configuration, an evaluator follows `np.random`, as the host does."""
+    seed = evaluator.cfg.get("seed")
+    return Streams(fresh_key() if seed is None else integer("seed", seed, 0), envId)
+
+
+def is_played_by_us(evaluator: Evaluator, environment: MAB, policies: Sequence[object]) -> bool:
     """Otherwise the host plays it by itself, and it keeps the numbers that it would have had."""
     return (
         isinstance(environment, OurEnvironment)
-        or isinstance(evaluator, OwnEngine)
+        or hasattr(evaluator, "_results_of")  # it has an engine of its own
         or includes_ours(policies)
         or any(found_in(policies, Grid | FromEnvironment))
         # The host would copy such a generator, and play the same game each time.
@@ -27,7 +33,7 @@ def is_played_by_us(evaluator: Any, environment: AnyMAB, policies: list[Any]) ->
     )
 
 
-def prepare(evaluator: Any, policies: list[Any], recipes: list[Any]) -> None:
+def prepare(evaluator: Evaluator, policies: Sequence[object], recipes: Sequence[object]) -> None:
     """Refuse what would give wrong numbers, before anything runs."""
     played = [is_played_by_us(evaluator, env, policies) for env in evaluator.envs]
     if any(played):
@@ -43,8 +49,9 @@ def prepare(evaluator: Any, policies: list[Any], recipes: list[Any]) -> None:
         streams = Streams(0, envId)
         if isinstance(environment, RandomEnvironment):  # its instances are drawn now
             streams = evaluator._streams[envId] = streams_of(evaluator, envId)
+        if played[envId]:
+            refuse_unsound_options(evaluator.cfg, environment)
         if isinstance(environment, OurEnvironment):
-            refuse_unsound_options(evaluator.cfg)
             size = evaluator.horizon, evaluator.repetitions
             environment = evaluator.envs[envId] = environment._for_run(streams, *size)
         if played[envId] or users_classes(environment):

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from typing import Any
 
 import cloudpickle
-import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import seaborn as sns
 
+from ...utils.workers import spread
 from .. import repetition
 from ..modules import HOST, host_module
 from . import labels, multiplayer, plots, settings, single_player
@@ -66,8 +66,9 @@ def _repair_evaluator(module: Any, name: str) -> None:
     module.pickle = Overlay(pickle, dumps=cloudpickle.dumps)  # a configuration file's own classes
     module._nbOfArgs = lambda f: len(inspect.signature(f).parameters) + inspect.ismethod(f)
     module.delayed = lambda play: functools.partial(
-        joblib.delayed(repetition.call_in_worker), play.__module__, play.__name__
+        functools.partial, repetition.delayed_play, name
     )
+    module.Parallel = lambda **options: functools.partial(spread, **options)
     module.MAB = repetition.as_environment
     module.tqdm = repetition.tqdm_unless_quiet
     if "printRunningTimes" in vars(getattr(module, name)):

@@ -1,54 +1,111 @@
-"""Scores repetitions from their choices, for the getters that the host gets wrong."""
+"""Has an evaluator store games that we played, and answers the getters that the host gets wrong."""
 
-from typing import Any
+import contextlib
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from SMPyBandits.Environment import Evaluator
+
 from ...kernels.accumulators import Moments, Regret
 from ...utils.arrays import Floats, Integers
-from ..games import Played
+from ..games import Game, Played, play_in_host_loop
+from ..modules import host_module
+from ..protocols import GameResult
+from ..repetition import host_loop
+from .rebinding import Original, rebound, wrap
 
 
 class Scores:
-    """One policy, or one team of players, on one of our environments."""
+    """One policy, or one team of players, on one environment."""
 
     def __init__(self, horizon: int) -> None:
-        self.collected = np.zeros(horizon)  # summed over the repetitions
-        #: For each repetition: the means collected, those of its oracle, and the difference.
-        self.totals: list[float] = []
-        self.oracle_totals: list[float] = []
-        self.final_regrets: list[float] = []
+        self.oracle, self.collected, self.reward = (Moments(horizon) for _ in range(3))
+        self.regret = Moments(horizon)
+        #: For each repetition: the means collected, and the regrets by the means and the rewards.
+        self.finals: list[tuple[float, float, float]] = []
         self.best_pulls: Integers | int = 0
-        self.regret, self.reward = Moments(horizon), Moments(horizon)
         self.lowest_reward = np.full(horizon, np.inf)
         self.highest_reward = np.full(horizon, -np.inf)
 
     def add(self, played: Played) -> None:
-        oracle, collected, is_best = played.score
+        (oracle, collected, is_best), rewards = played.score, played.result.rewards
         regret = Regret(1, np.arange(1, len(oracle) + 1)).add(oracle[None], collected[:, None])
         self.regret.add(regret.T)
-        self.collected += collected
-        self.totals.append(float(collected.sum()))
-        self.oracle_totals.append(float(oracle.sum()))
-        self.final_regrets.append(regret.item(-1))
+        self.oracle.add(oracle)
+        self.collected.add(collected)
+        self.finals.append((collected.sum(), regret.item(-1), oracle.sum() - rewards.sum()))
         self.best_pulls += is_best.astype(np.int64)
-        cumulated = np.cumsum(np.atleast_2d(played.result.rewards).sum(axis=0))
+        cumulated = np.cumsum(np.atleast_2d(rewards).sum(axis=0))
         self.reward.add(cumulated)
         np.minimum(self.lowest_reward, cumulated, out=self.lowest_reward)
         np.maximum(self.highest_reward, cumulated, out=self.highest_reward)
 
-    def mean_collected(self) -> Floats:
-        return self.collected / len(self.totals)
+    def regret_from_rewards(self) -> Floats:
+        return np.cumsum(self.oracle.mean) - self.reward.mean
+
+    def std(self, meanReward: bool = False) -> Floats:
+        if meanReward:
+            return self.reward.std(0) / np.arange(1, len(self.reward.mean) + 1)
+        return self.regret.std(0)
 
 
-class RewardSpread:
-    """Takes the place of the host's `allRewards`, and keeps only what `plotSTD` needs."""
+#: The host takes one oracle, and often one vector of means, for all the steps and repetitions.
+_GETTERS: dict[str, Callable[..., Floats]] = {
+    "getAverageWeightedSelections": lambda scores: scores.collected.mean.copy(),
+    "getCumulatedRegret_MoreAccurate": lambda scores: scores.regret.mean.copy(),
+    "getCentralizedRegret_MoreAccurate": lambda scores: scores.regret.mean.copy(),
+    "getCumulatedRegret_LessAccurate": Scores.regret_from_rewards,
+    "getCentralizedRegret_LessAccurate": Scores.regret_from_rewards,
+    "getAllLastWeightedSelections": lambda scores: np.array(scores.finals)[:, 0],
+    "getLastRegrets_MoreAccurate": lambda scores: np.array(scores.finals)[:, 1],
+    "getLastRegrets_LessAccurate": lambda scores: np.array(scores.finals)[:, 2],
+    "getSTDRegret": Scores.std,
+}
 
-    def __init__(self) -> None:
-        self.moments: dict[tuple[int, int], Moments] = {}
 
-    def __setitem__(self, where: tuple[Any, ...], rewards: Floats) -> None:
-        policyId, envId, _, repeatId = where
-        if repeatId == 0:
-            self.moments[envId, policyId] = Moments(len(rewards))
-        self.moments[envId, policyId].add(np.cumsum(rewards))
+def correct_getters(evaluator: type) -> None:
+    for name in _GETTERS.keys() & vars(evaluator).keys():
+        wrap(evaluator, name, functools.partial(_from_scores, _GETTERS[name]))
+
+
+def _from_scores(
+    getter: Callable[..., Floats], original: Original, *args: object, **kwargs: object
+) -> Floats:
+    given = inspect.signature(original).bind(*args, **kwargs).arguments
+    if scores := given.pop("self")._scores.get(given.pop("envId", 0)):
+        return getter(scores[given.pop("policyId", 0)], **given)
+    return original(*args, **kwargs)
+
+
+@contextlib.contextmanager
+def playing(evaluator: Evaluator, envId: int, games: Sequence[Game]) -> Iterator[list[Scores]]:
+    """Meanwhile, each call of the host's `delayed_play` returns the next of our repetitions."""
+    all_scores = [Scores(game.horizon) for game in games]
+    options: dict[str, object] = {}
+    play = getattr(evaluator, "_results_of", functools.partial(play_in_host_loop, evaluator))
+
+    def results() -> Iterator[GameResult]:
+        for game, scores in zip(games, all_scores, strict=True):
+            for played in play(dataclasses.replace(game, options=game.options | options)):
+                scores.add(played)
+                vars(played.result)["indexes_bestarm"] = []  # `Scores` counts the best pulls
+                yield played.result
+            game.warn_if_repeated(scores.regret)
+
+    def stand_in(*_: object, repeatId: int, **given: object) -> GameResult:
+        options.update(given)
+        return next(remaining)
+
+    name = "EvaluatorMultiPlayers" if isinstance(games[0].policy, list) else "Evaluator"
+    vars(stand_in)["stands_for"], remaining = host_loop(name), results()
+    module = host_module(f"Environment.{name}")
+    with rebound(module, delayed_play=stand_in), rebound(evaluator, useJoblib=False):
+        yield all_scores
+        next(remaining, None)  # to its end, so that it releases its workers
+    evaluator._scores[envId] = all_scores
+    best_pulls = np.vstack([scores.best_pulls for scores in all_scores])
+    evaluator.bestArmPulls[envId] = np.cumsum(best_pulls, axis=1)
