@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..kernels.compiler import kernel
+from ..utils.arrays import Records
 from ..utils.ram import check_fits
 
 END = -1  # of a list
@@ -48,12 +49,12 @@ def new_calendars(lanes: int, width: int, longest_wait: int, is_weighing: bool) 
 
 
 @kernel
-def day_of(days: Any, step: int) -> int:
+def day_of(days: Records, step: int) -> int:
     return step & (len(days) - 1)
 
 
 @kernel
-def schedule(days: Any, pulls: Any, place: int, due: int) -> None:
+def schedule(days: Records, pulls: Records, place: int, due: int) -> None:
     """Add a pull to the end of its day's list, with no branch."""
     pull, day = pulls[np.uint64(place)], days[np.uint64(day_of(days, due))]
     is_first = day.first == END

@@ -2,12 +2,10 @@
 
 import sys
 
-from tqdm import tqdm as tqdm_type
-
-from ..host.repetition import tqdm
+from ..host.repetition import Bar, tqdm
 
 
-def progress_bar(shown: bool | str, total: int, done: int = 0) -> tqdm_type:
+def progress_bar(shown: bool | str, total: int, done: int = 0) -> Bar:
     """`shown` may be the bar's title."""
     in_a_log = not sys.stderr.isatty() and "ipykernel" not in sys.modules
     return tqdm(

@@ -30,7 +30,7 @@ from .noise import NoiseStreams, check_covers, check_noise, check_probability, i
 #: A subclass that overrides one of these is played and scored through them, in the host's loop.
 _PLAYED_THROUGH = ("draw", "for_repetition", "oracle_means", "collected_means", "is_best")
 #: No game calls these, so an override must agree with ours.
-_DERIVED = ("get_allMeans", "get_maxArm", "stretch")
+_DERIVED = ("get_allMeans", "get_maxArm")
 _TRIAL_PULLS = 2**15
 
 
@@ -128,14 +128,13 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
                 f"the arms or the means of {self!r} were replaced after it was made, which a game "
                 "would ignore. Make a new environment instead"
             )
-        for name, arguments in zip(_DERIVED, ((horizon,), (horizon,), (0, horizon)), strict=True):
-            if not is_ours(method := getattr(self, name)):
-                given, played = method(*arguments), getattr(ChangingMAB, name)(self, *arguments)
-                if not all(map(np.array_equal, given, played)):
-                    raise ValueError(
-                        f"{type(self).__name__}.{name} gives other means than it was made with, "
-                        "and only those are played and scored. Give the means to the constructor"
-                    )
+        for name in _DERIVED:
+            own, played = getattr(self, name), getattr(ChangingMAB, name)
+            if not (is_ours(own) or np.array_equal(own(horizon), played(self, horizon))):
+                raise ValueError(
+                    f"{type(self).__name__}.{name} gives other means than it was made with, and "
+                    "only those are played and scored. Give the means to the constructor"
+                )
 
     @property
     def _nbytes(self) -> int:
@@ -196,21 +195,6 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         oracle : ndarray of shape (stop - start,)
             The mean that the oracle collects at each of those steps.
         """
-
-    def stretch(self, start: int, stop: int) -> tuple[Floats, Floats]:
-        """The same as `block`, under its name in release 0.1.0.
-
-        Parameters
-        ----------
-        start, stop : int
-            The steps are start, …, stop − 1, counted from 0.
-
-        Returns
-        -------
-        tuple of two ndarrays
-            What `block` returns.
-        """
-        return self.block(start, stop)
 
     @abc.abstractmethod
     def means_at(self, columns: Integers) -> Floats:

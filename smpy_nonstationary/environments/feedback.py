@@ -4,14 +4,13 @@ import abc
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..kernels.compiler import entry_point
 from ..kernels.generator import SOURCE, uniform
 from ..utils.arguments import MOST_STEPS, integer, number, refusal
-from ..utils.arrays import Integers, Keys, Records
+from ..utils.arrays import Floats, Integers, Keys, Records
 
 _LARGEST_EXPONENTIAL = 53 * math.log(2)  # that the generator's 53 bits can give
 _STEPS_AT_ONCE = 2**12
@@ -127,7 +126,7 @@ class Batched(Feedback):
         return f"in batches of {self.size:,}"
 
 
-def _fill_uniform(sources: Any, draws: Any) -> None:
+def _fill_uniform(sources: Records, draws: Floats) -> None:
     """Within (0, 1], with a column for each source."""
     for step in range(len(draws)):
         for game in range(len(sources)):

@@ -10,17 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..kernels.callbacks import reward_function
-from ..kernels.compiler import bind, entry_point, gist_of, is_kernel, is_ours, kernel
+from ..kernels.checked import gist_of
+from ..kernels.compiler import bind, entry_point, is_kernel, is_ours, kernel
 from ..kernels.generator import SOURCE, exponential, gamma, normal, uniform
 from ..kernels.streams import fresh_key, key_of_seed
 from ..utils.arguments import finite_array, number, refusal
-from ..utils.arrays import Floats, Keys
+from ..utils.arrays import Floats, Keys, Record, Records
 from .rewards import RewardRule
 
 shock: Any = None  # a noise's kernel takes this name in `_fill`
 
 
-def _fill(sources: Any, parameters: Any, shocks: Any) -> None:
+def _fill(sources: Records, parameters: tuple[float, ...], shocks: Floats) -> None:
     for step in range(len(shocks)):
         for lane in range(len(sources)):
             shocks[step, lane] = shock(sources[lane], parameters)
@@ -78,7 +79,7 @@ class Noise(abc.ABC):
 
     @staticmethod
     @abc.abstractmethod
-    def shock(source: Any, parameters: Any) -> float:
+    def shock(source: Record, parameters: tuple[float, ...]) -> float:
         """The kernel that draws one step's randomness, which serves whichever arm is played.
 
         Parameters
@@ -155,7 +156,7 @@ class NoNoise(Noise):
 
     @staticmethod
     @kernel
-    def shock(source: Any, parameters: Any) -> float:
+    def shock(source: Record, parameters: tuple[float, ...]) -> float:
         return 0.0
 
 
@@ -183,7 +184,7 @@ class BernoulliNoise(Noise):
 
     @staticmethod
     @kernel
-    def shock(source: Any, parameters: Any) -> float:
+    def shock(source: Record, parameters: tuple[float, ...]) -> float:
         return uniform(source)
 
 
@@ -240,7 +241,7 @@ class GaussianNoise(Noise):
 
     @staticmethod
     @kernel
-    def shock(source: Any, parameters: Any) -> float:
+    def shock(source: Record, parameters: tuple[float, ...]) -> float:
         return parameters[0] * normal(source)
 
 
@@ -285,7 +286,7 @@ class ParetoNoise(Noise):
 
     @staticmethod
     @kernel
-    def shock(source: Any, parameters: Any) -> float:
+    def shock(source: Record, parameters: tuple[float, ...]) -> float:
         shape, scale = parameters
         size = exponential(source)
         if abs(shape) > 1e-3:  # exp is twice as fast as expm1, and here precise enough
@@ -334,7 +335,7 @@ class StudentNoise(Noise):
 
     @staticmethod
     @kernel
-    def shock(source: Any, parameters: Any) -> float:
+    def shock(source: Record, parameters: tuple[float, ...]) -> float:
         half = parameters[0] / 2.0
         # Gamma(a) is Gamma(a + 1) · U^(1/a), which also covers a < 1.
         spread = gamma(source, half + 1.0) * math.exp(-exponential(source) / half)
@@ -366,7 +367,7 @@ class KernelNoise(Noise):
     (3, True)
     """
 
-    draw: Callable[[Any, float, int, int], float]
+    draw: Callable[[Record, float, int, int], float]
 
     def __post_init__(self) -> None:
         if not is_kernel(self.draw):
@@ -375,7 +376,7 @@ class KernelNoise(Noise):
 
     @staticmethod
     @kernel
-    def shock(source: Any, parameters: Any) -> float:
+    def shock(source: Record, parameters: tuple[float, ...]) -> float:
         return uniform(source)  # it seeds the step's stream
 
     def __repr__(self) -> str:

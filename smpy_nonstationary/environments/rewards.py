@@ -1,23 +1,32 @@
 """How a step's shock becomes the reward of whichever arm is played, in all the evaluators."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..kernels.callbacks import RewardFunction
 from ..kernels.compiler import entry_point, kernel
-from ..utils.arrays import Floats
+from ..utils.arrays import Floats, Integers
+
+Reals = TypeVar("Reals", float, Floats)
 
 
 @kernel
-def reward_of(mean: Any, shock: Any, is_coin: bool) -> Any:
+def reward_of(mean: Reals, shock: Reals, is_coin: bool) -> Reals:
     """One shock serves whichever arm is played, so all policies meet the same noise."""
-    return 1.0 * (shock < mean) if is_coin else mean + shock
+    return 1.0 * (shock < mean) if is_coin else mean + shock  # type: ignore[return-value]
 
 
-def _draw_each(draw: Any, means: Any, shocks: Any, arms: Any, steps: Any, rewards: Any) -> None:
+def _draw_each(
+    draw: RewardFunction,
+    means: Floats,
+    shocks: Floats,
+    arms: Integers,
+    steps: Integers,
+    rewards: Floats,
+) -> None:
     for i in range(len(rewards)):
         rewards[i] = draw(means[i], shocks[i], arms[i], steps[i])
 

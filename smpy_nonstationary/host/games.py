@@ -11,12 +11,12 @@ import numpy as np
 
 from ..kernels.accumulators import Moments
 from ..kernels.clock import running_seconds
-from ..kernels.compiler import is_ours
 from ..kernels.streams import Role, Streams, seed_globals, seeded_globals
 from ..utils.ram import TooLargeError
 from ..utils.text import all_letters, plain, shared_part
 from ..utils.workers import spread
 from .configuration import Entry
+from .entries import includes_ours, parts_of, users_classes
 from .mismatch import SEEDING_ADVICE
 from .modules import is_the_hosts
 from .parameters import ByEnvironment, FromEnvironment, filled, found_in
@@ -187,7 +187,7 @@ def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams)
     key, policies = streams.key(Role.SETUP), Kept()
     labels: dict[str, None] = {}
     is_hosts = isinstance(recipe, dict) and is_the_hosts(recipe["archtype"])
-    is_users = not (isinstance(recipe, dict) and is_ours(recipe["archtype"].__init__))
+    is_users = bool(users_classes(recipe)) or not includes_ours(recipe)
     most_kept = _MOST_KEPT // (20 if is_users else 1)  # a user's may be large
     with seeded_globals(key), quiet(is_hosts):
         for repetition, instance in enumerate(instances):
@@ -204,8 +204,7 @@ def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams)
             labels[_label_of(policy)] = None
             if repetition < most_kept:
                 policies.append(policy)
-    if isinstance(environment, OurEnvironment) and not isinstance(policies[0], list):
-        _check_rules(entry, policies[0], environment)
+    _check_policy(entry, policies[0], environment)
     label = shared_part(list(labels))
     if len(labels) > 1 and label == " / ".join(labels):  # they have nothing in common
         label = type(policies[0]).__name__
@@ -220,14 +219,20 @@ def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams)
     )
 
 
-def _check_rules(entry: Entry, policy: Policy, environment: OurEnvironment) -> None:
+def _check_policy(entry: Entry, policy: Policy | Team, environment: AnyMAB) -> None:
+    """Refuse one that cannot follow the game's rules, or whose kernels do not compile."""
+    has_rules = isinstance(environment, OurEnvironment) and not isinstance(policy, list)
+    has_absences = has_rules and environment._has_absences
     try:
-        if environment._is_late:
+        if has_rules and environment._is_late:
             check_takes_late_rewards(policy)
-        if environment._has_absences:
+        if has_absences:
             check_chooses_among(policy)
+        for part in parts_of(policy):
+            if check_kernels := getattr(type(part), "_check_kernels", None):
+                check_kernels(part, with_subsets=has_absences)
     except ValueError as error:
-        raise ValueError(f"{entry.name}: {error}") from None
+        raise type(error)(f"{entry.name}: {error}") from None
 
 
 def _built(recipe: Any, instance: AnyMAB, horizon: int) -> Any:

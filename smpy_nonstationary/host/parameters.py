@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from types import UnionType
 from typing import Any
 
 import numpy as np
@@ -187,7 +188,9 @@ def name_of(value: object) -> str:
     return " ".join(str(getattr(value, "__name__", value)).split())
 
 
-def found_in(value: object, kind: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+def found_in(
+    value: object, kind: type | UnionType, place: Place = ()
+) -> Iterator[tuple[Place, Any]]:
     """Each instance of `kind` in nested dicts, lists and tuples."""
     if isinstance(value, kind):
         yield place, value

@@ -103,8 +103,10 @@ class Reach:
         used += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         with contextlib.suppress(ValueError):  # a cell that is not filled yet
             used += [cell.cell_contents for cell in function.__closure__ or ()]
-        for module in [value for value in used if inspect.ismodule(value)]:
-            if self.is_users(module):
+        entered = set()
+        for module in filter(inspect.ismodule, used):  # also those that this loop adds
+            if self.is_users(module) and module not in entered:
+                entered.add(module)
                 used += [vars(module)[name] for name in names if name in vars(module)]
         return [*used, function.__code__]
 

@@ -4,11 +4,13 @@ import contextlib
 import contextvars
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from tqdm import tqdm as Bar
+
 from .modules import host_module
-from .protocols import GameResult, OurEnvironment
+from .protocols import AnyMAB, GameResult, OurEnvironment
 
 _quiet = contextvars.ContextVar("quiet", default=False)
 
@@ -31,18 +33,18 @@ def is_quiet() -> bool:
     return _quiet.get()
 
 
-def tqdm(*args: Any, **options: Any) -> Any:
+def tqdm(*args: object, **options: object) -> Bar:
     """A widget in a notebook that has ipywidgets, and text elsewhere. The host's would crash."""
     with warnings.catch_warnings(action="ignore"):
         from tqdm.auto import tqdm as bar
     return bar(*args, **options)
 
 
-def tqdm_unless_quiet(steps: Any, **options: Any) -> Any:
+def tqdm_unless_quiet(steps: Iterable[int], **options: object) -> Iterable[int]:
     return steps if _quiet.get() else tqdm(steps, **options)
 
 
-def as_environment(entry: Any) -> Any:
+def as_environment(entry: Any) -> AnyMAB:
     """Stands for `MAB` in the evaluators: lets instances through, and knows lists of our arms."""
     mab = host_module("Environment.MAB").MAB
     if isinstance(entry, OurEnvironment):
@@ -60,7 +62,7 @@ def as_environment(entry: Any) -> Any:
     return entry if isinstance(entry, mab) else mab(entry)
 
 
-def build_environment(entry: Any) -> Any:
+def build_environment(entry: object) -> AnyMAB:
     """The environment that the host's Evaluator makes of one entry of `"environment"`."""
     if isinstance(entry, OurEnvironment):
         return entry

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class WatchedPolicy:
         self.choice = policy.choice if available is None else choosing_among(policy, available)
         self._learner = policy if due_steps is None else LateRewards(policy, due_steps)
         self._steps = 0
-        self._count: Any = None
+        self._count: object = None
         self._counted: list[int] = []
         self._detected: list[int] = []
 
@@ -56,13 +56,13 @@ class WatchedPolicy:
             self._counted += [self._steps] * (int(count) - int(before))
             self._count = count
 
-    def _reported(self) -> Any:
+    def _reported(self) -> object:
         if (count := getattr(self._policy, "restarts", None)) is None:
             return getattr(getattr(self._policy, "policy", None), "restarts", None)
         return count
 
-    def _noting(self, detect_change: Callable[..., Any]) -> Callable[..., Any]:
-        def noted(*args: Any, **kwargs: Any) -> Any:
+    def _noting(self, detect_change: Callable[..., object]) -> Callable[..., object]:
+        def noted(*args: object, **kwargs: object) -> object:
             answer = detect_change(*args, **kwargs)
             found = answer[0] if isinstance(answer, tuple) else answer  # or (found, position)
             if isinstance(found, bool | np.bool_) and found:

@@ -54,7 +54,7 @@ def _takes_probability(policy: Policy) -> bool:
     return "probability" in inspect.signature(policy.getReward).parameters
 
 
-def check_takes_late_rewards(policy: Policy) -> None:
+def check_takes_late_rewards(policy: object) -> None:
     """Refuse a policy that needs to know of its unanswered choices, if it cannot be told."""
     for part in parts_of(policy):
         cls = part if isinstance(part, type) else type(part)
@@ -72,7 +72,7 @@ def check_takes_late_rewards(policy: Policy) -> None:
             )
 
 
-def check_chooses_among(policy: Policy) -> None:
+def check_chooses_among(policy: object) -> None:
     """Refuse a policy whose `choiceFromSubSet` is missing, or would bypass its own `choice`."""
     owners = (policy, *type(policy).__mro__)
 

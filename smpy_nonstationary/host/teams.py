@@ -1,13 +1,12 @@
 """The rules of a game with several players: what is allowed, and what a collision pays."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from ..utils.arrays import Booleans, Floats, Integers
 from .modules import host_module
-from .protocols import OurEnvironment
+from .protocols import AnyMAB, OurEnvironment
 
 CollisionModel = Callable[..., None]
 
@@ -20,11 +19,11 @@ _PAYMENTS: dict[str, Callable[[Integers], Integers | Booleans]] = {
 }
 
 
-def default_collision_model() -> Any:
+def default_collision_model() -> CollisionModel:
     return host_module("Environment.CollisionModels").defaultCollisionModel
 
 
-def check_game(environment: Any, players: int, collision_model: CollisionModel) -> None:
+def check_game(environment: AnyMAB, players: int, collision_model: CollisionModel) -> None:
     is_ours = isinstance(environment, OurEnvironment)
     if is_ours and environment._has_own_draw:
         raise ValueError(

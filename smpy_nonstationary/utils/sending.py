@@ -10,7 +10,7 @@ import pickle
 import random
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
@@ -21,7 +21,7 @@ import numpy as np
 from .package import HOST, NAME, is_library_file, package_digest
 
 _THIS_PROCESS = uuid.uuid4()
-_IMPORT_MACHINERY = ("__builtins__", "__loader__", "__spec__")
+_IMPORT_MACHINERY = ("__builtins__", "__loader__", "__name__", "__spec__")
 #: The user's modules that this process has loaded as a worker, and dropped again.
 _dropped: list[str] = []
 
@@ -49,11 +49,14 @@ def global_generators() -> list[object]:
     return [draw.__self__ for draw in draws]
 
 
-def _is_users(module: object) -> bool:
-    """Whether it is a module of Python source that is not installed."""
-    space = vars(module) if isinstance(module, ModuleType) else {}
-    file, top = str(space.get("__file__")), str(space.get("__name__")).partition(".")[0]
-    return file.endswith(".py") and top != HOST and not is_library_file(file)
+def _is_users(space: Mapping[str, object]) -> bool:
+    """Whether these are the globals of a Python source file that is not installed."""
+    file = str(space.get("__file__"))
+    return file.endswith(".py") and _package_of(space) != HOST and not is_library_file(file)
+
+
+def _package_of(space: Mapping[str, object]) -> str:
+    return str(space.get("__name__")).partition(".")[0]
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -66,7 +69,7 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: object) -> object:
         if id(value) in self._generators:  # seeding would never reach a copy
             return list.pop, (_Rebuilt(global_generators, ()), self._generators.index(id(value)))
-        if isinstance(value, ModuleType) and self._travels(value):
+        if isinstance(value, ModuleType) and self._travels(vars(value)):
             state = {k: v for k, v in vars(value).items() if k not in _IMPORT_MACHINERY}
             return list.pop, ([self._copy_of(vars(value))],), state
         if not isinstance(value, type | FunctionType):
@@ -83,12 +86,12 @@ class _Pickler(cloudpickle.Pickler):
             arguments[1] = _Rebuilt(vars, (self._copy_of(value.__globals__),))
         return make, tuple(arguments), *rest
 
-    def _travels(self, module: ModuleType) -> bool:
-        return _is_users(module) or module.__name__.partition(".")[0] in self._policies_packages
+    def _travels(self, space: Mapping[str, object]) -> bool:
+        return _is_users(space) or _package_of(space) in self._policies_packages
 
     def _recipe_of(self, value: type | FunctionType) -> Any:
         module = sys.modules.get(value.__module__)
-        if module is None or not self._travels(module):
+        if module is None or not self._travels(vars(module)):
             return super().reducer_override(value)
         cloudpickle.register_pickle_by_value(module)
         try:
@@ -98,9 +101,11 @@ class _Pickler(cloudpickle.Pickler):
 
     def _copy_of(self, space: dict[str, object]) -> _Rebuilt:
         """A module that starts empty, so that modules and functions may refer to each other."""
-        origin = {name: space.get(name) for name in ("__package__", "__file__")}
-        empty = _Rebuilt(ModuleType, (str(space.get("__name__")),), origin)
-        return self._modules.setdefault(id(space), empty)
+        name = str(space.get("__name__"))
+        if self._travels(space):
+            name = f"sent:{name}"  # numba would import a kernel's module by its true name
+        origin = {key: space.get(key) for key in ("__package__", "__file__")}
+        return self._modules.setdefault(id(space), _Rebuilt(ModuleType, (name,), origin))
 
 
 def packed(call: Callable[[], object]) -> Callable[[], object]:
@@ -116,7 +121,8 @@ def packed(call: Callable[[], object]) -> Callable[[], object]:
 def _drop_users_modules() -> int:
     """Returns how many have been dropped so far."""
     for name, module in list(sys.modules.items()):
-        if not name.endswith("_main__") and _is_users(module):
+        is_main = name in ("__main__", "__mp_main__")
+        if isinstance(module, ModuleType) and not is_main and _is_users(vars(module)):
             _dropped.append(name)
             sys.modules.pop(name, None)
     return len(_dropped)
@@ -130,14 +136,9 @@ def _call_in_worker(pickled: bytes, sender: uuid.UUID, digest: str, path: list[s
     sys.path += [folder for folder in path if folder not in sys.path]  # so that an import shows
     before = _drop_users_modules()
     try:
-        call = pickle.loads(pickled)
-    except Exception as error:
-        return NotSent(str(error))
-    try:
-        answer = call()
-    except Exception:
-        if _drop_users_modules() == before:
-            raise
+        answer = pickle.loads(pickled)()
+    except Exception as error:  # if it is the call's own, the sender will meet it too
+        answer = NotSent(str(error))
     if _drop_users_modules() > before:
         return NotSent(f"it would import your module {_dropped[before]} anew")
     return answer

@@ -71,14 +71,17 @@ def spread(
     try:
         for answer in answers:
             call = unanswered.popleft()
-            if isinstance(answer, NotSent):
-                message = "workers cannot be sent some of your code, so it runs in this process"
-                warnings.warn(f"{message}: {answer.reason}", stacklevel=2)
-                answer = call()
-            yield cast(Answer, answer)
+            yield _made_here(call, answer) if isinstance(answer, NotSent) else cast(Answer, answer)
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib remarks on the calls that we drop
             answers.close()
+
+
+def _made_here(call: Callable[[], Answer], refusal: NotSent) -> Answer:
+    answer = call()  # first, since an error of its own needs no warning
+    message = "workers cannot be sent some of your code, so it runs in this process"
+    warnings.warn(f"{message}: {refusal.reason}", stacklevel=2)
+    return answer
 
 
 def _from_dask(client: Any, calls: Iterator[Callable[[], object]]) -> Generator[object, None, None]:

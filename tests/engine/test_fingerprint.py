@@ -4,6 +4,7 @@ import math
 import shutil
 import textwrap
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from smpy_nonstationary.engine.checkpoint import Checkpoint
 from smpy_nonstationary.engine.plan import make_plan
 from smpy_nonstationary.engine.simulation import run_plan
 from tests.environments.test_random import FIXED, SLIDING, jumps
-from tests.helpers import configuration, entry, sinusoid
+from tests.helpers import configuration, entry, python, sinusoid
 
 from SMPyBandits.Arms import Gaussian
 from SMPyBandits.Policies import BasePolicy
@@ -75,6 +76,31 @@ def test_the_fingerprint_follows_all_the_data(variant):
         return make_plan(configuration(policies, environment, 20_000, 2)).fingerprint
 
     assert fingerprint(1020) == fingerprint(1020) != fingerprint(1060)
+
+
+def test_the_fingerprint_follows_a_value_in_a_submodule():
+    package, settings = ModuleType("package"), ModuleType("package.settings")
+    package.settings, settings.package = settings, package
+    policy = defined("class it(sn.UCB1):\n def choice(self): return DATA.settings.ARM", package)
+    fingerprints = set()
+    for settings.ARM in (0, 1, 0):
+        fingerprints.add(make_plan(configuration([entry(policy)])).fingerprint)
+    assert len(fingerprints) == 2
+
+
+def test_a_class_that_declares_parameters_has_one_digest_in_every_process():
+    source = """
+        import smpy_nonstationary as sn
+        from smpy_nonstationary.host.reach import digest_of
+        class Declared(sn.UCB1):
+            needed: int
+            rate: float | None = sn.parameter(0.1, above=0, at_most=1)
+    """
+    exec(textwrap.dedent(source), here := {"__name__": "__main__"})
+    elsewhere = python(textwrap.dedent(source) + "print(digest_of([Declared]))").stdout
+    assert elsewhere.strip() == here["digest_of"]([here["Declared"]])
+    exec(textwrap.dedent(source.replace("0.1", "0.2")), here)
+    assert elsewhere.strip() != here["digest_of"]([here["Declared"]])
 
 
 def test_a_problems_digest_ignores_its_name_and_the_policies():

@@ -1,15 +1,17 @@
 import random
 import textwrap
+from functools import partial
 
 import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.engine import blocks, dispatch
-from tests.helpers import configuration, entry, sinusoid
+from tests.helpers import configuration, entry, evaluated, sinusoid
 
 from SMPyBandits import Policies
 from SMPyBandits.Arms import Bernoulli, Gaussian, randomMeans
+from SMPyBandits.Environment import Evaluator
 
 SLIDING = entry(sn.SlidingWindowMOSS, window=40)
 FIXED = entry(Policies.TakeFixedArm, armIndex=0)
@@ -203,13 +205,17 @@ def test_a_misspelt_key_is_pointed_out(run):
         run(config)
 
 
-def test_a_kernel_that_does_not_compile_is_a_failure_like_any_other():
-    class Unmarked(sn.UCB1):
-        arm_index = staticmethod(lambda s, arm: 0.0)
+@pytest.mark.parametrize("run", [sn.simulate, sn.FastEvaluator, partial(evaluated, Evaluator)])
+def test_a_kernel_that_does_not_compile_is_refused_before_any_game(run):
+    class First(Policies.BasePolicy):
+        def choice(self):
+            pytest.fail("a game was played")
 
-    with pytest.warns(sn.PolicyFailedWarning, match="(?s)Unmarked.*do not compile.*@kernel"):
-        results = sn.simulate(configuration([entry(Unmarked), SLIDING]))
-    assert np.isfinite(results.final_regret[0, 1]).all()
+    class Misspelt(sn.UCB1):
+        arm_index = staticmethod(sn.kernel(lambda s, arm: s.arms[arm].pulsl))
+
+    with pytest.raises(ValueError, match=r"policies\[1\], Misspelt: the kernel .* line .*pulsl"):
+        run(configuration([entry(First), entry(Misspelt)]))
 
 
 def test_a_policy_instance_is_restarted_and_left_alone():

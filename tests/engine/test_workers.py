@@ -18,6 +18,7 @@ from SMPyBandits.Environment import Evaluator
 #: Each of its policies plays arm `settings.ARM`, for a regret of 5 times that number.
 SOURCES = {
     "settings": """
+        import settings  # a cycle, as a package and its modules make
         ARM, latest = 0, None
         def note():
             global latest
@@ -45,6 +46,14 @@ SOURCES = {
         class Locked(BasePolicy):
             def choice(self):
                 with LOCK: return arm()
+        class Stepped(sn.UCB1):
+            bonus: float = sn.parameter(1.0, above=0)
+            @sn.kernel
+            def arm_index(s, arm): return s.head.bonus * (arm == settings.ARM)
+            def choice(self): return super().choice()
+        class OwnError(Exception): pass
+        class Raising(BasePolicy):
+            def choice(self): raise OwnError
         def draw(rng):
             means = rng.integers(1000) + np.array([[1] * 10, [1 - arm() / 2] * 10])
             return sn.RestlessMAB(means, sn.NoNoise())
@@ -80,6 +89,20 @@ def test_workers_see_a_changed_global_and_a_reloaded_module(modules, run):
     source = Path(problems.__file__)
     source.write_text(source.read_text().replace("return settings.ARM", "return 2"))
     assert regret(importlib.reload(problems).Plain, run) == 10
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error:workers cannot")
+def test_workers_compile_a_kernel_with_the_values_of_now(modules):
+    problems, settings = modules
+    settings.ARM = 2
+    assert regret(problems.Stepped) == 10
+
+
+@pytest.mark.filterwarnings("error:workers cannot")
+def test_an_evaluator_raises_the_users_own_error(modules):
+    with pytest.raises(modules[0].OwnError):
+        regret(modules[0].Raising, Evaluator)
 
 
 def test_workers_draw_a_random_problem_with_the_values_of_now(modules):

@@ -203,12 +203,18 @@ def test_a_bad_draw_is_refused_before_anything_runs(run, draw, message, monkeypa
         run(configuration([FIXED], sn.RandomMAB(draw)))
 
 
+DRAWN_BY_THE_HOST = {
+    "arm_type": Bernoulli,
+    "params": {"newMeans": lambda **_: np.random.random(2), "args": {"nbArms": 2}},
+}
+
+
 @everywhere
 @pytest.mark.parametrize(
     ("environment", "policy", "message"),
     [
-        (sn.RandomMAB(decays), SLIDING, "only a RestlessMAB has the fact 'variation_budget'"),
-        ([Bernoulli(0.5)] * 2, SLIDING, "only a RestlessMAB has the fact"),
+        (sn.RandomMAB(decays), SLIDING, "has the fact 'variation_budget', not this RottingMAB"),
+        (DRAWN_BY_THE_HOST, SLIDING, "only a RestlessMAB or a piecewise problem has the fact"),
         (
             sn.RandomMAB(late(lambda rng: sinusoid())),
             entry(

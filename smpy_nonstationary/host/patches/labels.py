@@ -1,11 +1,10 @@
 """Lets the host print any label on any stream, and draw one that holds prices."""
 
 import contextlib
-from collections.abc import Callable
 from typing import Any
 
 from ...utils.text import all_letters, mathtext, printable
-from .rebinding import rebound, wrap
+from .rebinding import Original, rebound, wrap
 
 
 def print_anywhere(*values: object, **options: Any) -> None:
@@ -21,7 +20,9 @@ def repair(evaluator: type) -> None:
             setattr(evaluator, name, all_letters()(getattr(evaluator, name)))
 
 
-def _with_prices_escaped(original: Callable[..., Any], self: Any, *args: Any, **kwargs: Any) -> Any:
+def _with_prices_escaped(
+    original: Original, self: object, *args: object, **kwargs: object
+) -> object:
     with all_letters(), contextlib.ExitStack() as stack:
         for policy in getattr(self, "policies", None) or getattr(self, "players", ()):
             if hasattr(policy, "__cachedstr__"):

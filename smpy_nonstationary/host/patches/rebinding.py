@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any
 
 #: The host's function that a replacement is given.
@@ -12,26 +13,26 @@ Original = Callable[..., Any]
 class Overlay:
     """Stands for a library inside one host module, with a few names added or replaced."""
 
-    def __init__(self, library: Any, **names: Any) -> None:
+    def __init__(self, library: ModuleType, **names: object) -> None:
         vars(self).update(names, _library=library)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         return getattr(vars(self)["_library"], name)
 
 
-def wrap(owner: Any, name: str, replacement: Callable[..., Any]) -> None:
+def wrap(owner: object, name: str, replacement: Callable[..., Any]) -> None:
     """Replace a function or method by `replacement(original, *its arguments)`."""
     original = getattr(owner, name)
 
     @functools.wraps(original)
-    def wrapper(*args: Any, **kwargs: Any) -> Any:
+    def wrapper(*args: object, **kwargs: object) -> object:
         return replacement(original, *args, **kwargs)
 
     setattr(owner, name, wrapper)
 
 
 @contextlib.contextmanager
-def rebound(owner: Any, **names: Any) -> Iterator[None]:
+def rebound(owner: object, **names: object) -> Iterator[None]:
     """Set attributes of a module or an instance for a while."""
     before = {name: vars(owner)[name] for name in names if name in vars(owner)}
     vars(owner).update(names)

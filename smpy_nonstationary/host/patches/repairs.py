@@ -2,22 +2,27 @@
 
 import functools
 import inspect
+import io
 import pickle
 import random
 import sys
-from collections.abc import Callable
+from types import FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
 import matplotlib.pyplot as plt
 import numpy as np
 import seaborn as sns
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
+from SMPyBandits import Policies
+
+from ...utils.arrays import Booleans, Floats, Integers
 from ...utils.workers import spread
 from .. import repetition
 from ..modules import HOST, host_module
 from . import labels, multiplayer, plots, settings, single_player
-from .rebinding import Overlay, rebound, wrap
+from .rebinding import Original, Overlay, rebound, wrap
 
 EVALUATORS = ("Evaluator", "EvaluatorMultiPlayers", "EvaluatorSparseMultiPlayers")
 # Not every module, as `from Policies.kullback import *` would hand the user our `print`.
@@ -44,10 +49,9 @@ def repair() -> None:
     host_module("Policies.CPUCB").np = Overlay(np, NaN=np.nan)
     host_module("Policies.Aggregator").rn = Overlay(np.random, choice=_choice_as_scalar)
     wrap(host_module("Policies.IMED"), "minimize_scalar", _with_absolute_tolerance)
-    policies = host_module("Policies")
-    for policy in (policies.SWUCB, policies.DiscountedUCB):
+    for policy in (Policies.SWUCB, Policies.DiscountedUCB):
         wrap(policy, "__str__", lambda label, self: label(self).replace("\a", r"\a"))
-    wrap(policies.BaseWrapperPolicy, "__init__", _pass_parameters_to_the_child)
+    wrap(Policies.BaseWrapperPolicy, "__init__", _pass_parameters_to_the_child)
     single_player.correct()
     multiplayer.correct()
     plots.correct()
@@ -63,7 +67,7 @@ def repair() -> None:
 def _repair_evaluator(module: Any, name: str) -> None:
     module.np = Overlay(np, in1d=_in1d, string_=lambda text: np.bytes_(text.encode()))
     module.random = Overlay(random, seed=lambda seed: random.seed(int(seed)))
-    module.pickle = Overlay(pickle, dumps=cloudpickle.dumps)  # a configuration file's own classes
+    module.pickle = Overlay(pickle, dumps=_pickled_without_code)
     module._nbOfArgs = lambda f: len(inspect.signature(f).parameters) + inspect.ismethod(f)
     module.delayed = lambda play: functools.partial(
         functools.partial, repetition.delayed_play, name
@@ -75,35 +79,46 @@ def _repair_evaluator(module: Any, name: str) -> None:
         wrap(getattr(module, name), "printRunningTimes", functools.partial(_print_times, module))
 
 
-def _in1d(values: Any, among: Any) -> Any:
+class _DataPickler(pickle.Pickler):
+    def persistent_id(self, value: object) -> str | None:
+        return value.__name__ if isinstance(value, type | FunctionType | ModuleType) else None
+
+
+def _pickled_without_code(policy: object) -> bytes:
+    """The host pickles a policy only to measure it, and its class may have no importable name."""
+    _DataPickler(buffer := io.BytesIO()).dump(policy)
+    return buffer.getvalue()
+
+
+def _in1d(values: Integers, among: ArrayLike) -> Booleans:
     if isinstance(among, list):  # one array per step, of unequal lengths when best arms tie
         among = [arm for best in {id(b): b for b in among}.values() for arm in np.ravel(best)]
     return np.isin(values, among).ravel()
 
 
-def _print_times(module: Any, original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+def _print_times(module: ModuleType, original: Original, *args: object, **kwargs: object) -> None:
     # Without IPython, the host calls str(seconds, precision).
     with rebound(module, str=lambda seconds, precision: f"{seconds:.{precision}g} s"):
         original(*args, **kwargs)
 
 
-def _boxplot(data: Any, labels: Any = None, **options: Any) -> Any:
+def _boxplot(data: list[Floats], labels: list[str] | None = None, **options: Any) -> object:
     return plt.boxplot(data, tick_labels=labels, **options)
 
 
 def _distplot(
-    values: Any,
+    values: Floats,
     *,
-    kde_kws: dict[str, Any],
+    kde_kws: dict[str, object],
     hist: bool,
     bins: int = 15,
-    ax: Any = None,
+    ax: Axes | None = None,
     **style: Any,
 ) -> None:
     """What the host asks of seaborn's deprecated `distplot`."""
     ax = ax or plt.gca()
     if np.ptp(values) <= 1e-9 * max(1.0, np.abs(values).max()):  # no density to estimate
-        ax.axvline(np.mean(values), **style)
+        ax.axvline(float(np.mean(values)), **style)
         return
     if hist:
         ax.hist(values, bins=bins, density=True, alpha=0.4, color=style.get("color"))
@@ -112,25 +127,25 @@ def _distplot(
     ax.set(xlabel=xlabel, ylabel=ylabel)
 
 
-def _with_absolute_tolerance(minimize: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _with_absolute_tolerance(minimize: Original, *args: object, **kwargs: Any) -> object:
     """What SciPy makes of `tol`, less the warning that the host would filter for everyone."""
     kwargs["options"]["xatol"] = kwargs.pop("tol")
     return minimize(*args, **kwargs)
 
 
-def _choice_as_scalar(among: Any, size: Any = None, **options: Any) -> Any:
-    chosen: Any = np.random.choice(among, size, **options)
+def _choice_as_scalar(among: Integers, size: int | None = None, **options: Any) -> object:
+    chosen = np.random.choice(among, size, **options)
     return chosen[0] if size == 1 else chosen
 
 
 def _pass_parameters_to_the_child(
-    original: Callable[..., None], self: Any, *args: Any, **kwargs: Any
+    original: Original, self: Policies.BaseWrapperPolicy, *args: object, **kwargs: Any
 ) -> None:
     """The host also hands the child's parameters to `BasePolicy`, which refuses them."""
     own = {key: kwargs.pop(key) for key in ("nbArms", "policy") if key in kwargs}
     kwargs.update(kwargs.pop("params", {}))
     scale = {key: kwargs.pop(key) for key in ("lower", "amplitude") if key in kwargs}
     original(self, *args, **own, **scale)
-    if isinstance(self, host_module("Policies").DoublingTrickWrapper):
+    if isinstance(self, Policies.DoublingTrickWrapper):
         self._kwargs.clear()  # it passes the scale on by itself
     self._kwargs.update(kwargs)
