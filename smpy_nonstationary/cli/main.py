@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor
 from pickle import PicklingError
 from typing import Any
 
+from .interrupts import ending_on_ctrl_c
 from .parser import PROGRAM, make_parser
 
 
@@ -27,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"warning: {message}", file=sys.stderr)
 
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), ending_on_ctrl_c():
             warnings.showwarning = show_once
             gc.disable()  # the imports make many objects and no garbage
             try:

@@ -16,6 +16,7 @@ from ..environments.base import ChangingMAB
 from ..environments.random import RandomMAB
 from ..host.configuration import Entry
 from ..host.entries import users_classes
+from ..host.faults import source_digest
 from ..host.games import Game
 from ..host.parameters import ByEnvironment, FromEnvironment
 from ..host.reach import digest_of
@@ -66,6 +67,7 @@ def describe_policy(entry: object) -> dict[str, Any]:
 def versions() -> dict[str, str]:
     libraries = ("SMPyBandits", "numpy", "scipy", "numba", "joblib")
     found = {name: importlib.metadata.version(name) for name in libraries}
+    found["SMPyBandits source"] = source_digest()  # its git master also calls itself 0.9.7
     return {"smpy_nonstationary": package.VERSION, "python": platform.python_version(), **found}
 
 

@@ -4,6 +4,7 @@ import threading
 import time
 from pathlib import Path
 
+import dask
 import joblib
 import numpy as np
 import pytest
@@ -123,7 +124,7 @@ def assert_ends_and_keeps_its_work(cluster, deed, message, capsys):
     said = capsys.readouterr().err
     assert f"error: {message}" in said
     assert "Traceback" not in said
-    assert len(list(Path("out").rglob("job-0.npz"))) == 1
+    assert len(list(Path("out").rglob("*-0.npz"))) == 1
 
 
 def test_a_chunk_that_keeps_killing_its_worker_ends_the_run(cluster, monkeypatch, capsys):
@@ -139,7 +140,10 @@ def test_a_lost_scheduler_ends_the_run(capsys):
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     has_ended = threading.Event()
-    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **options) as cluster:
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),  # or closing takes 30 s
+        LocalCluster(n_workers=1, processes=False, protocol="tcp", **options) as cluster,
+    ):
         (closer := threading.Thread(target=close_in_mid_game)).start()
         deed = "sign.with_name('playing').touch(); time.sleep(0.01)"
         try:

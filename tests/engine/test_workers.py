@@ -1,6 +1,8 @@
 """Worker processes play the user's code and values as they are in the calling process."""
 
 import importlib
+import signal
+import subprocess
 import sys
 import textwrap
 import warnings
@@ -142,34 +144,23 @@ def test_a_copy_in_the_same_process_leaves_the_users_class_alone(modules):
     assert (copy(), problems.Plain(3).choice()) == (0, 1)
 
 
+#: Its kernel sends the Ctrl-C itself, so that it comes neither before nor after.
 ENDLESS = """
-import os, signal, sys, threading, time
-import smpy_nonstationary as sn
+import ctypes, os, signal
+import numba, smpy_nonstationary as sn
 
-@sn.kernel
+kill, PID, SIGINT = ctypes.CDLL(None).kill, os.getpid(), int(signal.SIGINT)
+kill.argtypes = ctypes.c_int, ctypes.c_int
+
+@numba.njit
 def endless(value):
+    kill(PID, SIGINT)
     while value == value:
         value = 1.0 - value
     return value
 
 class Endless(sn.UCB1):
     arm_index = staticmethod(sn.kernel(lambda s, arm: endless(s.arms[arm].rewards)))
-
-already_stuck = set()
-
-def interrupt_once_stuck():
-    # A compiled loop shows as a call of ours that never ends.
-    seen = []
-    while len(seen) < 20 or len(set(seen[-20:])) > 1 or not seen[-1]:
-        frames = {f for f in sys._current_frames().values() if "smpy_" in f.f_code.co_filename}
-        seen.append(frozenset(frames - already_stuck))
-        time.sleep(0.02)
-    already_stuck.update(seen[-1])
-    os.kill(os.getpid(), signal.SIGINT)
-
-def press_ctrl_c_soon():
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=interrupt_once_stuck, daemon=True).start()
 
 def game(noise, policy):
     env = sn.RestlessMAB([[1] * 10] * 2, noise)
@@ -179,12 +170,25 @@ def game(noise, policy):
 
 def test_ctrl_c_stops_an_endless_kernel_with_one_job():
     script = """
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         noise = sn.KernelNoise(sn.kernel(lambda source, mean, arm, t: endless(mean)))
         for configuration in (game(sn.NoNoise(), Endless), game(noise, sn.UCB1)):
-            press_ctrl_c_soon()
             try:
                 sn.simulate(configuration)
             except KeyboardInterrupt:
                 print("stopped")
     """
     assert python(ENDLESS + textwrap.dedent(script), timeout=300).stdout == "stopped\n" * 2
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_a_command_that_steps_an_endless_kernel_in_python():
+    script = "configuration = game(sn.NoNoise(), Endless)"
+    Path("endless.py").write_text(ENDLESS + script)
+    command = ["-m", "smpy_nonstationary", "run", "endless.py", "--jobs", "1", "--engine", "stock"]
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a child inherits SIG_IGN
+    try:
+        done = subprocess.run([sys.executable, *command], capture_output=True, timeout=300)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert (done.returncode, done.stderr.strip()) == (130, b"Interrupted.")

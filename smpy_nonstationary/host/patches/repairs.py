@@ -21,7 +21,7 @@ from ...utils.arrays import Booleans, Floats, Integers
 from ...utils.workers import spread
 from .. import repetition
 from ..modules import HOST, host_module
-from . import labels, multiplayer, plots, settings, single_player
+from . import labels, multiplayer, plots, saving, settings, single_player
 from .rebinding import Original, Overlay, rebound, wrap
 
 EVALUATORS = ("Evaluator", "EvaluatorMultiPlayers", "EvaluatorSparseMultiPlayers")
@@ -56,7 +56,9 @@ def repair() -> None:
     multiplayer.correct()
     plots.correct()
     for name in EVALUATORS:
-        labels.repair(getattr(host_module(f"Environment.{name}"), name))
+        evaluator = getattr(host_module(f"Environment.{name}"), name)
+        labels.repair(evaluator)
+        saving.repair(evaluator)
     for name, module in list(sys.modules.items()):
         if name.startswith(HOST + "."):
             settings.confine_to(module)
