@@ -1,28 +1,44 @@
 """The flags of `compare`. Like the rest of the parser, this imports nothing heavy."""
 
 import argparse
+import re
 
 from .feedback_flags import add_feedback_flags
 from .numbers import whole_number
 
 
 def add_compare_flags(parser: argparse.ArgumentParser) -> None:
+    # argparse has no public way to let a value such as the arm -10% start with a dash.
+    parser._negative_number_matcher = re.compile(r"-[^-]")
     parser.add_argument(
         "table",
         metavar="TABLE",
-        help="a log, counts, or a table of every arm's values: CSV, TSV or xlsx, compressed or not",
+        help="a log, counts, or a table of every arm's values: CSV, TSV, xlsx, Parquet or JSON "
+        "lines, compressed or not",
     )
 
     group = parser.add_argument_group("which columns, by name or by position from 1")
     add = group.add_argument
     add("--arm", metavar="NAME", help="names the arms of a log, of counts or of a long table")
     add("--reward", metavar="NAME", help="a log's rewards, with a row for each trial")
+    add(
+        "--success-value",
+        nargs="+",
+        action="extend",
+        metavar="OUTCOME",
+        help="the outcomes in a log's --reward column that count as 1, such as CHARGED",
+    )
     add("--successes", metavar="NAME", help="of counts, such as conversions")
     add("--trials", metavar="NAME", help="of counts, such as impressions")
     add("--value", metavar="NAME", help="a long table's values, with every arm at every time")
     add("--columns", nargs="+", action="extend", metavar="NAME", help="the arms to compare")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--time", metavar="NAME", help="the time column")
+    add(
+        "--time",
+        action="append",
+        metavar="NAME",
+        help="the time column; give it again for each shorter part, such as a month after its year",
+    )
     add("--no-time", dest="time", action="store_const", const=False, help="there is none")
 
     add_feedback_flags(parser)

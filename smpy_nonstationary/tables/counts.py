@@ -47,7 +47,7 @@ class Counts:
     names : list of str
         The name of each arm.
     starts, ends : list of str
-        The first and the last time of each period as the file writes it, or else its rows.
+        The first and the last time of each period as text, or else its rows.
     source : str
         What messages and figures call the data, such as the name of its file.
     notes : list of str
@@ -72,6 +72,9 @@ class Counts:
     notes: list[str]
     #: None if every reward is 0 or 1, since the sums then say all.
     _amounts: Amounts | None = None
+    #: The calendar day of each period's first row, as numbers that never fall; None if the times
+    #: are not dates.
+    _days: Integers | None = None
 
     @for_printing
     def __repr__(self) -> str:
@@ -80,11 +83,6 @@ class Counts:
         if self._amounts is not None:
             amounts = self._amounts.rewards
             rewards = f"with rewards from {amounts.min():.6g} to {amounts.max():.6g}"
-        return "\n".join(
-            [
-                f"{self.source}: {counted(int(self.trials.sum()), 'trial')} of "
-                f"{counted(arms, 'arm')} in {counted(periods, 'period')}, {rewards}.",
-                f"Arms: {listed(list(map(quoted, self.names)), 30)}.",
-                *self.notes,
-            ]
-        )
+        trials = f"{counted(int(self.trials.sum()), 'trial')} of {counted(arms, 'arm')}"
+        size = f"{self.source}: {trials} in {counted(periods, 'period')}, {rewards}."
+        return "\n".join([size, f"Arms: {listed(list(map(quoted, self.names)), 30)}.", *self.notes])

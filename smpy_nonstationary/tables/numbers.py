@@ -1,61 +1,35 @@
-"""Numbers as people write them: either decimal mark, thousands, percent and currency signs."""
+"""Numbers as people write them: either decimal mark, grouped digits, percent and currency signs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from ..utils.arrays import Booleans, Floats
-from .column import Column
-from .options import Options, listed, option, quoted
+from .column import Column, as_text
+from .options import Options, option, quoted
 
-_CURRENCIES = "$€£¥₹"
-_TRUTH = {"true": 1.0, "false": 0.0}
-#: A log's rewards may also be these. Among a table's columns they would be remarks.
-OUTCOMES = {
-    word: value
-    for value, words in (
-        (1.0, "yes y t ok wahr ja vrai oui verdadero sí"),
-        (1.0, "success successful succeeded approved accepted paid converted clicked won passed"),
-        (0.0, "no n f error timeout falsch nein faux non falso"),
-        (
-            0.0,
-            "failure fail failed unsuccessful declined rejected denied unpaid lost",
-        ),
-    )
-    for word in words.split()
-}
+LARGEST = 1e100  # so that squares stay finite
+_UNITS = "%$€£¥₹"
+_SPACES = " \xa0\u202f"
 _MISSING = re.compile(r"|n/?a|n\.a\.|nan|null|none|<na>|[-–—.?]+|#[\w/]+[!?]?", re.IGNORECASE)
-_PLAIN = {mark: re.compile(rf"[^0-9eE+\-\n{mark}]") for mark in ".,"}
+_WITH_A_UNIT = re.compile(r"(?:[A-Z]{3} |[A-Z]*\$|\W*) ?\d[\d.,' ]*\D{0,5}|-?[iI]nf")
 
 
-def _grammar(mark: str) -> re.Pattern[str]:
-    group = "," if mark == "." else "."
-    whole = (
-        rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}|\d+"
-    )
-    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-    currency = f"(?:[{_CURRENCIES}] ?)?"
-    return re.compile(
-        rf"(?P<before>\(?[-+−–]?{currency}[-+−–]?)(?P<digits>{digits})"
-        rf"(?P<after> ?[%{_CURRENCIES}]?[-)]?)"
-    )
+def _grammar(mark: str, group: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d?\d?(?:(?:[{group}]\d\d)*[{group}{_SPACES}'’]\d{{3}})+"
+    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)"
+    unit = rf"[{_SPACES}]?[{_UNITS}]?[{_SPACES}]?"
+    return re.compile(rf"\(?[-+−–]?{unit}[-−–]?{digits}(?:[eE][-+]?\d+|{unit}[-)]?)", re.ASCII)
 
 
-_GRAMMARS = {mark: _grammar(mark) for mark in ".,"}
-_TO_PYTHON = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
-_SIGNS = {"": 1.0, "+": 1.0, "-|": -1.0, "|-": -1.0, "(|)": -1.0}
-_LIKE_A_NUMBER = re.compile(
-    rf"^(?:[-+−–({_CURRENCIES} ]*[.,]?\d[\d.,'’ ]*(?:e[-+]?\d+)?[-) %{_CURRENCIES}]*|true|false)$",
-    re.IGNORECASE | re.MULTILINE,
-)
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
 def is_number(cell: str) -> bool:
     """Under either decimal mark."""
-    cell = " ".join(cell.split())
-    return cell.lower() in _TRUTH or any(rule.fullmatch(cell) for rule in _GRAMMARS.values())
+    return any(_GRAMMARS[m].fullmatch(cell) for m in ".,") or cell.lower() in ("true", "false")
 
 
 def is_missing(cell: str) -> bool:
@@ -63,172 +37,89 @@ def is_missing(cell: str) -> bool:
 
 
 def has_numbers(column: Column) -> bool:
-    """Even one: a column is never dropped as text because some of its cells are."""
-    return column.find(_LIKE_A_NUMBER) is not None
+    """Faulty cells and units do not make it text, or its arm would be dropped unseen."""
+    cells = [cell for cell in column.sample if not is_missing(cell)]
+    return not cells or any(is_number(cell) or _WITH_A_UNIT.fullmatch(cell) for cell in cells)
 
 
-def find_decimal_mark(
-    columns: Sequence[Column], separator: str | None, options: Options, notes: list[str]
-) -> str:
-    """The first cell that only one mark can explain decides. Every other cell must agree."""
-    if options.decimal:
-        return options.decimal
-    doubtful: tuple[Column, int] | None = None
-    # A workbook's own numbers have a point, which says nothing about those typed as text.
-    marks = "," if separator is None else ".,"
+def marks_shown(cells: Iterable[str]) -> tuple[set[str], list[str]]:
+    """The marks of the cells that only one mark explains, and the cells that either would."""
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    fits = {cell: [mark for mark in ".," if _GRAMMARS[mark].fullmatch(cell)] for cell in marked}
+    doubtful = [cell for cell, marks in fits.items() if len(marks) == 2]
+    return {marks[0] for marks in fits.values() if len(marks) == 1}, doubtful
+
+
+def parse_numbers(column: Column, mark: str | None = None) -> tuple[Floats, dict[str, Booleans]]:
+    """The values, with NaN for all else, and the cells in each unit. A zero needs no unit."""
+    if column.cells.dtype.kind in "biuf":
+        values = column.cells.to_numpy(float, na_value=np.nan)
+        return values, {"": abs(values) > 0}
+    mark = mark or max(marks_shown(column.sample)[0], default=".")
+    codes, cells = pd.factorize(column.cells, use_na_sentinel=False)
+    if not isinstance(cells.dtype, pd.StringDtype):  # typed numbers may stand among the text
+        cells = [c if isinstance(c, str) else as_text(c).replace(".", mark) for c in cells]
+    text = pd.Series(cells, dtype="string").fillna("").str.strip().str.lower()
+    text = text.mask(text == "true", "1").mask(text == "false", "0")
+    text = text.where(text.str.fullmatch(_GRAMMARS[mark].pattern), "nan")
+    units = {unit: text.str.contains(unit, regex=False).to_numpy(bool) for unit in _UNITS}
+    digits = text.str.rstrip("-").str.replace(rf"^[^\dn{mark}]+|[^-\dena{mark}]", "", regex=True)
+    # As an exponent, so that 7.1% is the very float that 0.071 is.
+    digits = digits.str.replace(mark, ".").mask(units["%"], lambda own: own + "e-2")
+    values = np.where(text.str.contains(r"^\D*[-−–(]|-$"), -1, 1) * digits.to_numpy(float)
+    units[""] = ~np.any(list(units.values()), axis=0)
+    return values[codes], {u: (has & (abs(values) > 0))[codes] for u, has in units.items()}
+
+
+def known_numbers(column: Column) -> Floats:
+    values = parse_numbers(column)[0]
+    return values[~np.isnan(values)]
+
+
+def read_numbers(columns: list[Column], options: Options) -> list[Floats]:
+    """NaN for a missing cell. The columns must agree on their decimal mark and their unit."""
+    mark = options.decimal or _decimal_mark(columns, options)
+    arrays, units = [], dict[str, tuple[Column, int]]()
     for column in columns:
-        for start, block in column.parts():
-            cells = block.split("\n") if any(mark in block for mark in marks) else []
-            for index, cell in enumerate(cells, start):
-                if not any(mark in cell for mark in marks):
-                    continue
-                fits = [mark for mark, rule in _GRAMMARS.items() if rule.fullmatch(cell)]
-                if len(fits) == 1 and separator is not None:
-                    if fits == [","]:
-                        notes.append(f"The decimal mark is a comma, as in {quoted(cell)}.")
-                    return fits[0]
-                if fits and not doubtful and (separator != "," or "," in cell):
-                    doubtful = column, index
-    if doubtful:
-        raise doubtful[0].fault(
-            doubtful[1],
-            "leaves the decimal mark in doubt. "
-            f"Say which it is: {option('decimal', '.')} or {option('decimal', ',')}",
-        )
-    return "."
+        values, own = parse_numbers(column, mark)
+        unread = column.cells.reset_index(drop=True)[np.isnan(values)]
+        for index, cell in unread.drop_duplicates().items():
+            if not is_missing(as_text(cell)):
+                raise column.fault(index, _no_number(column, index, mark))
+        if (huge := abs(values) > LARGEST).any():
+            raise column.fault(huge.argmax(), f"is too large, above {LARGEST}. Mend the cell")
+        arrays.append(values)
+        units = {u: (column, int(has.argmax())) for u, has in own.items() if has.any()} | units
+    # A missing currency sign changes no value. A missing percent sign does.
+    signs = [unit for unit in units if unit or "%" in units]
+    if len(signs) > 1 and options.trials is None:
+        (column, index), (other, at) = units[signs[0]], units[signs[1]]
+        advice = f"Write them alike, or choose arms of one unit with {option('columns')}"
+        example = f"{quoted(other.texts([at])[0])} in {other}"
+        raise column.fault(index, f"is not in the unit of {example}. {advice}")
+    if mark == ",":
+        options.note("The decimal mark is a comma.")
+    if signs:
+        options.note("5% is read as 0.05." if "%" in signs else "The currency sign was dropped.")
+    return arrays
 
 
-def mark_of_counts(columns: Sequence[Column], separator: str | None) -> str | None:
-    """Counts are whole, so 1,234 leaves no doubt if all of them are grouped that way."""
-
-    def has(pattern: str) -> bool:
-        return any(c.find(re.compile(pattern, re.MULTILINE)) is not None for c in columns)
-
-    for group, mark in (",.", ".,") if separator else (",.",):
-        grouped = rf"0|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})*"
-        is_grouped = has(rf"\d[{group}]") and not has(rf"^(?!(?:{grouped})$).*\d")
-        if is_grouped and has(rf"\d$(?<![{group}]000)"):  # or all may have three decimals
-            return mark
-    return None
-
-
-def plain_numbers(block: str, mark: str = ".") -> Floats | None:
-    """The quick way, for cells that hold nothing but a number. None if any holds more."""
-    if _PLAIN[mark].search(block):
-        return None
-    try:
-        return np.array(block.replace(mark, ".").split("\n"), dtype=np.float64)
-    except ValueError:
-        return None
+def _decimal_mark(columns: list[Column], options: Options) -> str:
+    """A cell that only one mark explains decides. Counts are whole, so theirs group digits."""
+    texts = [column for column in columns if column.cells.dtype.kind not in "biuf"]
+    cells = {as_text(c): own for own in texts for c in own.cells.unique() if isinstance(c, str)}
+    shown, doubtful = marks_shown(cells)
+    if shown or not doubtful:
+        return max(shown, default=".")
+    if options.trials is not None and not all(cell.endswith("000") for cell in cells):
+        return "." if "," in doubtful[0] else ","
+    column, ways = cells[doubtful[0]], f"{option('decimal', '.')} or {option('decimal', ',')}"
+    raise column.fault(column.where(doubtful[0])[0], f"could have either decimal mark: {ways}")
 
 
-class NumberReader:
-    """Reads the columns of one table, and sees that their units agree."""
-
-    def __init__(self, columns: Sequence[Column], mark: str, are_arms: bool = True) -> None:
-        self._columns, self._mark, self._are_arms = columns, mark, are_arms
-        #: For each unit, the first cell that has it. "" is none; a zero needs none.
-        self._units: dict[str, tuple[Column, int]] = {}
-        self._remarks: dict[str, str] = {}
-
-    def read(self, column: Column, wanted: Booleans | None = None) -> Floats:
-        """NaN for a missing cell, and for one that is not `wanted`."""
-        parts = []
-        for start, block in column.parts():
-            if wanted is not None:
-                cells = zip(block.split("\n"), wanted[start:], strict=False)
-                block = "\n".join(cell if is_wanted else "" for cell, is_wanted in cells)
-            parts.append(self._block(column, start, block))
-        values = np.concatenate(parts)
-        if (huge := np.abs(values) > 1e100).any():  # their squares must stay finite
-            raise self._refusal(column, int(huge.argmax()), "is too large, above 1e100")
-        return values
-
-    def _block(self, column: Column, start: int, block: str) -> Floats:
-        values, unit = plain_numbers(block, self._mark), ""
-        if values is None and block.count("%") == (block + "\n").count("%\n"):
-            # As an exponent, so that 7.1% is the very float that 0.071 is.
-            scaled = block.replace(" %", "%").replace("%", "e-2")
-            if block.count("%") == block.count("\n") + 1:
-                values, unit = plain_numbers(scaled, self._mark), "%"
-        if values is None:
-            # Each distinct cell is read once: a log may hold millions of TRUE and FALSE.
-            codes, cells = pd.factorize(np.array(block.split("\n"), dtype=object))
-            firsts = (start + np.unique(codes, return_index=True)[1]).tolist()
-            distinct = [self._cell(column, *first) for first in zip(firsts, cells, strict=True)]
-            return np.array(distinct)[codes]
-        if values.any():
-            self._units.setdefault(unit, (column, start + int((values != 0).argmax())))
-        return values
-
-    def _cell(self, column: Column, index: int, cell: str) -> float:
-        found = _GRAMMARS[self._mark].fullmatch(cell)
-        if found is None:
-            if cell.lower() in _TRUTH:
-                self._remarks["truth"] = "TRUE is 1 and FALSE is 0."
-                return _TRUTH[cell.lower()]
-            if not self._are_arms and (outcome := OUTCOMES.get(cell.lower())) is not None:
-                self._remarks[cell.lower()] = f"{quoted(cell)} is {outcome:g}."
-                return outcome
-            if is_missing(cell):
-                return np.nan
-            if is_number(cell):
-                other = "," if self._mark == "." else "."
-                raise column.fault(
-                    index,
-                    f"is not a number if the decimal mark is {self._mark!r}. "
-                    f"Mend the cell, or give {option('decimal', other)}",
-                )
-            words = "" if self._are_arms else ", nor a word such as true, false, yes or no"
-            raise self._refusal(column, index, f"is not a number{words}")
-        before, written, after = found.groups()
-        digits = written.translate(_TO_PYTHON[self._mark])
-        value, unit = float(digits), ""
-        if len(digits) < len(written) and "groups" not in self._remarks:
-            self._remarks["groups"] = f"Digits are grouped: {quoted(written)} is {digits}."
-        if before or after:
-            around = re.sub("[−–]", "-", f"{before}|{after}").replace(" ", "")
-            unit = re.sub(r"[-+()|]", "", around)
-            signs = around.replace(unit, "")
-            sign = _SIGNS.get(signs if signs in _SIGNS else signs.strip("|"))
-            if sign is None or len(unit) > 1:
-                raise self._refusal(column, index, "is not a number")
-            if signs in ("|-", "(|)") and signs not in self._remarks:
-                self._remarks[signs] = f"Cells like {quoted(cell)} are negative."
-            if unit == "%":
-                value = value / 100 if "e" in digits.lower() else float(f"{digits}e-2")
-            value *= sign
-        if value:
-            self._units.setdefault(unit, (column, index))
-        return value
-
-    def _refusal(self, column: Column, index: int, complaint: str) -> ValueError:
-        row = [other.cell(index) for other in self._columns]
-        is_words = len(row) > 1 and not any(is_number(cell) or is_missing(cell) for cell in row)
-        if index and is_words and len(set(row)) > 1 and row != [c.title for c in self._columns]:
-            return column.fault(index, f"{complaint}, and seems to head another table. Keep one")
-        advice = f"Mend the cell, or {column.leave_out([index])}"
-        advice += f", or choose the arms with {option('columns')}" * self._are_arms
-        if (
-            index == 0
-            and column.title is None
-            and all(c.isdecimal() or not is_number(c) for c in row)
-        ):
-            advice += f". If this row names the arms, give {option('header', int(column.rows[0]))}"
-        return column.fault(index, f"{complaint}. {advice}")
-
-    def finish(self, notes: list[str]) -> None:
-        # A missing currency sign changes no value. A missing percent sign does.
-        units = [unit for unit in self._units if unit or "%" in self._units]
-        if len(units) > 1:
-            (first, at), (second, index) = (self._units[unit] for unit in units[:2])
-            raise second.fault(
-                index,
-                f"is not in the unit of {quoted(first.cell(at))} ({first.place(at)}). Write "
-                f"them alike, or choose arms of one unit with {option('columns')}",
-            )
-        if units == ["%"]:
-            notes.append("Percentages are fractions: 5% is 0.05.")
-        elif units:
-            notes.append(f"The currency sign {listed(units)} was dropped.")
-        notes.extend(self._remarks.values())
+def _no_number(column: Column, index: int, mark: str) -> str:
+    if is_number(column.texts([index])[0]):
+        return f"is no number if the decimal mark is {mark!r}. Mend it, or give {option('decimal')}"
+    if 2 * sum(map(is_number, column.sample)) < len(column.sample):
+        return f"is text, or has a unit. Remove the unit, or list the arms in {option('columns')}"
+    return f"is not a number. Mend it, or {column.leave_out([index])}"

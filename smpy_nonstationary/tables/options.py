@@ -2,13 +2,22 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..utils.arguments import integer, refusal
+import pandas as pd
 
-MISSING = ("drop", "previous", "zero")
-ORDERS = ("time", "file")
+from ..utils.arguments import integer, refusal
+from ..utils.arrays import Booleans
+
+#: The options that each name one column.
+_ROLES = ("arm", "value", "reward", "successes", "trials")
+_CHOICES = {
+    "missing": ("drop", "previous", "zero"),
+    "order": ("time", "file"),
+    "decimal": (".", ","),
+    "transpose": (True, False),
+}
 
 
 def option(name: str, value: object = ...) -> str:
@@ -17,16 +26,10 @@ def option(name: str, value: object = ...) -> str:
     >>> option("skip_rows", [7]), option("decimal", ",")
     ('skip_rows=[7] (--skip-rows 7)', "decimal=',' (--decimal ,)")
     """
-    return f"{name}={'...' if value is ... else repr(value)} ({flag(name, value)})"
-
-
-def flag(name: str, value: object) -> str:
-    """An option as it is typed in a shell."""
-    name = name.replace("_", "-")
-    if isinstance(value, bool):
-        return f"--{'' if value else 'no-'}{name}"
-    values = value if isinstance(value, list) else [value]
-    return " ".join([f"--{name}", *("..." if v is ... else shlex.quote(str(v)) for v in values)])
+    flag = f"--{'no-' if value is False else ''}{name.replace('_', '-')}"
+    values = [] if isinstance(value, bool) else value if isinstance(value, list) else [value]
+    typed = " ".join([flag, *("..." if v is ... else shlex.quote(str(v)) for v in values)])
+    return f"{name}={'...' if value is ... else repr(value)} ({typed})"
 
 
 def quoted(text: str) -> str:
@@ -44,25 +47,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-class RecordsError(ValueError):
-    """A file looks like a log or like counts. `read_table` adds the command that reads it so."""
-
-    #: That command, once it is in the message.
-    command: str | None = None
-
-    def __init__(
-        self, finding: str, keywords: dict[str, str | int] | None = None, other_way: str = ""
-    ) -> None:
-        super().__init__(finding)
-        self.keywords, self.other_way = keywords or {}, other_way
-
-
-@dataclass(frozen=True)
+@dataclass
 class Options:
-    """The keywords of `read_table`, which describes them."""
+    """The keywords of `read_table`, which describes them, and what the reading has found."""
 
     columns: Sequence[str | int] | None = None
-    time: str | int | Literal[False] | None = None
+    time: str | int | Sequence[str | int] | Literal[False] | None = None
     arm: str | int | None = None
     value: str | int | None = None
     missing: str | None = None
@@ -78,66 +68,60 @@ class Options:
     reward: str | int | None = None
     successes: str | int | None = None
     trials: str | int | None = None
+    success_value: str | float | Sequence[str | float] | None = None
+    #: What messages call the data.
+    source: str = "the array"
+    notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        choices = {
-            "missing": MISSING,
-            "order": ORDERS,
-            "decimal": (".", ","),
-            "transpose": (True, False),
-        }
-        for name, allowed in choices.items():
+        for name, allowed in _CHOICES.items():
             if getattr(self, name) not in (None, *allowed):
                 raise refusal(option(name), getattr(self, name), " or ".join(map(repr, allowed)))
         for name in ("columns", "skip_rows"):
-            given = getattr(self, name)
-            if given is not None and (isinstance(given, str) or not hasattr(given, "__len__")):
-                raise refusal(option(name), given, "a list")
-        if self.columns is not None and not len(self.columns):
-            raise refusal(option("columns"), self.columns, "at least one name")
-        if self.header is not None:
-            integer(option("header"), self.header, 0)
-        for row in () if self.skip_rows is None else self.skip_rows:
+            if (given := getattr(self, name)) is not None:
+                if not pd.api.types.is_list_like(given):
+                    raise refusal(option(name), given, "a list")
+                setattr(self, name, list(given))
+        if self.columns is not None and not 0 < len(set(self.columns)) == len(self.columns):
+            raise refusal(option("columns"), self.columns, "one name or more, each once")
+        integer(option("header"), self.header or 0, 0)
+        for row in self.skip_rows or []:
             integer(f"each of {option('skip_rows')}", row)
         if self.separator is not None and len(self.separator) != 1:
             raise refusal(option("separator"), self.separator, "one character")
+        if self.reward is None:
+            self.refuse(f"it is for a log, which needs {option('reward')}", "success_value")
+        else:
+            self.refuse("a row with a reward is one trial of a log", "successes", "trials")
+        if self.order == "file":
+            self.refuse("the file's order is kept", "date_format")
         if self.are_records:
-            self._check_records()
+            needed = ["arm"] if self.reward is not None else ["arm", "successes", "trials"]
+            if lacking := [option(name) for name in needed if getattr(self, name) is None]:
+                raise ValueError(f"a log or counts also need {' and '.join(lacking)}")
+            lasting = ["missing"] if self.missing == "previous" else []
+            self.refuse("it is for a table of every arm's values", "value", "transpose", *lasting)
+
+    @property
+    def roles(self) -> list[tuple[str, str | int]]:
+        """Each option that names a column, with that column. The time may have several."""
+        times = self.time if isinstance(self.time, list | tuple) else [self.time]
+        given = [(name, getattr(self, name)) for name in _ROLES] + [("time", key) for key in times]
+        return [(name, key) for name, key in given if key is not None and key is not False]
+
+    def unskipped(self, rows: pd.Index) -> Booleans:
+        skipped = self.skip_rows or []
+        if max(skipped, default=0) > rows.max():
+            raise ValueError(f"{option('skip_rows', skipped)} goes past the last row, {rows.max()}")
+        return ~rows.isin(skipped)
 
     @property
     def are_records(self) -> bool:
         """Whether the rows are a log or counts, and so hold only the arms that were played."""
-        return any(given is not None for given in (self.reward, self.successes, self.trials))
+        return (self.reward, self.successes, self.trials) != (None, None, None)
 
-    @property
-    def has_no_totals(self) -> bool:
-        """An empty `skip_rows` says that every row is data, even if it adds up."""
-        return self.skip_rows is not None and not len(self.skip_rows)
-
-    def _check_records(self) -> None:
-        if self.reward is not None:
-            self.refuse("a row with a reward is one trial of a log", "successes", "trials")
-        needed = ["arm"] if self.reward is not None else ["arm", "successes", "trials"]
-        kind = "a log" if self.reward is not None else "a file of counts"
-        if lacking := [option(name) for name in needed if getattr(self, name) is None]:
-            raise ValueError(f"{kind} also needs {' and '.join(lacking)}")
-        self.refuse(f"it is for a table of every arm's values, not {kind}", "value", "transpose")
-        if self.missing == "previous":
-            self.refuse(f"in {kind}, no value lasts until the next", "missing")
-
-    def advice(self, error: RecordsError, path: str | None) -> str:
-        """The error's whole message, with a command for a file. It keeps the options that apply."""
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        for name in ("value", "missing", "transpose"):
-            given.pop(name, None)
-        given = error.keywords | {k: v for k, v in given.items() if k not in error.keywords}
-        keywords = ", ".join(f"{name}={value!r}" for name, value in given.items())
-        way = f"give {keywords}."
-        if path is not None:
-            flags = " ".join(flag(name, value) for name, value in given.items())
-            error.command = f"smpy-nonstationary compare {shlex.quote(path)} {flags}"
-            way = f"run\n    {error.command}\nor from Python, {way}"
-        return f"{error}. If so, {way} {error.other_way}".rstrip()
+    def note(self, inference: str) -> None:
+        self.notes.append(inference)
 
     def refuse(self, reason: str, *names: str) -> None:
         """An option that would be ignored is an error."""

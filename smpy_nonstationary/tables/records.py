@@ -1,268 +1,143 @@
 """Reads a log, with a row for each trial, or counts of trials and successes, into `Counts`."""
 
-import itertools
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..utils.arrays import Booleans, Floats, Integers
-from .column import Column
-from .counted_twice import refuse_trials_counted_twice
+from ..utils.arrays import Floats, Integers
+from .column import Column, arms_of_rows, as_text, folded, given_columns
 from .counts import Amounts, Counts, totals_by_cell
-from .cycles import direction
-from .long import places_of
-from .moments import are_grouped, moments_of_rows
-from .numbers import NumberReader, find_decimal_mark, mark_of_counts
+from .numbers import is_missing, is_number, read_numbers
 from .options import Options, counted, listed, option, quoted
-from .records_time import find_time
-from .roles import pick
-from .time_column import Roles
-from .totals import arms_without_totals
+from .timeline import are_grouped, find_time, moments_of_rows, read_timeline
+from .times import direction
+from .totals import arms_that_are_no_totals, refuse_total_row, refuse_trials_counted_twice
 
 MOST_PERIODS = 2000
 MOST_ARMS = 1000
 _MOST_TRIALS = 1e15  # up to which floats count exactly
 
 
-class _Rows(NamedTuple):
-    """The rows that are in use."""
-
-    #: In the file.
-    numbers: Integers
-    time: Column | None
-    clock: Column | None
-    arms: Integers
-    #: The rewards of a log, or the successes of counts.
-    sums: Floats
-    #: None for a log, whose rows are a trial each.
-    trials: Floats | None
-
-    def only(self, kept: Booleans) -> "_Rows":
-        if kept.all():
-            return self
-        time, clock = (column and column.only(kept) for column in (self.time, self.clock))
-        trials = None if self.trials is None else self.trials[kept]
-        return _Rows(self.numbers[kept], time, clock, self.arms[kept], self.sums[kept], trials)
-
-
-def read_records(
-    columns: list[Column], separator: str | None, source: str, options: Options, notes: list[str]
-) -> Counts:
-    """Empties `columns`, so that the text of those that are not needed can be freed."""
-    names, rows = _read_rows(_roles(columns, options, notes), separator, options, notes)
-    moments = _moments(rows, options, notes)
-    if rows.trials is not None and options.columns is None:
-        is_arm = _are_arms(names, rows, _periods(moments, rows.trials), notes)[rows.arms]
-        rows, moments = rows.only(is_arm), moments[is_arm]
-    if rows.trials is not None and not options.has_no_totals:
-        refuse_trials_counted_twice(rows.numbers, rows.arms, moments, rows.trials, rows.sums)
-    is_played = np.bincount(rows.arms, minlength=len(names)) > 0
-    names = list(itertools.compress(names, is_played))
-    periods = _periods(moments, rows.trials)
-    starts, ends = _labels(rows, moments, periods)
-    shape = len(names), len(starts)
-    cells = (is_played.cumsum(dtype=np.int32) - 1)[rows.arms] * shape[1] + periods
-    are_coins = rows.trials is not None or bool(((rows.sums == 0) | (rows.sums == 1)).all())
-    return Counts(
-        totals_by_cell(cells, rows.trials, shape), totals_by_cell(cells, rows.sums, shape), names,
-        starts, ends, source, notes, None if are_coins else Amounts(rows.sums, cells, rows.numbers),
-    )  # fmt: skip
-
-
-def _read_rows(
-    roles: Roles, separator: str | None, options: Options, notes: list[str]
-) -> tuple[list[str], _Rows]:
-    assert roles.arm is not None
-    names, arms = _arms_of_rows(roles.arm, options)
-    _note_names_alike(names, notes)
-    mark = options.decimal
-    if mark is None and options.reward is None:
-        mark = mark_of_counts(roles.values, separator)
-    mark = mark or find_decimal_mark(roles.values, separator, options, notes)
-    reader = NumberReader(roles.values, mark, are_arms=False)
-    wanted = None if options.columns is None else arms >= 0
-    numbers = [reader.read(column, wanted) for column in roles.values]
-    kept = _settle_gaps(roles.values, numbers, arms >= 0, options, notes)
-    sums, trials = numbers if options.reward is None else (numbers[0], None)
-    if trials is not None:
-        _check_counts(roles.values, sums, trials, kept)
-        kept &= trials > 0
+def read_records(columns: list[Column], options: Options) -> Counts:
+    given = given_columns(columns, options)
+    arm, *values = (column for column, name in given.items() if name != "time")
+    options.note(f"Took {', '.join(f'the {name} from {c}' for c, name in given.items())}.")
+    times = find_time([column for column in columns if column not in given], given, options)
+    line = read_timeline(times, columns, options) if times else None
+    if options.columns is None and len(arm.labels[1]) > MOST_ARMS:
+        advice = f"Check {option('arm')}, or choose some with {option('columns')}"
+        raise ValueError(f"{arm} names more than {MOST_ARMS:,} arms, which is the limit. {advice}")
+    names, arms = arms_of_rows(arm, options)
+    rows = _trials(values, arms, options)
+    if line:
+        rows["moment"] = moments_of_rows(line, options, arms)[rows.index]
     else:
-        _refuse_status_codes(roles.values[0], sums[kept])
-    reader.finish(notes)
-    if not kept.any():
-        raise ValueError("no row holds a trial")
-    if len(idle := np.flatnonzero(np.bincount(arms[kept], minlength=len(names)) == 0)):
-        notes.append(f"Left out {listed([quoted(names[k]) for k in idle])}, with no trial.")
-    return names, _Rows(roles.arm.rows, roles.time, roles.clock, arms, sums, trials).only(kept)
+        rows["moment"] = _order_of_untimed(rows, options)
+    if "trials" in rows:  # an arm may have half of the traffic, so its successes must add up too
+        both = rows.pivot_table(["trials", "sums"], "arm", _periods(rows), "sum")
+        both = both.reindex(range(len(names))).to_numpy()
+        rows = rows[arms_that_are_no_totals(names, both, options)[rows["arm"]]]
+        if options.skip_rows != []:
+            refuse_trials_counted_twice(rows, arm)
+    elif not line:
+        refuse_total_row(rows[["sums"]].reindex(range(len(arms))).to_numpy().T, values[0], options)
+    is_played = np.bincount(rows["arm"], minlength=len(names)) > 0
+    if idle := [quoted(names[k]) for k in np.flatnonzero(~is_played)]:
+        options.note(f"No trial is counted for {listed(idle)}.")
+    names = [names[k] for k in np.flatnonzero(is_played)]
+    periods, sums = _periods(rows), rows["sums"].to_numpy()
+    shape = len(names), int(periods.max()) + 1
+    cells = (is_played.cumsum(dtype=np.int32) - 1)[rows["arm"]] * shape[1] + periods
+    are_coins = "trials" in rows or ((sums == 0) | (sums == 1)).all()
+    amounts = None if are_coins else Amounts(sums, cells, arm.cells.index[rows.index].to_numpy())
+    played, gained = (totals_by_cell(cells, own, shape) for own in (rows.get("trials"), sums))
+    first = rows["moment"].groupby(periods).idxmin().to_numpy()
+    last = rows["moment"][::-1].groupby(periods[::-1]).idxmax().to_numpy()
+    starts, ends = ([f"row {k}" for k in arm.cells.index[own]] for own in (first, last))
+    if line:
+        starts, ends = line.labels(first), line.labels(last)
+    days = line.days(first) if line else None
+    return Counts(played, gained, names, starts, ends, options.source, options.notes, amounts, days)
 
 
-def _roles(columns: list[Column], options: Options, notes: list[str]) -> Roles:
-    """The values are the rewards, or the successes and the trials."""
-    given = {
-        name: pick(columns, wanted, name)
-        for name in ("arm", "reward", "successes", "trials", "time")
-        if (wanted := getattr(options, name)) is not None and wanted is not False
-    }
-    for name, column in given.items():
-        if (first := next(other for other in given if given[other] is column)) != name:
-            raise ValueError(f"{column} is given twice, in {option(first)} and {option(name)}")
-    free = [column for column in columns if column not in given.values()]
-    roles = Roles(given.pop("time", None), arm=given.pop("arm"), values=list(given.values()))
-    if options.reward is None:
-        notes.append(
-            f"The rows are counts: {roles.arm} names the arms, and {roles.values[0]} has the "
-            f"successes out of {roles.values[1]}."
-        )
-    else:
-        notes.append(
-            f"The rows are a log: {roles.arm} names the arm that was played, and "
-            f"{roles.values[0]} has its reward."
-        )
-    times = find_time(free, columns[0], roles, options)
-    if unused := [str(column) for column in free if column not in times]:
-        notes.append(f"Left out {listed(unused)}.")
-    columns.clear()
-    return roles
-
-
-def _in_natural_order(name: str) -> tuple[str, str]:
-    """So that item 9 comes before item 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(30), name.casefold()), name
-
-
-def _arms_of_rows(arm: Column, options: Options) -> tuple[list[str], Integers]:
-    """The names, in an order that the rows' does not affect, and each row's arm or else -1."""
-    # The first block shows a column of request numbers before it can fill the memory.
-    for part in (next(arm.pieces()), arm) if options.columns is None else ():
-        if len(part.labels[1]) > MOST_ARMS:
-            raise ValueError(
-                f"{arm} names more than {MOST_ARMS:,} arms, which is the limit. Check "
-                f"{option('arm')}, or choose some with {option('columns')}"
-            )
-    codes, labels = arm.labels[0], arm.labels[1].tolist()
-    if "" in labels:
-        raise arm.blank(codes == labels.index(""), "names no arm")
-    if options.columns is None:
-        names = sorted(labels, key=_in_natural_order)
-    else:
-        names = list(map(str, options.columns))
-    arms = np.full(len(labels), -1, np.int32)
-    arms[places_of(names, labels, str(arm))] = np.arange(len(names))
-    return names, arms[codes]
-
-
-def _note_names_alike(names: list[str], notes: list[str]) -> None:
-    """Identifiers may differ by their case alone, so such names are not merged."""
-    plain = pd.Series(names).str.normalize("NFKC").str.casefold()
-    are_alike = plain.str.replace(r"\.0*$", "", regex=True).duplicated(keep=False)
-    if alike := list(map(quoted, itertools.compress(names, are_alike))):
-        notes.append(f"{listed(alike)} are separate arms. If some are one, write its name one way.")
-
-
-def _settle_gaps(
-    columns: list[Column], numbers: list[Floats], kept: Booleans, options: Options, notes: list[str]
-) -> Booleans:
-    """The rows to keep. Gaps that count as 0 are filled in place."""
-    gaps = np.isnan(numbers).any(axis=0) & kept
-    if not (count := int(gaps.sum())):
+def _trials(values: list[Column], arms: Integers, options: Options) -> pd.DataFrame:
+    """The "arm", the "sums" and for counts the "trials" of each row in use, under its index."""
+    for column in values if options.columns is not None else ():
+        column.cells = column.cells.where(arms >= 0)  # other arms' faults do not matter
+    numbers = (read_numbers if options.reward is None else _rewards)(values, options)
+    rows = pd.DataFrame(dict(zip(("sums", "trials"), numbers, strict=False), arm=arms))[arms >= 0]
+    if not (gaps := rows.isna().any(axis=1)).any():
         options.refuse("no value is missing, and arms that were not played need none", "missing")
-    elif options.missing == "drop":
-        notes.append(f"Left out {counted(count, 'row')} with a missing value.")
-        return kept & ~gaps
-    elif options.missing == "zero":
-        notes.append(f"Counted what is missing in {counted(count, 'row')} as 0.")
-        for own in numbers:
-            np.nan_to_num(own, copy=False)
+    elif options.missing is None:
+        column = values[0 if np.isnan(numbers[0][gaps.idxmax()]) else 1]
+        ways = f"If a gap is a true 0, give {option('missing', 'zero')}. If it is unknown, give"
+        raise column.fault(gaps.idxmax(), f"is missing. {ways} {option('missing', 'drop')}")
     else:
-        index = int(gaps.argmax())
-        raise columns[0 if np.isnan(numbers[0][index]) else 1].fault(
-            index,
-            f"is missing ({counted(count, 'such row')} in all). If a gap stands for a true 0, give "
-            f"{option('missing', 'zero')}. If the outcome is unknown, leave out such rows with "
-            f"{option('missing', 'drop')}",
-        )
-    return kept
+        rows = rows.dropna() if options.missing == "drop" else rows.fillna(0)
+        action = "Left out" if options.missing == "drop" else "Counted 0 in"
+        options.note(f"{action} {counted(gaps.sum(), 'row')} with a missing value.")
+    if "trials" in rows:
+        _check_counts(values, rows)
+        rows = rows[rows["trials"] > 0]
+    if rows.empty:
+        raise ValueError("no row holds a trial")
+    return rows
 
 
-def _check_counts(columns: list[Column], successes: Floats, trials: Floats, kept: Booleans) -> None:
-    for column, own in zip(columns, (successes, trials), strict=True):
-        if (faulty := kept & ((own < 0) | (own % 1 != 0) | (own > _MOST_TRIALS))).any():
-            raise column.fault(
-                int(faulty.argmax()),
-                "is no count. Successes and trials are whole numbers from 0. Multiply a rate by "
-                "its trials, and round it. Amounts need a log, with a row for each trial and "
-                f"{option('reward')}",
-            )
-    if len(excess := np.flatnonzero(kept & (successes > trials))):
+def _rewards(columns: list[Column], options: Options) -> list[Floats]:
+    """Numbers, or else 1 for the outcomes in `success_value` and 0 for others. NaN if missing."""
+    (column,), wanted = columns, options.success_value
+    if wanted is None and any(map(is_number, column.sample)):
+        (rewards,) = read_numbers([column], options)
+        is_status = re.search("(?i)status|code", column.name) and (rewards == 200).any()
+        if not is_status or (abs(rewards - 350) > 250).any():  # HTTP's codes are outcomes
+            return [rewards]
+    codes, labels = column.labels
+    outcomes = np.array(list(map(folded, labels)))
+    successes = [folded(as_text(one)) for one in np.array(wanted, object, ndmin=1)]
+    are_missing = np.fromiter(map(is_missing, labels), bool)
+    if wanted is None and set(outcomes[~are_missing]) <= {"yes", "no"}:
+        successes = ["yes"]
+    elif wanted is None or not successes or not set(successes) <= set(outcomes):
+        advice = f"Name those of them that count as 1 in {option('success_value')}"
+        raise ValueError(f"{column} has the outcomes {listed(list(map(quoted, labels)))}. {advice}")
+    rewards = np.where(np.isin(outcomes, successes), 1, np.where(are_missing, np.nan, 0))
+    for reward in (1, 0):
+        words = listed([quoted(labels[code]) for code in np.flatnonzero(rewards == reward)])
+        options.note(f"Counted as {reward}: {words or 'no outcome'}.")
+    return [rewards[codes]]
+
+
+def _check_counts(columns: list[Column], rows: pd.DataFrame) -> None:
+    for column, own in zip(columns, (rows["sums"], rows["trials"]), strict=True):
+        if (faulty := (own < 0) | (own % 1 != 0) | (own > _MOST_TRIALS)).any():
+            advice = f"Multiply a rate by its trials. Amounts need a log, and {option('reward')}"
+            raise column.fault(faulty.idxmax(), f"is no count, a whole number from 0. {advice}")
+    if len(excess := rows.index[rows["sums"] > rows["trials"]]):
         advice = f"Mend it, or {columns[0].leave_out(excess)}"
-        if not (kept & (successes < trials)).any():
+        if not (rows["sums"] < rows["trials"]).any():
             advice = f"Are {option('successes')} and {option('trials')} the wrong way round?"
-        index = int(excess[0])
-        raise columns[0].fault(index, f"is more than the {trials[index]:,.0f} trials. {advice}")
+        raise columns[0].fault(excess[0], f"is more than the row's trials. {advice}")
 
 
-def _refuse_status_codes(column: Column, rewards: Floats) -> None:
-    is_named = re.search("status|code", column.name, re.IGNORECASE)
-    if is_named and (rewards == 200).any() and np.isin(rewards, range(100, 600)).all():
-        raise ValueError(
-            f"{column} holds HTTP status codes, and 503 is no larger a reward than 200. Add a "
-            f"column with 1 for a success and 0 for a failure, and give it as {option('reward')}"
-        )
-
-
-def _moments(rows: _Rows, options: Options, notes: list[str]) -> Integers:
+def _order_of_untimed(rows: pd.DataFrame, options: Options) -> Integers:
     """Each row's place in time. Rows whose order says nothing of time all get 0."""
-    arms, rewards = rows.arms, rows.sums
-    if rows.time is not None:
-        return moments_of_rows(rows.time, rows.clock, arms, options, notes)
     options.refuse("there is no time column", "order", "date_format")
-    if options.reward is None:
-        reason = "so each arm's counts were added up"
-    elif are_grouped(arms):
-        reason = "and the rows are grouped by arm"
-    elif len(rewards) > 20 and rewards.min() < rewards.max() and direction(rewards):
-        reason = "and the rows are sorted by reward"
-    else:
-        notes.append("There is no time column, so the rows are taken to be in the order of time.")
-        return np.arange(len(arms))
-    notes.append(f"There is no time column, {reason}. If there is one, give {option('time')}.")
-    return np.zeros(len(arms), np.int32)
+    rewards = rows["sums"].to_numpy()
+    is_sorted = len(rewards) > 20 and np.ptp(rewards) > 0 and direction(rewards)
+    if "trials" in rows or is_sorted or are_grouped(rows["arm"].to_numpy()):
+        options.note(f"With no time, no change is sought. If there is one, give {option('time')}.")
+        return np.zeros(len(rows), np.int32)
+    options.note("There is no time column, so the rows are taken to be in the order of time.")
+    return np.arange(len(rows), dtype=np.int32)
 
 
-def _periods(moments: Integers, trials: Floats | None) -> Integers:
+def _periods(rows: pd.DataFrame) -> Integers:
     """Each row's period. It depends only on the traffic at each time, for a log as for counts."""
-    traffic = np.bincount(moments, trials)
-    places = np.arange(len(traffic))
+    traffic = np.bincount(rows["moment"], rows.get("trials"))
+    places = np.arange(len(traffic), dtype=np.int32)
     if np.count_nonzero(traffic) > MOST_PERIODS:
         places = ((traffic.cumsum() - traffic) * (MOST_PERIODS / traffic.sum())).astype(np.int32)
     is_used = np.bincount(places, traffic) > 0
-    return (is_used.cumsum(dtype=np.int32) - 1)[places.clip(max=len(is_used) - 1)][moments]
-
-
-def _are_arms(names: list[str], rows: _Rows, periods: Integers, notes: list[str]) -> Booleans:
-    """False for a total. An arm may have half of the traffic, so its successes must add up too."""
-    shape = len(names), int(periods.max()) + 1
-    cells = rows.arms * shape[1] + periods
-    both = [totals_by_cell(cells, own, shape) for own in (rows.trials, rows.sums)]
-    kept = arms_without_totals(names, np.stack(both, axis=2).reshape(len(names), -1), notes)
-    return np.isin(np.arange(len(names)), kept)
-
-
-def _labels(rows: _Rows, moments: Integers, periods: Integers) -> tuple[list[str], list[str]]:
-    """The first and the last time of each period."""
-    count = int(periods.max()) + 1
-    first, last = np.full(count, moments.max()), np.zeros(count, moments.dtype)
-    np.minimum.at(first, periods, moments)
-    np.maximum.at(last, periods, moments)
-    row_of = np.empty(int(moments.max()) + 1, np.int32)
-    row_of[moments] = np.arange(len(moments), dtype=np.int32)
-    indexes = row_of[np.concatenate([first, last])]
-    if rows.time is None:
-        labels = [f"row {row}" for row in rows.numbers[indexes if last.any() else [0, -1]]]
-    else:
-        parts = [column.cells_at(indexes) for column in (rows.time, rows.clock) if column]
-        labels = list(map(" ".join, zip(*parts, strict=True)))
-    return labels[:count], labels[count:]
+    return (is_used.cumsum(dtype=np.int32) - 1)[places][rows["moment"]]

@@ -50,10 +50,8 @@ class Table:
     def __post_init__(self) -> None:
         if np.ma.is_masked(values := np.ma.asarray(self.values)):
             place = ", ".join(map(str, np.argwhere(values.mask)[0]))
-            raise ValueError(
-                f"values[{place}] is masked, and a Table has no gaps. "
-                "Give the array to read_table, whose `missing` drops or fills them"
-            )
+            advice = "Give the array to read_table, whose `missing` drops or fills gaps"
+            raise ValueError(f"values[{place}] is masked, and a Table has no gaps. {advice}")
         if self.available is not None:
             given = np.asarray(self.available)
             if given.dtype != bool or given.shape != values.shape or given.ndim != 2:
@@ -87,20 +85,11 @@ class Table:
         arms, steps = np.shape(self.values)
         exists = np.asarray(True if self.available is None else self.available)
         values = np.asarray(self.values)[exists]
-        return "\n".join(
-            [
-                f"{self.source}: {counted(steps, 'row')} of {counted(arms, 'arm')}, with values "
-                f"from {values.min():.6g} to {values.max():.6g}.",
-                f"Arms: {listed(list(map(quoted, self.names)), 30)}.",
-                *self.notes,
-                *self._lives(),
-            ]
-        )
-
-    def _lives(self) -> list[str]:
-        lives = [
-            f"{quoted(name)} in {counted(len(steps), 'step')}, from {steps[0]:,} to {steps[-1]:,}"
-            for name, own in zip(self.names, self.available, strict=False)
-            if len(steps := np.flatnonzero(own) + 1) < len(own)
-        ] if self.available is not None else []  # fmt: skip
-        return [f"Some arms exist only for a time: {'; '.join(lives)}."] if lives else []
+        size = f"{self.source}: {counted(steps, 'row')} of {counted(arms, 'arm')}"
+        lines = [f"{size}, with values from {values.min():.6g} to {values.max():.6g}."]
+        lines += [f"Arms: {listed(list(map(quoted, self.names)), 30)}.", *self.notes]
+        for name, own in zip(self.names, np.broadcast_to(exists, (arms, steps)), strict=False):
+            if len(lived := np.flatnonzero(own) + 1) < steps:
+                span = f"{counted(len(lived), 'step')}, from {lived[0]:,} to {lived[-1]:,}"
+                lines.append(f"{quoted(name)} exists only in {span}.")
+        return "\n".join(lines)

@@ -1,269 +1,165 @@
-"""Recognises dates and times, and turns them into numbers that can be sorted."""
+"""Turns dates, times of day and labels such as "week 7" into numbers that can be sorted.
+
+A label is a time if it has the same words around its numbers as most of its column. The name of
+a month counts as a number.
+"""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..utils.arrays import Floats, Texts
-from .column import Column
-from .cycles import CENTURY, DAY, YEAR, direction, unroll
-from .numbers import is_missing, plain_numbers
+from ..utils.arrays import Floats
+from .column import Column, as_text
+from .numbers import is_number, parse_numbers
 from .options import option
 
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
-_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
-CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
-UTC = " UTC| GMT"
-_DAY = (
-    r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/]\d\d?[-/]\d{2,4}|\d\d?[-/]\d{4}"
-    r"|\d\d?\. ?\d\d?\. ?(?:\d{4}|\d\d)|\d{4}[- ]?[qwm]\d\d?|q\d[- ]\d{4}"
-    rf"|(?:\d{{1,4}}\.?[- /]?)?{_MONTH}[- /]?\d{{1,4}}(?:,? \d{{4}}|-\d\d)?|\d\d?\.?[- ]{_MONTH}"
-)
-_DATE = re.compile(rf"(?:{_WEEKDAY})?(?:{_DAY})(?:[t, ]+{CLOCK}.{{0,10}})?|{CLOCK}", re.I)
-_TIME_WORDS = (
+YEAR = r"(?:1[89]|20)\d\d"
+#: The layout of times that are mere numbers.
+NUMBERS = "#"
+DAY = 86_400.0
+_TIME_WORD = (
     "t|time|timestamp|ts|datetime|date|step|timestep|round|period|epoch|iteration|trial|seconds"
-    "|minute|hour|day|weekday|week|month|quarter|year|datum|zeit|tag|woche|monat|jahr|jour|semaine"
+    "|minute|hour|day|weekday|week|month|quarter|year|datum|zeit|woche|monat|jahr|jour|semaine"
     "|mois|année|fecha|día|semana|mes|año"
 )
 _TIME_NAME = re.compile(
-    rf"(?:(?:unix|time|date|start|end|calendar)[ _])?(?:{_TIME_WORDS})s?"
-    r"(?:[ _](?:no\.?|number|index|id|s|ms|utc|of[ _]\w+)| ?[(\[].*)?",
-    re.IGNORECASE,
+    rf"(?i)(?:(?:unix|time|date|start|end|calendar)[ _])?(?:{_TIME_WORD})s?"
+    r"(?:[ _](?:no\.?|number|index|id|s|ms|utc|of[ _]\w+)| ?[(\[].*)?"
 )
-_INDEX_NAME = re.compile(r"index|idx|id|row|no\.?|nr\.?|#|unnamed: \d+(\.\d+)?|level_0", re.I)
-
-# With every separator written as a space. pandas guesses no format for a two-digit year, for a
-# month with no day or for a day with no year. The last is for a time of day with no date.
-_DAY_FORMATS = (
+_MONTH = (
+    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+)
+_FIELD = re.compile(rf"\d+|{_MONTH}")
+_FILLER = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+(?=\w)|(?<=\d)(?:st|nd|rd|th| \[.*|/\d{4}-.*)"
+)
+_CLOCK = r"(?:^|[ T:,_])(\d\d?:\d\d.*)"
+_CLOCK_FIELDS = re.compile(
+    r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?"
+    r"(?: ?([-+])(\d\d):?(\d\d)?)?(?: ?[a-z]{3,4})?"
+)
+_DATE = re.compile(
+    rf"\d\d?[-/]\d\d?[-/]\d\d|(?:\d\d\.){{2}}\d\d|q?\d\d?\W+(?:\w+\W+)?{YEAR}(?: .*)?"
+    rf"|{YEAR}\d+t\d.*|{YEAR}\W?\D\d\d?(?:\D\d\d?\D?(?: .*)?)?|[\d\W]*{_MONTH}[\d\W]*|:"
+    rf"|(?:{_TIME_WORD}|[fc]y|q|k?w)\W?\d+(?:\W\d+)?"
+)
+#: What a label's numbers may be. A quarter is read as a month, and a week as a day of the year.
+_LAYOUTS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%Y %m", "%m %Y"),
-    *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%d %b", "%b %Y", "%b %y", "%b %d", "%b", ""),
+    *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b", "%b %y"),
+    *("%Y %j", "%j %Y", "%m %y", "%y %m", "%d %m", "%m %d", "%d %b", "%b %d", "%b", "%Y", ""),
 )
-_CLOCK_FORMATS = ("ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")
-_MARKS = re.compile(r"[-/., ]+")
-# 01/98 and 29/02 might be anything, so they are dates only if a format puts them in order.
-_TWO_FIELDS = re.compile(r"\d\d?[-/]\d\d?|\d\d\.\d\d\.")
-_TWO_FIELD_FORMATS = ("%m %y", "%y %m", "%d %m", "%m %d")
-_YEAR = r"(?:1[89]|20)\d\d"
-_YEAR_NAME = re.compile(r"\b(?:years?|yr|yy|[fc]y|jahr|année|año)(?![a-z])|^['’]\d", re.IGNORECASE)
-#: From the shortest span of time to the longest. Dates come second.
-_SPANS = {
-    0: CLOCK,
-    2: r"(?:\d{4}[- ]?)?(?:week|woche|semaine|semana|wk|k?w) ?\d\d?",
-    3: rf"{_MONTH}(?:[- ]\d{{4}})?|\d{{4}}[-/m]\d\d?|\d\d?[-/]\d{{4}}",
-    4: r"(?:\d{2,4}[- ]?)?(?:q|qtr|quarter) ?[1-4](?:[- ]'?\d{2,4})?",
-    5: rf"(?:[fc]y ?)?{_YEAR}",
-    1: rf"{_DATE.pattern}|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?",
-}
-_TIME_LABEL = re.compile(
-    rf"(?:{_TIME_WORDS}|[fc]y|yr)[-_ .=]?\d+|(?:.*\D)?{_YEAR}(?:[01]\d(?:[0-3]\d)?)?(?:\D.*)?"
-    rf"|\d\d?/\d\d?|{_MONTH}\W.*",
-    re.IGNORECASE,
-)
-
-
-def is_date(cell: str) -> bool:
-    return bool(_DATE.fullmatch(cell))
-
-
-def is_clock(cell: str) -> bool:
-    return bool(re.fullmatch(CLOCK, cell, re.IGNORECASE))
-
-
-def is_year(cell: str) -> bool:
-    return bool(re.fullmatch(_YEAR, cell))
-
-
-def span_of(cell: str) -> int | None:
-    """0 for a time of day, 1 for a day and so on to 5 for a year. None for anything else."""
-    return next((span for span, form in _SPANS.items() if re.fullmatch(form, cell, re.I)), None)
-
-
-def is_time_label(cell: str) -> bool:
-    """A date, or a label such as "Jan", "day 3" or "sales 2014"."""
-    return span_of(cell) is not None or bool(_TIME_LABEL.fullmatch(cell))
-
-
-def holds_dates(column: Column) -> bool:
-    return 2 * sum(map(is_date, column.sample)) > len(column.sample)
 
 
 def is_time_name(title: str | None) -> bool:
     return bool(_TIME_NAME.fullmatch(title or ""))
 
 
-def is_index_name(title: str | None) -> bool:
-    return bool(_INDEX_NAME.fullmatch(title or ""))
+def is_date(cell: str) -> bool:
+    """Whether it says by itself that it is a time. "01.2024" does, and "11.2024" is a number."""
+    is_dotted = re.match(r"0\d\.", cell)
+    return bool((is_dotted or not is_number(cell)) and _DATE.fullmatch(_day(cell)))
 
 
-class Reading(NamedTuple):
-    """One way to understand the distinct labels of a time column."""
-
-    #: Numbers that grow with time; NaN where a label does not fit.
-    keys: Floats
-    #: The dates' format, without the time of day, or None for numbers.
-    layout: str | None = None
-    #: After how much the keys start again, as two-digit years do. None if they never do.
-    period: float | None = None
-
-    @property
-    def is_calendar(self) -> bool:
-        """Hours, days and week numbers may start again; dates with a year never do."""
-        return self.layout is not None and bool(re.search("%Y|%y|ISO", self.layout))
-
-    @property
-    def lacks_century(self) -> bool:
-        return self.period is not None and "%y" in (self.layout or "")
+def holds_dates(column: Column) -> bool:
+    return 2 * sum(map(is_date, column.sample)) > len(column.sample)
 
 
-def _seconds(labels: Texts, layout: str) -> Floats:
-    """Since 1970, and NaN for a label that does not fit."""
-    moments = pd.to_datetime(labels, format=layout, errors="coerce", utc=True)
-    return np.asarray((moments - pd.Timestamp("1970", tz="UTC")).total_seconds(), float)
+def direction(keys: Floats) -> int:
+    """1 if the keys never fall, -1 if they fall and never rise, and otherwise 0."""
+    return 1 if (keys[1:] >= keys[:-1]).all() else -1 if (keys[1:] <= keys[:-1]).all() else 0
 
 
-def _dates(labels: Texts, layout: str) -> Reading:
-    if re.search("%[YGcxs]", layout):
-        return Reading(_seconds(labels, layout), layout)
-    if "%y" in layout:
-        return Reading(_seconds(labels, layout), layout, CENTURY)
-    period = YEAR if re.search("%[mbBj]", layout) else None if "%d" in layout else DAY
-    return Reading(_seconds("2000 " + labels, f"%Y {layout}"), layout, period)  # a leap year
+def _day(label: str) -> str:
+    """A label without its weekday and its time of day, or ":" if it is nothing but the latter."""
+    day = _FILLER.sub("", re.sub(_CLOCK, ":", label).lower())
+    return day.strip(" ,:") or day
 
 
-def _date_readings(labels: Texts, layouts: tuple[str, ...], model: int = 0) -> list[Reading]:
-    """One for each format that fits the label at `model`."""
-    first = slice(model, model + 1)
-    if re.search(UTC, labels[model]):
-        labels = np.array(re.sub(rf"(?m)(?:{UTC})$", "", "\n".join(labels)).split("\n"), object)
-    if re.match(r"\d{4}-\d\d-\d\d", labels[model]) and not np.isnan(
-        _seconds(labels[first], "ISO8601")
-    ):
-        return [Reading(_seconds(labels, "ISO8601"), "ISO 8601")]
-    parts = pd.Series(labels).str.extract(rf"(?i)^(?:{_WEEKDAY})?(.*?)(?:[t, ]*({CLOCK}))?$")
-    # Spreadsheets leave out the clock at midnight. pandas' "mixed" format is six times slower.
-    codes, clocks = pd.factorize("1970-01-01 " + parts[1].fillna("0:00").str.replace(",", "."))
-    within_day = np.fmin.reduce([_seconds(clocks, layout) for layout in _CLOCK_FORMATS])[codes]
-    days = parts[0].str.replace(rf"(?i){_MONTH}", lambda name: name[0][:3], regex=True)
-    spaced = days.str.replace(_MARKS, " ", regex=True).to_numpy()
-    readings = []
-    for layout in layouts:
-        if not np.isnan(_dates(spaced[first], layout).keys):
-            marks = [*_MARKS.findall(days[model]), ""]
-            written = "".join(map("".join, zip(layout.split(), marks, strict=False)))
-            keys, _, period = _dates(spaced, layout)
-            readings.append(Reading(keys + within_day, written, period))
-    return readings
+def _time_of_day(label: str) -> float:
+    """In seconds, and in UTC.
+
+    >>> _time_of_day("1:00 PM +01:00"), _time_of_day("1 Jan")
+    (43200.0, 0.0)
+    """
+    if not (found := _CLOCK_FIELDS.fullmatch(label.lower())):
+        return np.nan if ":" in label else 0.0
+    hour, minute, second, half, sign, hours_ahead, minutes_ahead = found.groups("0")
+    hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half == "p")
+    minutes = int(minute) - int(f"{sign}1") * (60 * int(hours_ahead) + int(minutes_ahead))
+    return 3600 * hours + 60 * minutes + float(second.replace(",", "."))
 
 
-def _number_reading(column: Column) -> Reading | None:
-    """Numbers, or labels such as "week 7", "2024-Q1" and "Q1 24"."""
-    labels = column.labels[1]
-    text = re.sub(r"(?im)^(q\d)[- ]'?(\d{4}|\d\d)$", r"\2\1", "\n".join(labels))
-    first = text.partition("\n")[0]
-    if found := re.fullmatch(r"(\d{4}|\d\d)[- ]?[qwm]\d\d?", first, re.IGNORECASE):
-        pattern = rf"(?i)^(\d{{{len(found[1])}}})[- ]?[qwm](\d\d?)$"
-        keys = pd.Series(text.split("\n")).str.extract(pattern).astype(float).to_numpy() @ [100, 1]
-        if len(found[1]) == 2:
-            return Reading(keys, "%y and a period", 100 * 100)
-        return Reading(keys, "%Y and a period")
-    keys = plain_numbers(text, "," if "," in text else ".")
-    if keys is None and (prefix := re.fullmatch(r"(\D*)\d+(?:\.\d+)?", first)):
-        pattern = rf"^{re.escape(prefix[1])}(\d+(?:\.\d+)?)$"
-        keys = pd.Series(labels).str.extract(pattern)[0].astype(float).to_numpy()
-    if keys is None:
+def read_times(column: Column, date_format: str | None = None) -> tuple[Floats, str] | None:
+    """A key for each row, NaN where it has no time, and the layout. None if most have none."""
+    cells, sample = column.cells, column.sample
+    if cells.dtype.kind == "M":
+        return _seconds(cells, None), "%Y %m %d"
+    if date_format and not np.isnan(_seconds(pd.Series(sample), date_format)).all():
+        return _seconds(cells.map(as_text), date_format), date_format
+    if not date_format and 2 * sum(map(is_number, sample)) > len(sample):
+        if not any(map(is_date, sample)):
+            return parse_numbers(column)[0], NUMBERS
+    elif not date_format and not np.isnan(_seconds(pd.Series(sample), "ISO8601")).any():
+        keys = _seconds(cells, "ISO8601")  # it would take the subtotal "2024-01" for a day
+        if not np.isnan(keys).any() and cells.astype(str).str.len().min() >= 10:
+            return keys, "%Y %m %d"
+    return _read_labels(column, date_format)
+
+
+def _seconds(cells: pd.Series, date_format: str | None) -> Floats:
+    times = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True, cache=False)
+    moments = pd.DatetimeIndex(times).tz_localize(None).to_numpy()
+    return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def _read_labels(column: Column, date_format: str | None) -> tuple[Floats, str] | None:
+    cells = column.cells
+    if not isinstance(cells.dtype, pd.StringDtype):
+        cells = cells.map(as_text).astype("string")
+    codes, labels = pd.factorize(cells.fillna("").str.replace(_CLOCK, ":", regex=True))
+    days, seconds = [_day(as_text(label)) for label in labels], np.zeros(len(cells))
+    if any(":" in label for label in labels):
+        clocks = cells.fillna("").str.replace(rf"^.*?{_CLOCK}", r"\1", regex=True)
+        places, labels = pd.factorize(clocks)
+        seconds = np.array([_time_of_day(as_text(label)) for label in labels.tolist()])[places]
+    words = pd.Series([re.sub(r"[^\w#]", "", _FIELD.sub("#", day)) or day for day in days])
+    fields = (" ".join(f if f.isdigit() else f[:3] for f in _FIELD.findall(day)) for day in days)
+    usual = words.iloc[codes[:: len(codes) // 1000 + 1]].mode()[0]
+    numbers = pd.Series(fields, dtype=object).where((words == usual) & words.str.contains("#|:"))
+    layouts = [" ".join(re.findall("%[dmbYy]", date_format))] if date_format else _LAYOUTS
+    # Labels with no year are read in a leap year, which has every day.
+    readings = {f: _seconds(numbers, f) for f in layouts if "%y" in f.lower()}
+    readings |= {f: _seconds("2000 " + numbers, f"%Y {f}") for f in layouts if f not in readings}
+    if usual.count("#") == 1 and not date_format:
+        readings = {NUMBERS: pd.to_numeric(numbers, errors="coerce").to_numpy(float)} | readings
+    fewest = min(np.isnan(own).sum() for own in readings.values())
+    readings = {layout: own for layout, own in readings.items() if np.isnan(own).sum() == fewest}
+    # Times that go round are read in the way that makes them move steadily, if there is one.
+    lines = {layout: unrolled(own, layout) for layout, own in readings.items()}
+    steady = [f for f, own in lines.items() if "%Y" in f or direction(own[~np.isnan(own)])]
+    layout, *rivals = steady or lines
+    if np.isnan(keys := readings[layout][codes] + seconds).mean() >= 0.5:
         return None
-    is_years = _YEAR_NAME.search(column.name) or _YEAR_NAME.search(first)
-    # Years 1 to 99 may as well count from the start of a study, unless 99 meets 0.
-    if is_years and np.isin(keys, range(100)).all() and _crosses_century(keys):
-        return Reading(keys, "%y", 100)
-    return Reading(keys)
+    for rival in rivals:
+        if not np.array_equal(lines[layout].argsort(), lines[rival].argsort()):
+            ways = " or ".join(option("date_format", f.replace(" ", "/")) for f in (layout, rival))
+            raise column.fault(0, f"starts dates with two readings, in two orders. Give {ways}")
+    return keys, layout
 
 
-def _crosses_century(years: Floats) -> bool:
-    unrolled = None if direction(years) else unroll(years, 100)
-    return unrolled is not None and bool(np.ptp(unrolled - years))
-
-
-def _readings(column: Column, layout: str | None) -> list[Reading]:
-    labels = column.labels[1]
-    readings = []
-    dated = [is_date(cell) or bool(re.fullmatch(_MONTH, cell, re.I)) for cell in labels[:50]]
-    if dated[0] or 2 * sum(dated) > len(dated):
-        readings = _date_readings(labels, _DAY_FORMATS, dated.index(True))
-    elif _TWO_FIELDS.fullmatch(labels[0]) and not layout:
-        whole = filter(_is_whole, _date_readings(labels, _TWO_FIELD_FORMATS))
-        return [r for r in whole if (line := _unrolled(r)) and direction(line.keys)]
-    if layout:  # it may leave out the weekday and the time of day
-        return [r for r in readings if r.layout == layout] or [_dates(labels, layout)]
-    return readings or list(filter(None, [_number_reading(column)]))
-
-
-def _is_whole(reading: Reading) -> bool:
-    return not np.isnan(reading.keys).any()
-
-
-def _unrolled(reading: Reading) -> Reading | None:
-    """None for two-digit years whose centuries cannot be told."""
-    if reading.period is None or (direction(reading.keys) and not reading.lacks_century):
-        return reading
-    if (keys := unroll(reading.keys, reading.period)) is not None:
-        return reading._replace(keys=keys)
-    return reading if direction(reading.keys) or not reading.lacks_century else None
-
-
-def read_times(
-    column: Column, layout: str | None = None, goes_round: bool = True
-) -> Reading | None:
-    """None if the labels are not times that we know how to order. `layout` is the user's."""
-    codes, labels = column.labels
-    if (are_missing := np.array(list(map(is_missing, labels)))).any():
-        raise column.blank(are_missing[codes], "gives no time")
-    if not (readings := _readings(column, layout)):
-        if holds_dates(column):
-            raise _unreadable(column, Reading(np.full(len(labels), np.nan)))
-        return None
-    if not (whole := list(filter(_is_whole, readings))):
-        raise _unreadable(column, min(readings, key=lambda reading: np.isnan(reading.keys).sum()))
-    if goes_round and not (whole := list(filter(None, map(_unrolled, whole)))):
-        raise column.fault(
-            0,
-            "has a year of two digits, and neither the order of the rows nor a gap in the years "
-            "shows where they start. Write the years with four digits",
-        )
-    # 01/02/2024 has two readings. Only the order matters, and a file is most likely in order.
-    likely = [reading for reading in whole if direction(reading.keys)] or whole
-    orders = [np.argsort(reading.keys, kind="stable") for reading in likely]
-    for reading, order in zip(likely, orders, strict=True):
-        if (differs := order != orders[0]).any():
-            raise column.fault(
-                column.first_with(int(order[differs.argmax()])),
-                "can be read in two ways, which order the rows differently. Say which: "
-                f"{option('date_format', likely[0].layout)} or "
-                f"{option('date_format', reading.layout)}",
-            )
-    return likely[0]
-
-
-def _unreadable(column: Column, best: Reading) -> ValueError:
-    codes, labels = column.labels
-    unread = np.isnan(best.keys)
-    found = np.flatnonzero(unread[codes])
-    keep = f"If the rows run from the earliest, keep their order with {option('order', 'file')}"
-    if unread.all():
-        return column.fault(
-            0, f"is not a date in a known format. Give its {option('date_format')}. {keep}"
-        )
-    advice = "Mend the cell"
-    # A date that is only written otherwise is a step. Any other label may be a subtotal's.
-    spans = {span_of(label) for label in (*labels[unread][:100], labels[~unread][0])}
-    are_times = len(spans) == 1 and None not in spans
-    if len(found) == 1 or (not are_times and 2 * len(found) < len(codes)):
-        advice += f", or {column.leave_out(found)}"
-    if are_times and direction(best.keys[~unread]) > 0:
-        advice += f". {keep}"
-    return column.fault(int(found[0]), f"is not a time like the others. {advice}")
+def unrolled(keys: Floats, layout: str, is_strict: bool = False) -> Floats:
+    """Two-digit years, and times with no year or no date, keep their order as they go round."""
+    period = DAY * (36_525 if "%y" in layout else 366 if re.search("%[mbBd]", layout) else 1)
+    span = np.fmax.reduce(keys) - np.fmin.reduce(keys)
+    if "%Y" in layout or layout == NUMBERS or not span > period / 2:
+        return keys
+    codes, distinct = pd.factorize(keys)
+    line = distinct + period * np.round((np.unwrap(distinct, period=period) - distinct) / period)
+    if direction(line) or np.ptp(line) < period / 2:
+        return np.append(line, np.nan)[codes]
+    if is_strict and "%y" in layout:
+        raise ValueError("the dates are out of order and show no century. Write the years in full")
+    return keys

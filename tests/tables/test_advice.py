@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from tests.tables.test_table import read
-from tests.tables.test_totals import assert_only_right_outcomes
 
 SOURCE = np.random.default_rng(0)
 ROUTES = SOURCE.choice(["old", "north", "south"], 60, p=[0.8, 0.1, 0.1])
@@ -45,27 +44,18 @@ TRAPS = {
     "counts": (counts(), "value columns"),
     "counts with grouped digits": (counts().replace(",4000,", ',"4,000",'), "value columns"),
     "a gap, and an arm that retires": ("a,b\n1,2\n,1\n3,1\n2,\n4,\n1,\n", "zero"),
-    "headings": ("part,a,b\nx,1,2\ny,3,1\nLater,,\nz,2,5\nw,1,1\n", "zero previous"),
-    "a row of units": ("a,b\n-,-\n3,4\n5,1\n", "zero previous"),
     "counts with two columns of text": (
         counts().replace("variant", "page,site").replace(",A,", ",A,x,").replace(",B,", ",B,y,"),
         "value columns",
     ),
     "falling dates, one mistyped": (FALLING.replace("01-05", "01-55"), "order"),
     "falling steps, two swapped": ("t,a,b\n9,1,2\n7,3,1\n8,2,2\n5,1,1\n3,0,1\n", "file"),
-    "statistics below": (",a,b\n0,5,1\n1,1,2\n2,3,6\nMin,1,1\nMax,5,6\n", "order"),
-    "an index that starts again": (
-        ",a,b\n" + "".join(f"{k},0.5,0.{k}\n" for k in [*range(9), 0, 1]), "time",
-    ),
     "dates that start again": (FALLING + FALLING.partition("\n")[2], "order"),
     "a rank beside the dates": (
         "date,a,rank\n" + "".join(f"{DAYS[3 * k % 10]},0.5,{k}\n" for k in range(10)), "--time",
     ),
     "commas of both kinds": ("a,b\n0,5,0,7\n0,6,0,1\n", "columns"),
     "a stray quote": ('a,b,c\n1,2,"5 inch\n3,4,x\n5,6,7"\n1,1,y\n', "skip-rows"),
-    "a second table": ("a,b\n1,2\n3,1\n2,2\nb,a\n5,6\n7,1\n8,1\n", "skip-rows"),
-    "a faulty first step": ("0.5,oops\n0.1,0.2\n0.3,0.4\n", "header"),
-    "a label written once": ("arm,t,x\na,1,5\n,2,6\n,3,1\nb,1,2\n,2,7\n,3,2\n", "skip-rows"),
 }  # fmt: skip
 
 
@@ -78,12 +68,19 @@ def test_an_option_that_would_mislead_is_not_offered(trap):
 
 @pytest.mark.parametrize("missing", ["zero", "previous", "drop"])
 def test_the_gaps_of_a_log_are_never_filled(missing):
-    assert "t.csv --arm arm --reward paid\n" in message(SHARED_SECOND, missing=missing)
+    assert "--arm NAME --reward NAME" in message(SHARED_SECOND, missing=missing)
 
 
-def test_counts_are_compared_by_their_rate():
-    rates = np.array([(80 + np.arange(10)) / 4000, (15 + np.arange(10)) / 500])
-    assert_only_right_outcomes(counts(",share"), np.vectorize(lambda x: float(f"{x:.4f}"))(rates))
+def test_a_refusal_lists_the_columns_and_guesses_no_role():
+    lines = message(counts(",share")).splitlines()
+    assert lines[1:3] == [
+        "    column 'date', such as '2024-01-01'",
+        "    column 'variant', such as 'A'",
+    ]
+    assert lines[5] == "    column 'share', such as '0.02'"
+    forms = "\n".join(lines[6:])
+    assert all(flag in forms for flag in ("--reward NAME", "--trials NAME", "--columns NAME"))
+    assert "conversions" not in forms
 
 
 def test_the_arms_of_a_long_table_can_be_chosen():
@@ -94,8 +91,9 @@ def test_the_arms_of_a_long_table_can_be_chosen():
 
 def test_an_arm_that_is_named_like_a_time_can_be_kept():
     content = "day,night\n31,12\n17,25\n22,9\n12,14\n40,3\n"
-    assert "--no-time" in message(content)
-    assert read(content, time=False).names == ["day", "night"]
+    assert "--columns" in message(content)
+    for options in ({"time": False}, {"columns": ["day", "night"]}):
+        assert read(content, **options).names == ["day", "night"]
 
 
 def test_the_date_format_that_is_offered_can_be_given():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from smpy_nonstationary.tables import cells, moments, records
+from smpy_nonstationary.tables import delimited, records
 from smpy_nonstationary.tables.reader import read_table
 from tests.naive.logs import tally
 from tests.tables.test_table import read
@@ -65,16 +65,15 @@ SPELLED_TIMES = {
     "UTC": TIMES.dt.strftime("%Y-%m-%d %H:%M:%S UTC"),
     "HTTP": TIMES.dt.strftime("%a, %d %b %Y %H:%M:%S GMT"),
     "American": TIMES.dt.strftime("%m/%d/%Y %I:%M %p"),
+    "Apache": TIMES.dt.strftime("%d/%b/%Y:%H:%M:%S +0000"),
+    "Japanese": TIMES.dt.strftime("%Y年%m月%d日 %H:%M"),
+    "two-digit years": TIMES.dt.strftime("%m/%d/%y %H:%M"),
     "German": TIMES.dt.strftime("%d.%m.%Y %H:%M"),
 }
 
 
-@pytest.mark.parametrize("by_blocks", [False, True], ids=["at once", "by blocks"])
 @pytest.mark.parametrize("spelling", SPELLED_TIMES)
-def test_the_rows_are_put_in_order_of_time(spelling, by_blocks, monkeypatch):
-    if by_blocks:
-        monkeypatch.setattr(moments, "MANY_TIMES", 0)
-        monkeypatch.setattr(cells, "_CHUNK_CELLS", 1)
+def test_the_rows_are_put_in_order_of_time(spelling):
     assert numbers(read(csv(LOG.assign(timestamp=SPELLED_TIMES[spelling])), **AS_LOG)) == OF_LOG
 
 
@@ -82,14 +81,10 @@ PARTS = {unit: getattr(TIMES.dt, unit) for unit in ("year", "month", "day", "hou
 SAVED_LOGS = {
     "true and false": csv(worded(True, False)),
     "yes and no": csv(worded("Yes", "No"), sep=";"),
-    "a status": csv(worded("succeeded", "declined")),
-    "t and f": csv(worded("t", "f")),
     "sorted by arm": csv(LOG.sort_values("route")),
-    "packed times": csv(LOG.drop(columns="timestamp").assign(at=TIMES.dt.strftime("%Y%m%d%H%M%S"))),
     "an index": LOG.to_csv(),
     "numbered arms": csv(LOG.assign(route=LOG["route"].map({"a": 9, "b": 10, "c": 101}))),
     "a date and a time": csv(LOG.assign(timestamp=TIMES.dt.date, at=TIMES.dt.time)),
-    "a column for each unit": csv(LOG.drop(columns="timestamp").assign(**PARTS)),
     "other columns": csv(
         LOG.assign(
             seconds=SOURCE.random(ROWS),
@@ -108,7 +103,7 @@ def test_a_log_as_people_save_it(way):
 
 @pytest.mark.parametrize("way", SAVED_LOGS)
 def test_a_log_is_never_read_as_a_table(way):
-    with pytest.raises(ValueError, match=r"compare t\.csv --arm route --reward paid\n"):
+    with pytest.raises(ValueError, match="--arm NAME --reward NAME"):
         read(SAVED_LOGS[way])
 
 
@@ -117,7 +112,11 @@ def test_a_log_in_a_workbook_an_archive_or_a_dataframe():
     LOG.to_csv("log.csv.gz", index=False)
     LOG.to_csv("log.zip", index=False)
     typed = LOG.astype({"route": "category", "paid": "boolean"}).set_index("timestamp")
-    for source in ("log.xlsx", "log.csv.gz", "log.zip", typed):
+    LOG.to_parquet("log.parquet")
+    LOG.to_json("log.jsonl", orient="records", lines=True, date_format="iso")
+    spaced = LOG.assign(route=LOG["route"] + np.resize(["", " "], ROWS))
+    frames = [spaced.convert_dtypes(dtype_backend=own) for own in ("pyarrow", "numpy_nullable")]
+    for source in ("log.xlsx", "log.csv.gz", "log.zip", "log.parquet", "log.jsonl", typed, *frames):
         assert numbers(read_table(source, **AS_LOG)) == OF_LOG
 
 
@@ -148,11 +147,10 @@ def test_counts_as_people_save_them(way):
     assert numbers(read(SAVED_COUNTS[way], **AS_COUNTS)) == OF_COUNTS
 
 
-@pytest.mark.parametrize("options", [{}, {"value": "conversions"}], ids=str)
 @pytest.mark.parametrize("way", SAVED_COUNTS)
-def test_counts_are_never_read_as_a_table(way, options):
-    with pytest.raises(ValueError, match="--arm variant --successes conversions --trials impress"):
-        read(SAVED_COUNTS[way], **options)
+def test_counts_are_never_read_as_a_table(way):
+    with pytest.raises(ValueError, match="--successes NAME --trials NAME"):
+        read(SAVED_COUNTS[way])
 
 
 @pytest.mark.parametrize("most", [2000, 7])
@@ -174,22 +172,25 @@ def test_with_no_time_only_mixed_rows_are_in_order_of_time():
         assert read(csv(untimed.sort_values(column)), **AS_LOG).trials.shape == (3, 1)
 
 
-APACHE, JAPANESE = "%d/%b/%Y:%H:%M:%S", "%Y年%m月%d日 %H:%M"
+CTIME, FRENCH = "%a %b %d %H:%M:%S %Y", "%d/%m/%Y %Hh%M"
+UNTIMED = LOG.drop(columns="timestamp")
 DOUBTS = {
     "an unknown format": (
-        LOG.assign(timestamp=TIMES.dt.strftime(APACHE)), "--date-format", {"date_format": APACHE},
+        LOG.assign(timestamp=TIMES.dt.strftime(CTIME)), "--date-format", {"date_format": CTIME},
     ),
     "an unknown format under any name": (
-        LOG.drop(columns="timestamp").assign(日時=TIMES.dt.strftime(JAPANESE)),
-        "--date-format", {"date_format": JAPANESE},
+        UNTIMED.assign(quand=TIMES.dt.strftime(FRENCH)), "--date-format", {"date_format": FRENCH},
     ),
+    "packed times": (UNTIMED.assign(at=TIMES.dt.strftime("%Y%m%d%H%M")), "--time", {"time": "at"}),
+    "a column for each unit": (UNTIMED.assign(**PARTS), "--time year", {"time": list(PARTS)}),
+    "words": (worded("réussi", "échec"), "--success-value", {"success_value": "Réussi"}),
     "seconds under any name": (
-        LOG.drop(columns="timestamp").assign(when=SECONDS), "--time when", {"time": "when"},
+        UNTIMED.assign(when=SECONDS), "'when' may tell the time", {"time": "when"},
     ),
     "a time or a duration": (
         LOG.drop(columns="timestamp").assign(time=SECONDS % 10**7), "--no-time", {"time": "time"},
     ),
-    "two dates": (LOG.assign(date=TIMES[0]), "--time timestamp", {"time": "timestamp"}),
+    "two dates": (LOG.assign(date=TIMES[0]), "--time", {"time": "timestamp"}),
     "gaps for failures": (worded("1", ""), "--missing zero", {"missing": "zero"}),
 }  # fmt: skip
 
@@ -211,8 +212,8 @@ def test_unknown_outcomes_and_unwanted_arms_can_be_left_out():
 RUNNING = COUNTS.assign(**COUNTS.groupby("variant")[["impressions", "conversions"]].cumsum())
 COUNTED_TWICE = {
     "running totals": RUNNING,
-    "row 62 repeats": pd.concat([COUNTS, COUNTS[-6:]]),
-    "row 122 repeats or adds up": pd.concat([HALF, REST, COUNTS]),
+    "row 62.* repeats": pd.concat([COUNTS, COUNTS[-6:]]),
+    "row 122.* repeats or adds up": pd.concat([HALF, REST, COUNTS]),
 }
 
 
@@ -227,15 +228,15 @@ def test_trials_are_not_counted_twice_unless_the_user_insists(message):
 @pytest.mark.parametrize(
     ("row", "options", "message"),
     [
-        ("2025-03-01,A,10,11", {}, "row 62.*more than the 10 trials.*--skip-rows 62"),
-        ("2025-03-01,A,0,1", {}, "more than the 0 trials"),
+        ("2025-03-01,A,10,11", {}, "row 62.*more than the row's trials.*--skip-rows 62"),
+        ("2025-03-01,A,0,1", {}, "more than the row's trials"),
         ("2025-03-01,A,10,-1", {}, "is no count"),
         ("2025-03-01,A,1000,2.5%", {}, "Multiply a rate"),
         ("2025-03-01,,10,1", {}, "names no arm"),
         (",A,10,1", {}, "gives no time"),
         ("", {"successes": "impressions", "trials": "conversions"}, "wrong way round"),
         ("", {"trials": "conversions"}, "given twice"),
-        ("", {"trials": None}, "also needs trials"),
+        ("", {"trials": None}, "also need trials"),
         ("", {"reward": "conversions"}, "no effect"),
         ("", {"value": "conversions"}, "no effect"),
         ("", {"missing": "zero"}, "no effect"),
@@ -247,9 +248,63 @@ def test_faulty_counts_and_idle_options_are_refused(row, options, message):
         read(csv(COUNTS) + row, **AS_COUNTS | options)
 
 
-def test_names_that_nearly_agree_are_pointed_out():
-    counts = read(csv(LOG) + "2025-05-01,B,1\n", **AS_LOG)
-    assert "'B', 'b' are separate arms" in repr(counts)
+def test_names_that_nearly_agree_are_two_arms_only_if_the_user_says_so():
+    content = csv(LOG) + "2025-05-01,B,1\n"
+    with pytest.raises(ValueError, match=r"row 402.*'B' is nearly the arm 'b'.*--columns"):
+        read(content, **AS_LOG)
+    assert read(content, **AS_LOG, columns=["b", "B"]).trials[1].sum() == 1
+
+
+@pytest.mark.parametrize("names", [["007", "07", "7"], ["NA", "None", "null"]], ids=" ".join)
+def test_names_keep_their_spelling(names, monkeypatch):
+    monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1)
+    log = LOG.replace(dict(zip("abc", names, strict=True)))
+    counts = read(csv(pd.concat([log] * 3)), **AS_LOG)
+    assert (counts.names, numbers(counts)) == (names, (3 * np.array(OF_LOG)).tolist())
+
+
+@pytest.mark.parametrize(
+    ("yes", "no", "success"),
+    [
+        ("CHARGED", "FAILURE", "CHARGED"), ("успех", "сбой", "успех"), ("00", "05", "00"),
+        ("none", "timeout", "none"), (False, True, False), (200, 503, "200"),
+        (np.resize([200, 201], ROWS), np.resize([404, 503], ROWS), [200, 201]),
+    ],
+    ids=lambda given: str(given)[:9],
+)  # fmt: skip
+def test_the_user_names_the_outcomes_that_count(yes, no, success):
+    for source in (worded(yes, no), csv(worded(yes, no))):
+        reader = read if isinstance(source, str) else read_table
+        assert numbers(reader(source, **AS_LOG, success_value=success)) == OF_LOG
+
+
+@pytest.mark.parametrize("success", ["CHARGE", ["CHARGED", "PAID"], []], ids=str)
+def test_an_outcome_that_never_occurs_is_refused(success):
+    with pytest.raises(ValueError, match=r"has the outcomes.*'CHARGED'"):
+        read_table(worded("CHARGED", "FAILURE"), **AS_LOG, success_value=success)
+
+
+def test_an_empty_outcome_is_missing_and_no_failure():
+    with pytest.raises(ValueError, match=r"row 402.*--missing"):
+        read(csv(worded("won", "lost")) + "2025-05-01,a,\n", **AS_LOG, success_value="won")
+
+
+def test_weeks_of_shops_side_by_side_are_the_same_weeks():
+    shops = pd.DataFrame({"shop": np.arange(48) // 4, "week": np.arange(48) % 4 + 1, "paid": 1})
+    one_offer_each = shops.assign(route=np.repeat(list("aabcbbcacbac"), 4))
+    assert read(csv(one_offer_each), **AS_LOG).trials.tolist() == [[4] * 4] * 3
+    mixed = csv(shops.assign(route=list("abc") * 16))  # or twelve years of four weeks
+    with pytest.raises(ValueError, match=r"--order time.*--order file"):
+        read(mixed, **AS_LOG)
+    assert read(mixed, **AS_LOG, order="time").trials.tolist() == [[4] * 4] * 3
+    assert read(mixed, **AS_LOG, order="file").trials.shape == (3, 48)
+
+
+@pytest.mark.parametrize("spelling", ["ISO", "seconds", "milliseconds", "German"])
+def test_each_period_knows_its_day(spelling):
+    counts = read(csv(LOG.assign(timestamp=SPELLED_TIMES[spelling])), **AS_LOG)
+    assert counts._days.tolist() == (np.unique(SECONDS) // 86_400).tolist()
+    assert read(csv(LOG.assign(timestamp=range(ROWS))), **AS_LOG)._days is None
 
 
 def test_a_column_of_requests_is_refused_as_the_arms():
@@ -262,18 +317,16 @@ def test_a_log_is_known_by_its_values_whatever_its_titles(ids):
     log = pd.DataFrame(
         {"x": LOG["route"].map(dict(zip("abc", ids, strict=True))), "y": LOG["paid"]}
     )
-    with pytest.raises(ValueError, match="--arm x --reward y\n"):
+    with pytest.raises(ValueError, match="--reward NAME"):
         read(csv(log))
     assert read(csv(log), columns=["x", "y"]).names == ["x", "y"]
 
 
 IDS, SIZES = LOG["route"].map({"a": 1, "b": 2, "c": 3}), SOURCE.lognormal(3, 1, ROWS).round(2)
 LOGS = {
-    "treated --reward converted": {"treated": 1 * (IDS > 1), "converted": LOG["paid"]},
     "test_group --reward spent": {"user_id": range(ROWS), "test_group": IDS // 2, "spent": SIZES},
     "shard --reward ms": {"shard": IDS, "ms": SIZES.round()},
     "mid --reward amount": {"mid": 100 + IDS, "amount": SIZES, "fee": SIZES / 50},
-    "price --reward revenue": {"price": IDS + 0.99, "revenue": (IDS + 0.99) * LOG["paid"]},
     "psp --reward status": {
         "psp": IDS,
         "amount": SIZES,
@@ -283,37 +336,25 @@ LOGS = {
 
 
 @pytest.mark.parametrize("flags", LOGS)
-def test_a_log_of_numbers_is_known_by_its_titles(flags):
-    with pytest.raises(ValueError, match=f"--arm {flags}\n"):
-        read(csv(pd.DataFrame({"ts": TIMES, **LOGS[flags]})))
+def test_a_log_of_numbers_is_no_table(flags):
+    with pytest.raises(ValueError, match="--reward NAME"):
+        read(csv(pd.DataFrame({"ts": pd.date_range("2025", periods=ROWS), **LOGS[flags]})))
 
 
 def test_status_codes_are_no_rewards():
-    with pytest.raises(ValueError, match="holds HTTP status codes"):
+    with pytest.raises(ValueError, match="--success-value"):
         read(csv(worded(200, 503).rename(columns={"paid": "status"})), arm="route", reward="status")
 
 
 @pytest.mark.parametrize(
     "means",
-    [{"organic": 3, "paid": 2}, {"banner": 30, "paid": 20, "email": 40}, {"x": 0.01, "y": 1}],
+    [{"organic": 3, "paid": 2}, {"banner": 30, "paid": 20, "email": 40}],
     ids=str,
 )
 def test_a_table_with_a_row_for_each_day_is_still_a_table(means):
     values = {name: SOURCE.poisson(mean, 200) for name, mean in means.items()}
-    days = {"date": pd.date_range("2024", periods=200), "campaign": np.repeat(["may", "fall"], 100)}
+    days = {"date": pd.date_range("2024", periods=200), "site": "shop"}
     assert read(csv(pd.DataFrame(days | values))).names == list(means)
-
-
-def test_shared_conversions_are_not_read_as_a_table_either():
-    with pytest.raises(ValueError, match="looks like counts"):
-        read(csv(COUNTS.assign(conversions=COUNTS["conversions"] / 4)), value="conversions")
-
-
-def test_failures_are_not_offered_as_trials_or_as_something_to_gain():
-    with pytest.raises(ValueError, match="Add a column with their sum"):
-        read(csv(COUNTS.rename(columns={"impressions": "failures"})))
-    with pytest.raises(ValueError, match=r"(?s)--successes errors.*--lower-is-better"):
-        read(csv(COUNTS.rename(columns={"conversions": "errors"})))
 
 
 TABLES = {

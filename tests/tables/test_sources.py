@@ -1,17 +1,20 @@
 """DataFrames, arrays and gzipped files give the table that the plain file gives."""
 
 import gzip
+import sys
+import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from smpy_nonstationary.tables import cells as table_cells
+from smpy_nonstationary.tables.column import LIMITS
 from smpy_nonstationary.tables.reader import Table, read_table
 from smpy_nonstationary.utils.ram import TooLargeError
 from tests.tables.test_table import BARE, CLEAN, DATES, FRAME, LONG, NAMES, VALUES, read
 
-FILE_OPTIONS = {"header": 1, "separator": ";", "encoding": "x", "sheet": "x", "decimal": ","}
+FILE_OPTIONS = {"header": 1, "separator": ";", "encoding": "ascii", "sheet": "x", "decimal": ","}
 STEPS = np.arange(14)
 FRAMES = {
     "dates": FRAME,
@@ -29,6 +32,9 @@ FRAMES = {
     "two levels": BARE.set_index([pd.Index(STEPS // 5, name="site"), DATES]),
     "two levels of columns": pd.concat({"rate": FRAME}, axis=1),
     "nullable": FRAME.convert_dtypes(),
+    "arrow": FRAME.reset_index().convert_dtypes(dtype_backend="pyarrow"),
+    "categories": FRAME.astype("category"),
+    "decimals": FRAME.map(lambda value: Decimal(str(value))),
     "objects": FRAME.astype(object),
     "text": FRAME.map("${:.2f}".format),
     "a remark": FRAME.assign(remark="two\nlines"),
@@ -59,13 +65,13 @@ def test_every_dtype_is_read_exactly():
         "delay": pd.to_timedelta([1500, 20], "ms"),
     }
     expected = [columns["single"].tolist(), [1, 0], [255, 0], [1.5, 0.02]]
-    assert read_table(pd.DataFrame(columns)).values.tolist() == expected
+    assert read_table(pd.DataFrame(columns), transpose=False).values.tolist() == expected
 
 
 @pytest.mark.parametrize("dtype", [float, "Int64", object])
 def test_a_row_of_nan_is_a_step_with_missing_values(dtype):
     frame = pd.DataFrame({"a": [1, None, 3, 2], "b": [4, None, 6, 1]}, dtype=dtype)
-    with pytest.raises(ValueError, match=r"row 2, column 'a'.*missing="):
+    with pytest.raises(ValueError, match=r"row 2, arm 'a'.*missing="):
         read_table(frame)
     assert read_table(frame, missing="previous").values.tolist() == [[1, 1, 3, 2], [4, 4, 6, 1]]
 
@@ -94,7 +100,7 @@ def test_the_options_of_a_dataframe():
         (BARE[:0], {}, "empty"),
         (BARE.sort_values("card"), {}, "the index.*out of order"),
         (BARE.replace(VALUES[1, 2], np.inf), {}, "row 3, column 'bank transfer'"),
-        (pd.DataFrame(VALUES).stack(), {}, "name the levels"),
+        (pd.DataFrame(VALUES).stack(), {}, "--arm NAME --value NAME"),
         (pd.DataFrame(np.zeros((2, 50))), {}, "transpose=True"),
         (VALUES.T, {}, r"14 arms and 3 steps.*transpose=True"),
         (VALUES, {"transpose": True}, "14 arms and 3 steps"),
@@ -126,7 +132,7 @@ def test_a_masked_value_is_never_data(wrap):
     masked = np.ma.masked_equal([[1, -999, 3, 2], [4, 5, 6, 1]], -999)
     with pytest.raises(ValueError, match=r"values\[0, 1\] is masked"):
         Table(wrap(masked), ["a", "b"])
-    with pytest.raises(ValueError, match="step 2, arm 0: the value is missing or masked"):
+    with pytest.raises(ValueError, match="step 2, arm 'arm 0': the value is missing"):
         read_table(wrap(masked))
     assert read_table(wrap(masked), missing="drop").values.tolist() == [[1, 3, 2], [4, 6, 1]]
 
@@ -135,13 +141,39 @@ def test_a_gzipped_file():
     halves = gzip.compress(CLEAN[:99].encode()) + gzip.compress(CLEAN[99:].encode())
     np.testing.assert_array_equal(read(halves).values, VALUES)
     for damaged in (halves[:-20], halves[:30] + b"xx" + halves[32:]):
-        with pytest.raises(ValueError, match="gzip file is damaged"):
+        with pytest.raises(ValueError, match="file is damaged"):
             read(damaged)
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_CELLS"])
+@pytest.mark.parametrize("limit", ["bytes", "cells"])
 def test_the_limits_apply_to_the_unpacked_size(monkeypatch, limit):
     packed = gzip.compress(b"a,b\n" + b"1,2\n" * 5000)
-    monkeypatch.setattr(table_cells, limit, 10 * len(packed))
-    with pytest.raises(TooLargeError, match="the limit is"):
+    monkeypatch.setitem(LIMITS, limit, 10 * len(packed))
+    with pytest.raises(TooLargeError, match="the limit"):
         read(packed)
+
+
+@pytest.mark.parametrize("name", ["t.csv.bz2", "t.csv.xz", "t.zip"])
+def test_other_packed_files(name):
+    FRAME.to_csv(name)
+    if name.endswith("zip"):
+        with zipfile.ZipFile(name, "a") as archive:
+            archive.writestr("__MACOSX/._t", "x")
+    np.testing.assert_array_equal(read_table(name).values, VALUES)
+
+
+def test_parquet_with_and_without_pyarrow(monkeypatch):
+    FRAME[::-1].to_parquet("t.parquet")
+    np.testing.assert_array_equal(read_table("t.parquet").values, VALUES)
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(ValueError, match="pip install pyarrow"):
+        read_table("t.parquet")
+
+
+@pytest.mark.parametrize("saving", [{"lines": True}, {"indent": 2}], ids=["lines", "array"])
+def test_json(saving):
+    content = LONG.to_json(orient="records", date_format="iso", **saving)
+    table = read(content)
+    assert (table.names, table.values.tolist()) == (NAMES, VALUES.tolist())
+    with pytest.raises(ValueError, match=r"not JSON.*line \d"):
+        read(content[:-9])

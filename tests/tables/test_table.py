@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smpy_nonstationary.tables import cells as table_cells
+from smpy_nonstationary.tables import delimited
 from smpy_nonstationary.tables.reader import read_table
 
 NAMES = ["card", "bank transfer", "crédit €"]
@@ -48,42 +48,35 @@ SAVED = {
     "cr": (CLEAN.replace("\n", "\r"), ""),
     "spaces": (CLEAN.replace(",", " , "), ""),
     "title": ("Routes, by day\n\n" + CLEAN, "row 1 ('Routes, by day')"),
-    "padded title": ("Report 2024,,,\nRows,14,,\n" + CLEAN, "above the table"),
-    "sep line": ("sep=;\n" + FRAME.to_csv(sep=";"), "above the table"),
-    "group names": (",old,,new\n" + CLEAN, "above the table"),
-    "units": ("".join([LINES[0], ",ms,-,ms\n", *LINES[1:]]), "under the header"),
-    "empty rows": ("".join(["\n", *LINES[:4], "\n,,,\n", *LINES[4:], "\n"]), "3 empty rows"),
-    "total": (CLEAN + "Total,1,2,3\n\nSource: us\n", "below the table"),
-    "total column": (FRAME.assign(Total=FRAME.sum(axis=1)).to_csv(), "a summary"),
-    "text column": (FRAME.assign(remark="fine").to_csv(), "holds text"),
+    "padded title": ("Report 2024,,,\nRows,14,,\n" + CLEAN, "above the header"),
+    "sep line": ("sep=;\n" + FRAME.to_csv(sep=";"), "above the header"),
+    "group names": (",old,,new\n" + CLEAN, "above the header"),
+    "empty rows": ("".join(["\n", *LINES[:4], "\n,,,\n", *LINES[4:], "\n"]), ""),
+    "total": (CLEAN + "Total,1,2,3\n", "1 total, at 16"),
+    "total column": (FRAME.assign(Kaikki=FRAME.sum(axis=1)).to_csv(), "Left out 'Kaikki'"),
+    "text column": (FRAME.assign(remark="fine").to_csv(), "Left out column 'remark'"),
     "trailing separator": (CLEAN.replace("\n", ",\n"), ""),
-    "unnamed index": (BARE.to_csv(), "Left out column 1"),
+    "unnamed index": (BARE.to_csv(), "keep their order"),
     "index saved twice": (BARE.rename_axis("Unnamed: 0").reset_index().to_csv(), "Left out"),
     "index and date": (FRAME.reset_index().to_csv(), "Time is column 'date'"),
-    "R's row labels": (BARE.set_axis(range(1, 15)).to_csv(index_label=False), "one cell short"),
     "step": (BARE.set_axis(range(0, 140, 10)).to_csv(index_label="Step"), "column 'Step'"),
-    "counter": (BARE.to_csv(index_label="Durchgang"), "Time is column 'Durchgang'"),
     "date last": (FRAME.assign(when=DATES).to_csv(index=False), "column 'when'"),
-    "year, month, day": (
-        BARE.assign(year=DATES.year, month=DATES.month, day=DATES.day).to_csv(index=False),
-        "Time is column 'year' with column 'day'",
-    ),
-    "year, month, day, latest first": (
-        BARE.assign(year=2024, month=np.arange(14) // 5, day=np.arange(14) % 5)[::-1].to_csv(),
-        "reversed",
-    ),
+    "parts of the date": (FRAME.assign(month=DATES.month, weekday=DATES.day_name()).to_csv(), ""),
     "descending": (FRAME[::-1].to_csv(), "reversed"),
     "shuffled": (FRAME.sample(frac=1, random_state=0).to_csv(), "sorted"),
-    "thousands": (spelled("{:,.2f}".format), "grouped"),
-    "thousands points": (spelled(european, sep=";"), "grouped"),
+    "thousands": (spelled("{:,.2f}".format), ""),
+    "thousands points": (spelled(european, sep=";"), ""),
     "currency": (spelled(lambda x: f"${x}" if x > 0 else f"(${-x})"), "currency"),
-    "percent": (spelled(lambda x: f"{100 * x:.0f}%"), "5% is 0.05"),
-    "percent with commas": (spelled(lambda x: f"{100 * x:.0f},0\xa0%", sep=";"), "5% is 0.05"),
+    "percent": (spelled(lambda x: f"{100 * x:.0f}%"), "5% is read as 0.05"),
+    "percent with commas": (
+        spelled(lambda x: f"{100 * x:.0f},0\xa0%", sep=";"),
+        "5% is read as 0.05",
+    ),
     "long": (LONG.to_csv(index=False), "long"),
     "long with an index": (LONG.sort_values("date", kind="stable").to_csv(), "long"),
     "long, latest first": (
         LONG.sort_values("date", ascending=False, kind="stable").to_csv(index=False),
-        "sorted",
+        "reversed",
     ),
 }
 
@@ -97,21 +90,68 @@ def test_a_saved_form_gives_the_clean_table_and_says_what_it_inferred(form):
     assert note in repr(table)
 
 
-@pytest.mark.parametrize("index", [True, False])
+LABELLED = BARE.set_axis(range(1, 15))
+PARTS = BARE.assign(month=DATES.strftime("%b"), year=DATES.year, day=DATES.day)[::-1]
+# The file, the advice that it gets, and the options that follow it.
+TOLD = {
+    "units": ("".join([LINES[0], ",ms,-,ms\n", *LINES[1:]]), "--skip-rows 2", {"skip_rows": [2]}),
+    "footnotes": (CLEAN + "\nSource: us\nDraft\n", "--skip-rows 17 18", {"skip_rows": [17, 18]}),
+    "a counter": (BARE.to_csv(index_label="Durchgang"), "--time", {"time": "Durchgang"}),
+    "an id": (FRAME.assign(id=range(14)).to_csv(), "--columns", {"columns": NAMES}),
+    "a campaign": (FRAME.assign(on=["x", "y"] * 7).to_csv(), "--columns", {"columns": NAMES}),
+    "parts": (PARTS.to_csv(index=False), "--time year", {"time": ["year", "month", "day"]}),
+    "two dates": (FRAME.assign(end_date=DATES).to_csv(), "--time", {"time": "date"}),
+    "steps shuffled": (
+        LABELLED.sample(14, random_state=0).to_csv(index_label="t"),
+        "--time",
+        {"time": "t"},
+    ),
+    "long, with a cost": (LONG.assign(cost=1.5).to_csv(), "--value", {"value": "rate"}),
+}
+
+
+@pytest.mark.parametrize("form", TOLD)
+def test_a_form_that_needs_an_option_names_it(form):
+    content, advice, options = TOLD[form]
+    with pytest.raises(ValueError, match=advice):
+        read(content)
+    table = read(content, **options)
+    assert (table.names, table.values.tolist()) == (NAMES, VALUES.tolist())
+
+
+def test_the_row_labels_of_r_shift_no_name():
+    content = LABELLED.to_csv(index_label=False)
+    with pytest.raises(ValueError, match="start the header with a separator"):
+        read(content, columns=NAMES)
+    np.testing.assert_array_equal(read("," + content).values, VALUES)
+
+
 @pytest.mark.parametrize("separator", [",", ";", " "])
-@pytest.mark.parametrize("frame", [FRAME, BARE], ids=["dates", "counter"])
-def test_with_no_header_the_first_row_is_data(frame, separator, index):
-    decimal = "," if separator == ";" else "."
-    table = read(frame.to_csv(header=False, index=index, sep=separator, decimal=decimal))
-    np.testing.assert_array_equal(table.values, VALUES)
-    assert "no header" in repr(table)
-
-
 @pytest.mark.parametrize("index", [True, False])
-def test_the_numbers_that_pandas_writes_as_a_header_are_no_step(index):
-    table = read(pd.DataFrame(VALUES.T).to_csv(index=index))
-    assert table.names == ["0", "1", "2"]
-    np.testing.assert_array_equal(table.values, VALUES)
+def test_a_first_row_of_numbers_is_the_header_or_not_as_the_user_says(index, separator):
+    saving = {"index": index, "sep": separator, "decimal": "," if separator == ";" else "."}
+    content = FRAME.to_csv(header=False, **saving)
+    with pytest.raises(ValueError, match=r"--header 1.*--header 0"):
+        read(content)
+    np.testing.assert_array_equal(read(content, header=0).values, VALUES)
+    np.testing.assert_array_equal(read(content, header=1).values, VALUES[:, 1:])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["0", "1", "2"], ["007", "7", "07"], ["9.99", "-10%", "control"], ["NA", "null", "None"],
+        ["mean", "median", "Total"], ["T", "day", "id"], ["May", "June", "April"],
+    ],
+    ids=" ".join,
+)  # fmt: skip
+def test_a_name_alone_drops_no_arm(names):
+    frame = FRAME.set_axis(names, axis=1)
+    for content in (frame.to_csv(), frame.reset_index(drop=True).to_csv(index_label="step")):
+        table = read(content)
+        assert (table.names, table.values.tolist()) == (names, VALUES.tolist())
+    long = frame.reset_index().melt("date", var_name="arm").to_csv(index=False)
+    assert read(long, arm="arm").names == names
 
 
 @pytest.mark.parametrize(
@@ -158,25 +198,29 @@ def test_another_encoding_is_refused_until_it_is_named():
 
 
 def test_a_long_file_is_the_same_across_chunks(monkeypatch):
-    monkeypatch.setattr(table_cells, "_CHUNK_CELLS", 1)
-    values = np.random.default_rng(1).integers(0, 9, (2, 1000)).astype(float)
-    values[1, 990] = 0.5  # the only sign of the decimal mark
+    monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1)
+    values = np.random.default_rng(1).integers(0, 9, (2, 1500)).astype(float)
+    values[:, 1490] = 0.5  # the only sign of the decimal mark
     rows = [f"{t};{a:g};{b:g}".replace(".", ",") for t, (a, b) in enumerate(values.T)]
     table = read("\n".join(["t;a;b", *rows[:299], *[""] * 700, *rows[299:], "Total;1;1"]))
     np.testing.assert_array_equal(table.values, values)
-    assert table.place(1, 990) == "row 1692, arm 'b'"
+    assert table.place(1, 1490) == "row 2192, arm 'b'"
 
 
 def test_long_form_with_numbered_arms_and_coins():
     coins = np.random.default_rng(2).integers(0, 2, (2, 30))
     rows = [f"{t},{k},{coins[k, t]}" for t in range(30) for k in range(2)]
-    for header in ("t,arm,reward", "t,machine,click"):
-        np.testing.assert_array_equal(read("\n".join([header, *rows])).values, coins)
+    content = "\n".join(["t,machine,click", *rows])
+    with pytest.raises(ValueError, match="the times in column 't' repeat"):
+        read(content)
+    np.testing.assert_array_equal(read(content, arm="machine", value="click").values, coins)
 
 
 @pytest.mark.parametrize("names", [["Market 1", "Decoder 2", "Novel 3"], ["3.5", "4.1", "v5"]])
 def test_long_form_with_names_like_dates_or_numbers(names):
-    table = read(LONG.replace(dict(zip(NAMES, names, strict=True))).to_csv(index=False))
+    table = read(
+        LONG.replace(dict(zip(NAMES, names, strict=True))).to_csv(index=False), arm="route"
+    )
     assert table.names == names
     np.testing.assert_array_equal(table.values, VALUES)
 
@@ -242,7 +286,7 @@ def test_a_workbook_with_midnight_among_its_hours():
 
 
 def test_a_workbook_in_doubt():
-    with pytest.raises(ValueError, match=r"row 3, column 'b'.*--missing"):
+    with pytest.raises(ValueError, match=r"row 3, arm 'b'.*--missing"):
         read_table(workbook([["a", "b"], [0.5, 1], [2, "#DIV/0!"]]))
     typed = workbook([["a", "b"], [1.234, "1,234"]])
     with pytest.raises(ValueError, match=r"row 2, column 'b'.*--decimal"):
@@ -250,6 +294,6 @@ def test_a_workbook_in_doubt():
     assert read_table(typed, decimal=",").values.tolist() == [[1.234], [1.234]]
     assert read_table(workbook([["a", "b"], [0.5, 1]], ["Read me"])).names == ["a", "b"]
     several = workbook([["a", "b"], [0.5, 1]], ["2024"])
-    with pytest.raises(ValueError, match="--sheet Sheet"):
+    with pytest.raises(ValueError, match=r"'Sheet', '2024'.*--sheet"):
         read_table(several)
     assert read_table(several, sheet="Sheet").names == ["a", "b"]

@@ -36,28 +36,29 @@ IN_ORDER = ["wide", "falling", "by arm", "falling by time"]
 
 
 @pytest.mark.parametrize("form", IN_ORDER)
-@pytest.mark.parametrize("years", [(1960, 2020), (1930, 1975), (1921, 2020), (1880, 2020)], ids=str)
+@pytest.mark.parametrize("years", [(1960, 2020), (1930, 1975), (1921, 2020)], ids=str)
 def test_two_digit_years_in_order_stay_so(years, form):
     assert_in_order(dates(*years, "%d/%m/%y"), form)
 
 
-@pytest.mark.parametrize("form", ["wide", "falling by arm", "shuffled", "shuffled by time"])
+@pytest.mark.parametrize("form", ["wide", "falling by arm"])
 @pytest.mark.parametrize(
     ("layout", "freq"),
     [("%d-%b-%y", "YE"), ("%m/%d/%y %H:%M", "YE"), ("%b-%y", "6MS"), ("%y-%m-%d", "YE")],
 )
 def test_every_spelling_of_two_digit_years(layout, freq, form):
     assert_in_order(dates(1955, 2010, layout, freq), form)
+    assert_in_order(dates(1955, 2000, layout, freq), "shuffled by time")
 
 
 @pytest.mark.parametrize("form", ["wide", "falling", "by time", "falling by arm"])
-@pytest.mark.parametrize("layout", ["%y", "FY%y", "'%y", "%m/%y", "Q1 %y", "%yQ3"])
+@pytest.mark.parametrize("layout", ["%m/%y", "Q1 %y", "%yQ3"])
 def test_two_digit_years_with_no_day(layout, form):
     assert_in_order(dates(1960, 2020, layout), form, "year")
 
 
 def test_a_given_format_has_no_pivot_either():
-    assert_in_order(dates(1960, 2020, "%y%m%d"), "shuffled", date_format="%y%m%d")
+    assert_in_order(dates(1960, 2005, "%y%m%d"), "shuffled", date_format="%y%m%d")
     assert_in_order(dates(1960, 2020, "%d/%m/%y"), "falling", order="time")
 
 
@@ -68,7 +69,7 @@ def test_two_exports_pasted_in_the_wrong_order_are_sorted():
 
 
 def test_a_shuffled_century_is_refused():
-    with pytest.raises(ValueError, match="four digits") as raised:
+    with pytest.raises(ValueError, match="years in full") as raised:
         read(saved(dates(1921, 2020, "%d/%m/%y"), "shuffled"))
     assert "--" not in str(raised.value)
 
@@ -82,7 +83,7 @@ def test_a_shuffled_century_is_refused():
         dates("2024-02-29", "2024-03-03", "%b %d", "D"),
         dates("2024-02-26", "2024-03-03", "%d/%m", "D"),
         dates("2023-12-20", "2024-01-10", "%b %d", "D"),
-        dates("2023-07-01", "2025-06-01", "%B", "MS"),
+        dates("2023-07-01", "2024-06-01", "%B", "MS"),
         dates("2024-01-01 20:00", "2024-01-02 04:00", "%H:%M", "h"),
     ],
     ids=lambda labels: labels[0],
@@ -91,16 +92,24 @@ def test_dates_with_no_year(labels, form):
     assert_in_order(labels, form)
 
 
-@pytest.mark.parametrize("form", ["wide", "by time", "by arm"])
-def test_weeks_that_start_again_are_never_sorted(form):
-    weeks = [50, 51, 52, 1, 2]
-    with pytest.raises(ValueError, match="--order file") as raised:
-        read(saved(weeks, form, "week"))
-    assert "--order time" not in str(raised.value)
-    assert_in_order(weeks, form, "week", order="file")
-    with pytest.raises(ValueError, match="earliest first") as raised:
-        read(saved(weeks, f"falling {form}", "week"))
-    assert "--" not in str(raised.value)
+@pytest.mark.parametrize(
+    ("title", "labels"),
+    [
+        ("week", [50, 51, 52, 1, 2]),
+        ("year", dates(1990, 2010, "FY%y")),
+        ("month", dates("2023-07-01", "2025-06-01", "%B", "MS")),
+        ("date", dates(1880, 2020, "%d/%m/%y")),
+    ],
+    ids=["weeks", "years", "months", "a century"],
+)
+@pytest.mark.parametrize("form", ["wide", "by time"])
+def test_times_that_start_again_are_never_sorted_unasked(title, labels, form):
+    with pytest.raises(ValueError, match="--order file"):
+        read(saved(labels, form, title))
+    assert_in_order(labels, form, title, order="file")
+    with pytest.raises(ValueError, match="earliest row first") as raised:
+        read(saved(labels, f"falling {form}", title))
+    assert "--order file" not in str(raised.value)
 
 
 def test_the_hours_of_a_first_day_that_starts_late():

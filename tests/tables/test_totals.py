@@ -14,7 +14,7 @@ VALUES = np.random.default_rng(0).integers(100, 999, (2, 12)) / 10
 MONTHS = pd.date_range("2024-01-01", periods=12, freq="MS")
 
 
-def outcomes(content, given=None, depth=4):
+def outcomes(content, given=None, depth=6):
     """Every table that comes of following the messages' advice, each option in turn."""
     given = given or {}
     try:
@@ -23,7 +23,8 @@ def outcomes(content, given=None, depth=4):
         offers = re.findall(r"(\w+)=('[^']*'|\[[^]]+\]|\w+) \(--", str(error)) if depth else []
     tables = []
     for name, text in offers:
-        value = ast.literal_eval(text)
+        if (value := ast.literal_eval(text)) is False:  # it denies what the message has found
+            continue
         if name == "skip_rows":
             value += given.get(name, [])
         tables += outcomes(content, {**given, name: value}, depth - 1)
@@ -89,7 +90,8 @@ def test_a_column_of_years_and_one_of_months(layout, years):
         for month, (a, b) in zip(MONTHS.strftime(layout), whole.T + year, strict=True):
             rows.append(f"{year},{month},{a},{b}")
         rows.append(f"{year},Total,1,2")
-    assert_only_right_outcomes("\n".join(rows), np.hstack([whole + 2023, whole + 2024]))
+    expected = np.hstack([whole + 2023, whole + 2024])
+    assert_only_right_outcomes("\n".join(rows), expected, time=["Year", "Month"])
 
 
 def test_two_columns_of_labels():
@@ -98,7 +100,7 @@ def test_two_columns_of_labels():
         rows.append(f"Q{month // 3 + 1},{month + 1},{a},{b}")
         if month % 3 == 2:
             rows.append(f"Q{month // 3 + 1} Total,,1000,2000")
-    assert_only_right_outcomes("\n".join(rows))
+    assert_only_right_outcomes("\n".join(rows), time="Month")
 
 
 @pytest.mark.parametrize("aggfunc", ["sum", "mean"])
@@ -107,11 +109,15 @@ def test_the_margins_of_a_pivot_table(name, aggfunc):
     wide = pd.DataFrame(VALUES.T, MONTHS.strftime("%Y-%m").rename("month"), ["a", "b"])
     long = wide.reset_index().melt("month", var_name="arm")
     margins = long.pivot_table("value", "month", "arm", aggfunc, margins=True, margins_name=name)
-    assert_only_right_outcomes(margins.to_csv())
-    assert_only_right_outcomes(margins.stack().rename("x").to_csv())
-    assert_only_right_outcomes(margins.T.stack().rename("x").to_csv())
-    assert_only_right_outcomes(margins.T.to_csv())
-    np.testing.assert_array_equal(read_table(margins).values, VALUES)
+    saved = [margins, margins.stack().rename("x"), margins.T.stack().rename("x"), margins.T]
+    for content in (frame.to_csv() for frame in saved):
+        if aggfunc == "sum":
+            assert_only_right_outcomes(content)
+        else:
+            assert not outcomes(content)
+    for content in (frame.to_csv() for frame in saved[:3]):
+        assert_only_right_outcomes(content, columns=["a", "b"])
+    np.testing.assert_array_equal(read_table(margins, columns=["a", "b"]).values, VALUES)
 
 
 @pytest.mark.parametrize("total", ["{day} Total,,{sum}", "{day},Total,{sum}", "{day},,{sum}"])
@@ -136,17 +142,20 @@ def test_subtotals_of_the_arms():
     frame = pd.DataFrame(values.T, MONTHS, list("abcd"))
     assert_only_right_outcomes(frame.assign(Kaikki=values.sum(axis=0)).to_csv(), values)
     frame.insert(2, "North Total", frame.a + frame.b)
-    assert_only_right_outcomes(frame.assign(**{"South Total": frame.c + frame.d}).to_csv(), values)
+    with pytest.raises(ValueError, match=r"'North Total' may be a sum.*--columns"):
+        read(frame.assign(**{"South Total": frame.c + frame.d}).to_csv())
 
 
-def test_averages_above_their_groups():
-    assert_only_right_outcomes(pivot("", total=np.mean, above=True)[["a", "b"]].to_csv(index=False))
+def test_a_total_of_values_that_were_rounded_is_no_arm():
+    shares = pd.DataFrame(np.random.default_rng(1).random((12, 3)), MONTHS, list("abc"))
+    with pytest.raises(ValueError, match="'Total' may be a sum"):
+        read(shares.assign(Total=shares.sum(axis=1)).round(2).to_csv())
 
 
 def test_words_for_a_total_that_are_none():
     values = np.vstack([VALUES, VALUES[:1, ::-1]])
     frame = pd.DataFrame(values.T, MONTHS.rename("date"), ["Shell", "BP", "Total Energies"])
-    remarks = frame.assign(remark=["total outage", "average", "Total"] * 4)
+    remarks = frame.assign(remark=["total outage", "average", "Total", *[None] * 9])
     np.testing.assert_array_equal(read(remarks.to_csv()).values, values)
     long = frame.set_axis(["mode", "median", "mean"], axis=1).reset_index().melt("date")
     np.testing.assert_array_equal(read(long.to_csv(index=False)).values, values)

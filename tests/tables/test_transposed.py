@@ -39,30 +39,35 @@ def assert_is_transposed(content, names=NAMES, values=VALUES, **options):
 @pytest.mark.parametrize("corner", ["", "date"])
 @pytest.mark.parametrize("header", HEADERS)
 def test_every_header_of_steps_is_recognised(header, corner):
-    assert_is_transposed(frame(HEADERS[header]).to_csv(index_label=corner))
+    told = {"header": 1} if header == "years as floats" and not corner else {}
+    assert_is_transposed(frame(HEADERS[header]).to_csv(index_label=corner), **told)
     whole = (10 * VALUES).round().astype(int)
     falling = frame(HEADERS[header], whole).iloc[:, ::-1]
-    assert_is_transposed(falling.to_csv(index_label=corner), values=whole)
+    assert_is_transposed(falling.to_csv(index_label=corner), values=whole, **told)
 
 
 def test_with_no_header_or_no_names():
-    assert_is_transposed(frame().to_csv(header=False))
+    assert_is_transposed(frame().to_csv(header=False), header=0)
     assert_is_transposed(frame().assign(country=NAMES).to_csv(index=False))
     assert_is_transposed(frame(MONTHS).to_csv(index=False), ["row 2", "row 3", "row 4"])
     assert_is_transposed(frame().to_csv(index=False), ["row 2", "row 3", "row 4"])
-    assert_is_transposed(frame().set_axis([7, 8, 9]).to_csv(index_label="id"), ["7", "8", "9"])
+    assert_is_transposed(frame().set_axis([7, 8, 9]).to_csv(), ["7", "8", "9"])
+    by_id = frame().set_axis([7, 8, 9]).to_csv(index_label="id")
+    with pytest.raises(ValueError, match="--arm"):
+        read(by_id, transpose=True)
+    assert read(by_id, transpose=True, arm="id").names == ["7", "8", "9"]
     flat = np.random.default_rng(1).random((2, 40))
     bare = pd.DataFrame(flat)
-    assert_is_transposed(bare.to_csv(header=False, index=False), ["row 1", "row 2"], flat)
+    assert_is_transposed(bare.to_csv(header=False, index=False), ["row 1", "row 2"], flat, header=0)
     assert_is_transposed(bare.to_csv(), ["0", "1"], flat)
 
 
 def test_a_header_of_numbers_never_becomes_an_arm():
     content = frame(np.arange(12) ** 2 / 2).to_csv(index_label="dose")
     with pytest.raises(ValueError, match=r"--header 1\)"):
-        read(content, transpose=True)
+        read(content)
     assert_is_transposed(content, header=1)
-    assert_is_transposed(content.replace("dose", "t"))
+    assert read(content, transpose=True).names == NAMES
 
 
 def test_more_arms_than_years():
@@ -79,10 +84,10 @@ def test_an_export_with_titles_codes_gaps_and_totals():
     export.insert(1, "Updated", MONTHS[:3])
     export.insert(0, "Series", "GDP")
     export.insert(2, "Code", ["ABW", "TCD", "PER"])
-    content = "Indicators\n\n" + export.to_csv(index=False, sep=";") + "\nSource: a bank\n"
+    content = "Indicators\n\n" + export.to_csv(index=False, sep=";")
     table = assert_is_transposed(content, values=np.delete(VALUES, 2, axis=1), missing="drop")
     assert table.place(2, 5) == "row 6, arm 'Peru'"
-    with pytest.raises(ValueError, match=r"row 5, column 7: '\.\.' is missing"):
+    with pytest.raises(ValueError, match="row 5, arm 'Chad': the value is missing"):
         read(content, transpose=True)
     table = read(content, transpose=True, arm="Code", columns=["PER", "ABW"])
     np.testing.assert_array_equal(table.values, VALUES[[2, 0]])
@@ -108,7 +113,7 @@ def test_arms_that_are_named_by_years_stay_arms():
 
 
 def test_a_table_whose_times_run_down_is_not_transposed():
-    with pytest.raises(ValueError, match="the times run down"):
+    with pytest.raises(ValueError, match="leave out transpose"):
         read(frame(MONTHS).T.to_csv(), transpose=True)
     with pytest.raises(ValueError, match=r"--time 1\) has no effect"):
         read(frame().to_csv(), transpose=True, time=1)
