@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.engine.provenance import versions
 from smpy_nonstationary.host import faults
 from smpy_nonstationary.host.faults import FAULTS, warn_if_faulty
 from smpy_nonstationary.host.modules import is_the_hosts
@@ -202,6 +203,7 @@ def test_a_host_that_has_mended_its_discounts_gets_no_warning(monkeypatch):
 
 
 def test_a_fault_is_not_asserted_of_a_host_with_another_source(monkeypatch):
+    assert versions()["SMPyBandits source"] == faults.PYPI_SOURCE
     assert "may have mended" not in warning_about(Policies.Exp3S)
     monkeypatch.setattr(faults, "source_digest", lambda: "another")
     assert "may have mended" in warning_about(Policies.Exp3S)

@@ -7,6 +7,7 @@ import socket
 from pathlib import Path
 from unittest.mock import Mock
 
+import h5py
 import pytest
 
 import smpy_nonstationary as sn
@@ -127,12 +128,15 @@ def test_plot_does_not_put_one_runs_figures_beside_anothers_results(capsys):
     assert contents() == before
 
 
-def test_host_replaces_its_own_files_and_keeps_a_runs(monkeypatch):
+def test_host_replaces_its_own_files_and_keeps_a_runs(monkeypatch, capsys):
     monkeypatch.setenv("NOPLOTS", "True")
     assert status("run c.py") == status("host c.py") == status("host c.py --horizon 30") == 0
     assert set(contents()) == RUN
     assert [path.name for path in OUT.glob("SP*")] == ["SP__K3_T30_N1__1_algos"]
-    assert len(list(OUT.glob("earlier/*/SP__K3_T20_N1__1_algos/*.hdf5"))) == 1
+    assert "Error" not in capsys.readouterr().out
+    (earlier,) = OUT.glob("earlier/*/SP__K3_T20_N1__1_algos/*.hdf5")
+    with h5py.File(earlier) as file:
+        assert (file.attrs["horizon"], file.attrs["change_labels"]) == (20, "{}")
 
 
 def test_a_failure_while_writing_leaves_the_earlier_run(monkeypatch):

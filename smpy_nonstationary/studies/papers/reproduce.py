@@ -91,7 +91,8 @@ def reproduce(
     others = {file for name in FILES if name not in chosen for file in FILES[name]}
     output = Output("reproduce", ["report.md", *files], keeps=others.__contains__)
     with workspace(out, output, resume, progress) as space:
-        space.commit_to([], list(chosen), quick, engine, versions())
+        sources = package.package_digest(), package.digest_of_files(shipped().values())
+        space.commit_to([], list(chosen), quick, engine, versions(), sources)
         sections = _earlier_sections(Path(out, "report.md"))
         for name in chosen:
             section = EXPERIMENTS[name](Runner(space, quick, engine, jobs))
