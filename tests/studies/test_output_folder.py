@@ -4,6 +4,7 @@ import os
 import runpy
 import shutil
 import socket
+import warnings
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -175,12 +176,12 @@ def test_a_users_checkpoint_folder_is_not_removed():
 
 
 @pytest.mark.usefixtures("unrendered")
-@pytest.mark.filterwarnings("always:the files of the run")
 @pytest.mark.parametrize(
     "command",
     ["run c.py", "tune c.py", "sweep c.py --vary T=20,30"],
 )
 def test_a_run_that_is_replaced_is_kept_whole_unless_it_is_the_same(command, capsys):
+    warnings.filterwarnings("always", "the files of the run")  # this file hides it elsewhere
     command += " --jobs 1"
     assert status(command) == status(command) == 0
     assert not (OUT / "earlier").exists()
