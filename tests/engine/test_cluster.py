@@ -12,6 +12,7 @@ from distributed import Client, LocalCluster
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.utils.workers import spread
 from tests.engine.test_workers import modules, regret  # noqa: F401
 from tests.helpers import TUNED_ON_RANDOM_PROBLEMS, configuration, entry
 
@@ -54,12 +55,12 @@ def test_a_cluster_gives_the_local_result_also_when_a_worker_is_killed(cluster, 
     with Client(cluster) as client, joblib.parallel_config(backend="dask"):
         killer = threading.Thread(target=kill_one, args=(set(client.run(os.getpid).values()),))
         killer.start()
-        spread = sn.simulate(config)
+        remote = sn.simulate(config)
         killer.join()
     assert killed
     local = sn.simulate(config | {"n_jobs": 1})
-    np.testing.assert_array_equal(spread.final_regret, local.final_regret)
-    np.testing.assert_array_equal(spread.std_regret, local.std_regret)
+    np.testing.assert_array_equal(remote.final_regret, local.final_regret)
+    np.testing.assert_array_equal(remote.std_regret, local.std_regret)
 
 
 @pytest.mark.parametrize(
@@ -151,3 +152,14 @@ def test_a_lost_scheduler_ends_the_run(capsys):
         finally:
             has_ended.set()
             closer.join()
+
+
+def test_a_cluster_with_no_worker_left_ends_the_run():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=0, processes=False, protocol="tcp", **options) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask", wait_for_workers_timeout=0.1),
+        pytest.raises(TimeoutError, match="no worker"),
+    ):
+        list(spread([os.getpid], -1))

@@ -202,7 +202,7 @@ def test_the_hosts_piecewise_bernoulli_problem_is_compiled_as_ours():
     assert hosts.environments[0].change_points == [40]
 
 
-@pytest.mark.filterwarnings("ignore::smpy_nonstationary.RewardMismatchWarning")
+@pytest.mark.filterwarnings("ignore::smpy_nonstationary.RewardMismatchWarning", "error:.*noisy")
 @pytest.mark.parametrize("run", [sn.simulate, Evaluator, sn.FastEvaluator])
 @pytest.mark.parametrize("arm_type", [Bernoulli, Constant])
 def test_the_hosts_piecewise_problems_have_the_facts(run, arm_type):
