@@ -1,8 +1,9 @@
 """Numba's compiler, as we run it on a user's kernel: a slip is an error that names its line.
 
-Every index is checked, and so is every float that is stored in an integer field.
+It checks every index, every float that becomes an integer, and every division of integers.
 """
 
+import operator
 import re
 import traceback
 from typing import Any
@@ -12,6 +13,7 @@ from numba.core import cgutils, compiler, errors, ir, lowering, typed_passes, ty
 from numba.core.compiler_machinery import register_pass
 
 _ALLOCATES = re.compile("Only accept returning of array|NRT required")
+_DIVISIONS = (operator.floordiv, operator.mod, operator.ifloordiv, operator.imod)
 _LOCATED = re.compile(r"the kernel \S+ \(.*, line \d+\): .*")
 
 
@@ -45,6 +47,8 @@ class _CheckedLower(lowering.Lower):
             self._check_index(expression.value, expression.index)
         elif expression.op == "static_getitem":
             self._check_index(expression.value, expression.index_var)
+        elif expression.op in ("binop", "inplace_binop") and expression.fn in _DIVISIONS:
+            self._check_divisor(expression)
         return super().lower_expr(kind, expression)
 
     def lower_inst(self, statement: ir.Inst) -> None:
@@ -53,12 +57,19 @@ class _CheckedLower(lowering.Lower):
         elif isinstance(statement, ir.SetItem | ir.StaticSetItem):
             self._check_index(statement.target, getattr(statement, "index_var", statement.index))
             self._check_fraction(statement, statement.index)
+        elif isinstance(statement, ir.Return):
+            self._check_result(statement.value)
         super().lower_inst(statement)
 
     def _raise_if(self, condition: llvm.Value, kind: type[Exception], cause: str) -> None:
         with self.builder.if_then(condition, likely=False):
             message = _located(self.fndesc.qualname, self.loc, cause)
             self.call_conv.return_user_exc(self.builder, kind, (message,))
+
+    def _check_divisor(self, division: ir.Expr) -> None:
+        if all(isinstance(self.typeof(term.name), types.Integer) for term in division.list_vars()):
+            is_zero = cgutils.is_null(self.builder, self.loadvar(division.rhs.name))
+            self._raise_if(is_zero, ZeroDivisionError, "it divides an integer by 0")
 
     def _check_index(self, array: ir.Var, index: ir.Var | None) -> None:
         array_type, builder = self.typeof(array.name), self.builder
@@ -72,6 +83,8 @@ class _CheckedLower(lowering.Lower):
         shape = self.context.make_array(array_type)(self.context, builder, self.loadvar(array.name))
         lengths = cgutils.unpack_tuple(builder, shape.shape)
         for axis, (kind, value, length) in enumerate(zip(kinds, values, lengths, strict=False)):
+            if isinstance(kind, types.SliceType):
+                continue
             if not isinstance(kind, types.Integer):
                 break
             place = self.context.cast(builder, value, kind, types.intp)
@@ -82,18 +95,35 @@ class _CheckedLower(lowering.Lower):
             self._raise_if(is_outside, IndexError, f"{cause}. Memory that grows needs `grown`")
 
     def _check_fraction(self, statement: Any, field: object) -> None:
-        target, kind = self.typeof(statement.target.name), self.typeof(statement.value.name)
+        target = self.typeof(statement.target.name)
         held, holder = getattr(target, "dtype", None), "the array"
         if isinstance(target, types.Record) and isinstance(field, str):
             held, holder = target.typeof(field), f"the field {field}"
-        if isinstance(kind, types.Float) and isinstance(held, types.Integer | types.Boolean):
-            builder, value = self.builder, self.loadvar(statement.value.name)
-            floor = builder.module.declare_intrinsic("llvm.floor", [value.type])
-            fraction = builder.fsub(value, builder.call(floor, [value]))  # NaN if not finite
+        if isinstance(held, types.Integer | types.Boolean):
             cause = f"{holder} holds whole numbers, and would lose a fraction"
             advice = "Start it from a float, such as 1.0, or round the value"
-            is_lost = builder.fcmp_unordered("!=", fraction, value.type(0))
-            self._raise_if(is_lost, ValueError, f"{cause}. {advice}")
+            self._require_whole(statement.value, f"{cause}. {advice}")
+
+    def _require_whole(self, variable: ir.Var, cause: str) -> None:
+        if isinstance(self.typeof(variable.name), types.Float):
+            builder, value = self.builder, self.loadvar(variable.name)
+            floor = builder.module.declare_intrinsic("llvm.floor", [value.type])
+            fraction = builder.fsub(value, builder.call(floor, [value]))  # NaN if not finite
+            self._raise_if(builder.fcmp_unordered("!=", fraction, value.type(0)), ValueError, cause)
+
+    def _check_result(self, result: ir.Var) -> None:
+        name, kind = self.func_ir.func_id.func_name, self.typeof(result.name)
+        if name == "choose":
+            self._require_whole(result, "it returns a fraction, and not an arm")
+        if name not in ("choose", "arm_index"):
+            return
+        if isinstance(kind, types.Optional):
+            valid = self.context.make_helper(self.builder, kind, self.loadvar(result.name)).valid
+            self._raise_if(self.builder.not_(valid), TypeError, "it ends without returning a value")
+        elif isinstance(kind, types.Float):
+            value = self.loadvar(result.name)
+            cause = "it returns NaN, as 0/0 does. Give an arm with no sample its own case"
+            self._raise_if(self.builder.fcmp_unordered("uno", value, value), ValueError, cause)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -131,7 +161,12 @@ def _place_and_cause(code: Any, error: Exception) -> tuple[ir.Loc, str]:
     own = [place for place in places if getattr(place, "filename", None) == code.co_filename]
     cause = gist_of(error)
     if _ALLOCATES.search(str(error)):
-        cause = "a kernel cannot make an array or a list. Pass a table or a tape to allocate"
+        cause = (
+            "a kernel cannot make an array or a list, and some operations on a whole array would. "
+            "Loop over the elements, and keep memory in s.table or s.tape"
+        )
+    elif "Untyped global name" in cause and "'function'" in cause:
+        cause += ". Mark it with @sn.kernel"
     elif isinstance(error, KeyError) and isinstance(owners[-1], types.Record):
         cause = f"there is no field {error}. The fields are {', '.join(owners[-1].fields)}"
     return own[-1] if own else ir.Loc(code.co_filename, code.co_firstlineno), cause

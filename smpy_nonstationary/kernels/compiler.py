@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.dispatcher import Dispatcher
 from numba.extending import register_jitable
 
 from ..utils import package
@@ -93,12 +94,16 @@ def _identity(value: object) -> Hashable:
         return type(value), *map(_identity, value)
     if isinstance(value, _Snapshot):
         return _identity(tuple(vars(value).items()))
-    return type(value), value if isinstance(value, Hashable) else id(value)
+    try:
+        hash(value)
+    except TypeError:
+        return id(value)
+    return type(value), value
 
 
 def _value_now(value: object, names: list[str], within: tuple[object, ...]) -> object:
     """What a kernel that uses those names sees of `value`. `within` is the way that led to it."""
-    if any(value is outer for outer in within):
+    if any(getattr(value, "py_func", value) is outer for outer in within):
         return value
     if isinstance(value, types.ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
         snapshot = _Snapshot(value.__name__)
@@ -106,6 +111,8 @@ def _value_now(value: object, names: list[str], within: tuple[object, ...]) -> o
             if hasattr(value, name):
                 setattr(snapshot, name, _value_now(getattr(value, name), names, (*within, value)))
         return snapshot
+    if isinstance(value, Dispatcher):  # of numba.njit, which would check nothing
+        return _copy_of_now(value.py_func, within)
     return as_of_now(value, within) if is_kernel(value) else value
 
 
@@ -116,6 +123,10 @@ def as_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
     """
     if is_ours(function) or not is_kernel(function):
         return function
+    return _copy_of_now(function, within)
+
+
+def _copy_of_now(function: Any, within: tuple[object, ...]) -> Kernel:
     code, space = function.__code__, function.__globals__
     names = list(names_in(code))
     now = functools.partial(_value_now, names=names, within=(*within, function))

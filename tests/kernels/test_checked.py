@@ -5,6 +5,7 @@ import inspect
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -62,6 +63,16 @@ def undefined(s, arm, reward):
     s.arms[arm].value = rate * reward  # here  # noqa: F821
 
 
+@sn.kernel
+def by_zero(s, arm, reward):
+    s.arms[arm].value = 7 // s.arms[1].pulls  # here
+
+
+@sn.kernel
+def column_past_the_end(s, arm, reward):
+    s.table[:, 2] = 1  # here
+
+
 def updating_by(kernel):
     return type("Slip", (Sound,), {"update": kernel})
 
@@ -92,11 +103,15 @@ def test_whole_floats_and_negative_indexes_are_no_slips():
         (fraction_in_the_table, "the array holds whole numbers"),
         (misspelt, "there is no field 'vlaue'. The fields are pulls, rewards, index, value"),
         (allocating, "a kernel cannot make an array"),
+        (by_zero, "it divides an integer by 0"),
+        (column_past_the_end, "an index is out of bounds, on axis 1"),
         (undefined, ".*'rate'"),
     ],
 )
 def test_a_slip_is_named_with_its_line(kernel, cause):
-    with pytest.raises((IndexError, ValueError), match="^" + place_of(kernel) + cause):
+    with pytest.raises(
+        (IndexError, ValueError, ZeroDivisionError), match="^" + place_of(kernel) + cause
+    ):
         updating_by(kernel)(2).getReward(0, 1.0)
 
 
@@ -107,6 +122,46 @@ def test_a_slip_in_a_helper_is_placed_there():
 
     with pytest.raises(ValueError, match="^" + place_of(misspelt)):
         updating_by(update)(2).getReward(0, 1.0)
+
+
+def test_a_helper_that_numba_compiles_is_checked_too():
+    helper = numba.njit(past_the_end)
+
+    @sn.kernel
+    def update(s, arm, reward):
+        helper(s, arm, reward)
+
+    with pytest.raises(IndexError, match="^" + place_of(past_the_end)):
+        updating_by(update)(2).getReward(0, 1.0)
+
+
+class Undefined(sn.UCB1):
+    @sn.kernel
+    def arm_index(s, arm):
+        return s.arms[arm].rewards / s.arms[arm].pulls if arm else 0.0
+
+
+class Unfinished(Sound):
+    @sn.kernel
+    def choose(s, allowed):
+        if s.head.t:
+            return 0
+        return None
+
+
+class WithSelf(Sound):
+    @sn.kernel
+    def choose(self, s, allowed):
+        return 0
+
+
+@pytest.mark.parametrize(
+    ("cls", "cause"),
+    [(Undefined, "returns NaN"), (Unfinished, "without returning"), (WithSelf, "in place of self")],
+)
+def test_a_choice_that_means_nothing_is_refused(cls, cause):
+    with pytest.raises((TypeError, ValueError), match=f"{cls.__name__}.*{cause}"):
+        cls(2).choice()
 
 
 def test_the_engine_and_check_policy_report_an_index():

@@ -1,5 +1,6 @@
 """One declaration gives a parameter its keyword, its check, its field and its label."""
 
+import dataclasses
 import inspect
 import math
 import pickle
@@ -114,6 +115,55 @@ def test_beside_a_constructor_an_annotation_is_only_a_hint():
     assert list(inspect.signature(Typed).parameters) == ["nbArms", "fast", "common"]
 
 
+def test_nor_does_a_counter_of_a_step_in_python_retune():
+    class Counting(Forgetful):
+        calls: int = 0
+
+        def getReward(self, arm, reward):
+            super().getReward(arm, reward)
+            self.calls += 1
+
+    policy = Counting(3)
+    play(policy, 5)
+    assert policy.t == policy.calls == 5
+
+
+def test_defaults_come_from_mixins_and_from_assignments_to_the_class():
+    class Eager:
+        rate = 0.9
+        depth: int = sn.parameter(2, at_least=1)
+
+    class Mixed(Eager, Forgetful): ...
+
+    assert Mixed(3, depth=4).state.head[["rate", "depth"]].item() == (0.9, 4)
+    Mixed.bonus = 0.5
+    policy = Mixed(3)
+    assert (Forgetful.bonus, policy.state.head["bonus"]) == (0.001, 0.5)
+    policy.bonus = 0.25
+    assert policy.state.head["bonus"] == 0.25
+
+
+def test_a_dataclass_keeps_its_arguments():
+    @dataclasses.dataclass
+    class Data(Forgetful):
+        nbArms: int
+        rate: float = 0.3
+
+        def __post_init__(self):
+            super().__init__(self.nbArms)
+
+    assert [Data(3).rate, Data(3, 0.7).state.head["rate"]] == [0.3, 0.7]
+
+
+def test_a_tuned_value_is_checked_as_a_given_one_is():
+    class Tuned(Forgetful):
+        window: int = sn.parameter(None, at_least=1, tuned=lambda self: self.nbArms // 10)
+
+    assert Tuned(20).window == 2
+    with pytest.raises(ValueError, match="window must be an integer >= 1, not 0"):
+        Tuned(3).choice()
+
+
 def test_a_declaration_that_cannot_work_is_refused():
     with pytest.raises(TypeError, match="rate needs a type"):
         type("Untyped", (sn.KernelPolicy,), {"rate": sn.parameter(1)})
@@ -126,6 +176,8 @@ def test_a_declaration_that_cannot_work_is_refused():
 
     with pytest.raises(ValueError, match="would hide the parameter level"):
         Hidden(2).choice()
+    with pytest.raises(ValueError, match="every policy has a field pulls"):
+        Forgetful(2).allocate(arms={"pulls": 0.0})
 
 
 def test_a_class_that_is_sent_by_value_keeps_its_declarations():

@@ -15,6 +15,7 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interfac
 #: No manual showed these.
 REMOVED = {
     *(f"{name}.stretch" for name in ("RestlessMAB", "RottingMAB")),
+    *(f"SlidingWindow{name}.new_state" for name in ("KLUCB", "Thompson", "UCB1")),  # its keywords
     # Each was None, in a policy that had no such parameter.
     *(f"{name}.variation_budget" for name in ("CUSUMUCB", "GLRKLUCB", "MUCB", "RobustMOSS")),
     *(f"{name}.breakpoints" for name in ("GLRKLUCB", "RobustMOSS")),

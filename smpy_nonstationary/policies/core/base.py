@@ -163,13 +163,16 @@ class KernelPolicy(StatefulPolicy):
         >>> state.arms["value"]
         array([1., 1.])
         """
-        own = dict(head or {})
+        own, of_arms = dict(head or {}), {"pulls": 0, "rewards": 0.0, "index": 0.0}
+        taken = {"t", "rng", "clipped", *UNANSWERED} & {*own, *self._parameters}
+        for name in taken | ({*of_arms, *UNANSWERED} & {*(arms or {})}):
+            raise ValueError(f"every policy has a field {name}: give yours another name")
         for name in own.keys() & self._parameters.keys():
             if self._parameters[name].is_field and own[name] != getattr(self, name):
                 raise ValueError(f"the field {name} of the head would hide the parameter {name}")
         return State(
             self._new_head(dict(t=0, **own, clipped=False, **UNANSWERED)),
-            records(self.nbArms, pulls=0, rewards=0.0, index=0.0, **(arms or {}), **UNANSWERED),
+            records(self.nbArms, **of_arms, **(arms or {}), **UNANSWERED),
             np.zeros((0, 0)) if table is None else np.ascontiguousarray(table),
             np.zeros(0) if tape is None else np.ascontiguousarray(tape),
         )

@@ -57,22 +57,32 @@ class DeclaredPolicy(BasePolicy):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        inherited: dict[str, Parameter] = {}
-        for base in reversed(cls.__mro__[1:]):
-            inherited |= vars(base).get("_declared", {})
-        cls._declared = declared_by(cls, inherited)
-        for name, declared in cls._declared.items():
-            is_member = any(hasattr(base, declared.attribute) for base in cls.__bases__)
-            if is_member and name not in inherited:
-                raise TypeError(f"{cls.__name__} already has a {name}: rename that parameter")
-            if name in vars(cls):
-                delattr(cls, name)
-            setattr(cls, declared.attribute, declared)
-        cls._parameters = inherited | cls._declared
+        cls._parameters, installed = {}, set()
+        for owner in reversed(cls.__mro__):
+            if "_declared" in vars(owner):
+                own = vars(owner)["_declared"]
+                installed |= own.keys()
+            else:  # this class, or a mixin that is no policy
+                own = declared_by(owner, cls._parameters)
+                installed -= own.keys()
+            cls._parameters |= own
+        cls._declared = own
+        for name in cls._parameters.keys() - installed:
+            cls._install(cls._parameters[name])
         in_order = sorted(cls._parameters.values(), key=lambda p: p.name in list(COMMON)[1:])
         cls._signature = signature_of(in_order)
         if is_our_class(cls) and cls.__doc__:
             cls.__doc__ = _with_common_parameters(cls.__doc__)
+
+    @classmethod
+    def _install(cls, declared: Parameter) -> None:
+        name = declared.attribute
+        taken = (inspect.getattr_static(base, name, None) for base in cls.__bases__)
+        if any(isinstance(old, property) for old in taken):
+            raise TypeError(f"{cls.__name__} already has a {name}: rename that parameter")
+        if declared.name in vars(cls):
+            delattr(cls, declared.name)
+        setattr(cls, name, declared)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # Not the host's __init__, which would make t, pulls and rewards a second time.
@@ -82,7 +92,11 @@ class DeclaredPolicy(BasePolicy):
             known = ", ".join(self._signature.parameters)
             raise TypeError(f"{type(self).__name__}: {error}. It takes {known}") from None
         for name, declared in self._parameters.items():
-            self.__dict__[declared.attribute] = declared.checked(given.get(name, declared.default))
+            if name not in given:  # it may have been assigned by now, or on the class
+                default = getattr(type(self), declared.attribute, None)
+                default = declared.default if isinstance(default, property) else default
+                given[name] = self.__dict__.get(declared.attribute, default)
+            self.__dict__[declared.attribute] = declared.checked(given[name])
         self._check()
         self._begin()
 

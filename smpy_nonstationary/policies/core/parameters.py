@@ -12,15 +12,18 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from ...kernels.compiler import is_ours
 from ...utils.arguments import integer, number, refusal
 
 _REQUIRED = inspect.Parameter.empty
 _NUMBERS = (float, int, bool)
+INDEX_METHODS = ("computeIndex", "computeAllIndex")
+STEPPING_METHODS = ("startGame", "choice", "getReward", *INDEX_METHODS)
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A declaration. As an attribute of a policy, it reads as the given or the tuned value."""
+    """A declaration. It reads as the default on the class, and as the value on a policy."""
 
     default: object = _REQUIRED
     limits: Mapping[str, Any] = field(default_factory=dict)
@@ -64,15 +67,17 @@ class Parameter:
         return vars(policy).get(self.attribute, self.default)
 
     def __get__(self, policy: object, owner: type | None = None) -> object:
-        if policy is None:
-            return self
-        value = self.given_to(policy)
+        value = self.default if policy is None else self.given_to(policy)
         if value is _REQUIRED:
-            raise AttributeError(f"{self.name} is not set before super().__init__ is called")
-        return self.tuned(policy) if value is None and self.tuned else value
+            raise AttributeError(f"{self.name} has no default")
+        if value is None and self.tuned and policy is not None:
+            value = self.tuned(policy)
+            # Our own tunings may reach a limit, as γ = 1 does when nothing changes.
+            return value if is_ours(self.tuned) else self.checked(value)
+        return value
 
-    def __set__(self, policy: Any, value: object) -> None:
-        policy._assign(self, self.checked(value))
+    def __set__(self, policy: object, value: object) -> None:
+        vars(policy)[self.attribute] = value
 
 
 def parameter(
@@ -112,10 +117,10 @@ def parameter(
     >>> import smpy_nonstationary as sn
     >>> class Mine(sn.KernelPolicy):
     ...     horizon: int = sn.parameter(at_least=1)
-    ...     window: int = sn.parameter(None, at_least=1, tuned=lambda self: self.horizon // 10)
+    ...     window: int = sn.parameter(None, at_least=1, tuned=lambda p: 1 + p.horizon // 10)
     ...     rate: float = sn.parameter(0.1, above=0, at_most=1)
     >>> Mine(3, horizon=500)
-    Mine(horizon=500, window=50, rate=0.1)
+    Mine(horizon=500, window=51, rate=0.1)
     >>> Mine(3, horizon=500, rate=2)
     Traceback (most recent call last):
     ValueError: rate must be a finite number > 0 and <= 1, not 2
@@ -141,6 +146,19 @@ def _annotations_of(cls: type) -> Iterator[tuple[str, object]]:
             yield name, annotation
 
 
+def _is_only_a_hint(cls: type, name: str, annotation: object) -> bool:
+    """Whether an annotated attribute that does not call `parameter` is something else."""
+    if name.startswith("_") or vars(cls).keys() & {"__init__", *STEPPING_METHODS}:
+        return True  # code in Python may keep its own counters there
+    inherited = (inspect.getattr_static(base, name, property()) for base in cls.__bases__)
+    if not all(isinstance(member, property) for member in inherited):
+        return True  # a fact such as `memory_order`, or a new default
+    if name in vars(cls):
+        return False
+    is_plain = annotation in (*_NUMBERS, str) or typing.get_origin(annotation) is Literal
+    return not (is_plain and is_ours(cls.__init__))  # type: ignore[misc]
+
+
 def declared_by(cls: type, inherited: Mapping[str, Parameter]) -> dict[str, Parameter]:
     """The parameters that the body of `cls` declares, or gives a new default."""
     body, found, is_keyword_only = vars(cls), {}, False
@@ -148,10 +166,7 @@ def declared_by(cls: type, inherited: Mapping[str, Parameter]) -> dict[str, Para
         value = body.get(name, _REQUIRED)
         is_keyword_only |= annotation is KW_ONLY
         if not isinstance(value, Parameter):
-            # Beside a constructor an annotation is only a hint, as it is on a fact about the class.
-            of_bases = [getattr(base, name) for base in cls.__bases__ if hasattr(base, name)]
-            is_hint = "__init__" in body or any(type(old) is not property for old in of_bases)
-            if is_hint or name[0] == "_" or (value is _REQUIRED and annotation not in _NUMBERS):
+            if _is_only_a_hint(cls, name, annotation):
                 continue
             value = Parameter(value)
         named = replace(value, name=name, attribute=value.attribute or name)

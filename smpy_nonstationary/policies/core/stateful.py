@@ -16,12 +16,10 @@ from ...utils.arguments import refusal
 from ...utils.arrays import Records
 from .bound import BoundSteps
 from .declared import DeclaredPolicy, is_our_class
-from .parameters import Parameter, parameter
+from .parameters import INDEX_METHODS, STEPPING_METHODS, Parameter, parameter
 from .state import UNANSWERED, State, fields_of, records
 
 KERNELS = ("choose", "arm_index", "note_choice", "update")
-_INDEX_METHODS = ("computeIndex", "computeAllIndex")
-_STEPPING_METHODS = ("startGame", "choice", "getReward", *_INDEX_METHODS)
 
 #: Of pickles. Those of release 0.1.0 carry none, and count as version 0.
 FORMAT_VERSION = 2
@@ -37,6 +35,10 @@ def _is_same(old: object, new: object) -> bool:
     """An array or a list never is, as `+=` may have changed it in place."""
     are_plain = all(value is None or np.isscalar(value) for value in (old, new))
     return are_plain and bool(old == new)
+
+
+def _takes_self(function: Any) -> bool:
+    return function.__code__.co_varnames[:1] == ("self",)
 
 
 def _snapshot(part: Records) -> Records:
@@ -105,7 +107,8 @@ class StatefulPolicy(DeclaredPolicy):
     @state.setter
     def state(self, state: State) -> None:
         if not isinstance(state, State) or len(state.arms) != self.nbArms:
-            raise refusal("state", state, f"what allocate returns for {self.nbArms} arms")
+            allowed = f"what allocate returns for {self.nbArms} arms"
+            raise refusal("the result of new_state or grown, and any state", state, allowed)
         self.__dict__["state"] = state
         self._unbind()
 
@@ -118,14 +121,14 @@ class StatefulPolicy(DeclaredPolicy):
     def _kernels(self) -> dict[str, Kernel | None]:
         kernels = {name: getattr(self, name) for name in KERNELS}
         for name, function in kernels.items():
-            if inspect.isroutine(function) and not is_kernel(function):
+            if inspect.isroutine(function) and (not is_kernel(function) or _takes_self(function)):
                 advice = "Mark it with @sn.kernel, and give it the state s in place of self"
                 raise KernelError(f"{type(self).__name__}.{name} is not a kernel. {advice}")
         return kernels
 
     def _steps(self) -> BoundSteps:
         if self._bound is None:
-            steps = BoundSteps(self.state, self._kernels(), self.overrides(*_INDEX_METHODS))
+            steps = BoundSteps(self.state, self._kernels(), self.overrides(*INDEX_METHODS))
             object.__setattr__(self, "_bound", steps)
         return self._bound
 
@@ -144,18 +147,21 @@ class StatefulPolicy(DeclaredPolicy):
         bool
             Whether any of them is replaced.
         """
-        bound = (getattr(self, name, None) for name in methods or _STEPPING_METHODS)
+        bound = (getattr(self, name, None) for name in methods or STEPPING_METHODS)
         return any(method is not None and not is_ours(method) for method in bound)
 
     def __setattr__(self, name: str, value: object) -> None:
         """Kernels see only the state, so an assignment remakes what was made from the old value."""
         with self._lock:
+            if (declared := self._parameters.get(name)) and declared.attribute == name:
+                self._assign(declared, declared.checked(value))
+                return
             if self._is_fixed(name):
                 raise AttributeError(f"{name} cannot be assigned on a {type(self).__name__}")
             if self._is_undeclared_parameter(name) and not _is_same(self.__dict__[name], value):
                 self._forget(name)
             super().__setattr__(name, value)
-            if name in (*KERNELS, "grown", *_STEPPING_METHODS):
+            if name in (*KERNELS, "grown", *STEPPING_METHODS):
                 self._unbind()
 
     def _is_fixed(self, name: str) -> bool:
@@ -167,12 +173,13 @@ class StatefulPolicy(DeclaredPolicy):
         return is_fact and is_our_class(cls) and name[0] != "_"
 
     def _is_undeclared_parameter(self, name: str) -> bool:
-        """Whether it is an argument of a hand-written constructor that the state may hold."""
+        """Whether a hand-written `__init__` or `new_state` names the attribute as a parameter."""
         if "state" not in self.__dict__ or name not in self.__dict__ or hasattr(type(self), name):
             return False
-        # A step in Python may well change its own parameters, if the kernels do not have them.
-        may_be_held = name in self.state.head.dtype.names or not self.overrides()
-        return may_be_held and name in self._arguments_of_constructors()
+        is_field = name in self.state.head.dtype.names
+        if self.overrides():  # a step in Python may well change what its kernels do not have
+            return is_field and name in self._arguments_of_constructors()
+        return is_field or name in self._arguments_of_constructors()
 
     def _assign(self, declared: Parameter, value: object) -> None:
         old = declared.given_to(self)
