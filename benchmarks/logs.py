@@ -143,11 +143,14 @@ def _cost(path: Path) -> dict[str, str]:
     counts = read_table(path, **COLUMNS)
     read, peak = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     compare(counts, n_jobs=1)
+    compared, peak_in_all = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    pd.read_csv(path)
     return {
+        "pandas' read_csv": f"{time.process_time() - compared:.1f} s",
         "read_table": f"{read - started:.1f} s",
         "peak memory": f"{peak / 1e6:.2f} GB",
-        "the rest of compare": f"{time.process_time() - read:.0f} s",
-        "peak in all": f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB",
+        "the rest of compare": f"{compared - read:.0f} s",
+        "peak in all": f"{peak_in_all / 1e6:.2f} GB",
     }
 
 

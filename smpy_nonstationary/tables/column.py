@@ -76,7 +76,8 @@ class Column:
         return np.flatnonzero(self.labels[0] == self.labels[1].index(label))
 
     def texts(self, indexes: list[int] | Integers) -> list[str]:
-        return list(map(as_text, self.cells.iloc[indexes]))
+        # One by one, since taking several from a column in Arrow copies all of it.
+        return list(map(as_text, map(self.cells.array.__getitem__, indexes)))
 
     def fault(self, index: int | np.integer, complaint: str) -> ValueError:
         (cell,) = self.texts([int(index)])

@@ -49,7 +49,6 @@ def columns_of_text(text: IO[str], lines: int, options: Options) -> list[Column]
         sep=separator,
         decimal=options.decimal or _NO_MARK,
         names=range(width + 1),  # the spare column shows a row that is too long
-        index_col=False,
         dtype={column.position - 1: object for column in labels},
         parse_dates=[c.position - 1 for c in others if all(map(_ISO_DATE.fullmatch, c.sample))],
         na_values={k: ["", *gaps.get(k, [])] for k in range(width + 1)},
@@ -58,6 +57,7 @@ def columns_of_text(text: IO[str], lines: int, options: Options) -> list[Column]
         skipinitialspace=True,
         low_memory=False,
         chunksize=max(_CHUNK_CELLS // width, 1000),
+        **{"float_precision": "round_trip"} if pd.__version__ < "3.1" else {},  # now the default
     )
     kept = [column.position - 1 for column in seen]
     try:

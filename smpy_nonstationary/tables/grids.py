@@ -112,7 +112,7 @@ def _against_wide(
 
 def _no_table(finding: str, columns: list[Column]) -> ValueError:
     shown = [f"    {c}, such as {quoted(''.join(c.sample[:1]))}\n" for c in columns[:40]]
-    return ValueError(f"it may be no table of arms: {finding}. It has\n{''.join(shown)}{_FORMS}")
+    return ValueError(f"not read as a table, since {finding}. It has:\n{''.join(shown)}{_FORMS}")
 
 
 def _wide(arms: list[Column], line: Timeline | None, options: Options) -> Table:
@@ -138,7 +138,7 @@ def _long(
     keep_rows(columns, arms >= 0)
     arms, shape = arms[arms >= 0], (len(names), steps.max() + 1)
     if (again := pd.Series(steps * len(names) + arms).duplicated()).any():
-        raise _no_table(str(arm.fault(again.argmax(), "has two rows at one time")), columns)
+        raise _no_table(f"in {arm.fault(again.argmax(), 'has two rows at one time')}", columns)
     check_fits(24 * shape[0] * shape[1], "the table", f"Check {option('arm')} and {option('time')}")
     values, rows = np.full(shape, np.nan), np.zeros(shape, np.int64)
     values[arms, steps] = read_numbers([value], options)[0]

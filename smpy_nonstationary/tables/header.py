@@ -25,8 +25,7 @@ def _show(number: int, cells: list[str]) -> str:
 
 def find_header(head: list[list[str]], options: Options) -> tuple[Titles, int]:
     """The titles, and the number of the first row of data. `head` has the first rows."""
-    skipped = options.skip_rows or []
-    rows = {k: cells for k, cells in enumerate(head, 1) if any(cells) and k not in skipped}
+    rows = {k: r for k, r in enumerate(head, 1) if any(r) and k not in (options.skip_rows or [])}
     if not rows:
         raise ValueError("the file is empty")
     header = _header(rows, options) if options.header is None else options.header

@@ -110,8 +110,10 @@ def read_times(column: Column, date_format: str | None = None) -> tuple[Floats, 
 
 
 def _seconds(cells: pd.Series, date_format: str | None) -> Floats:
-    times = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True, cache=False)
-    moments = pd.DatetimeIndex(times).tz_localize(None).to_numpy()
+    # pandas makes a string object of every cell, and those of a long log would fill the memory.
+    blocks = (cells.iloc[k : k + 2**18] for k in range(0, len(cells) or 1, 2**18))
+    times = (pd.to_datetime(own, errors="coerce", format=date_format, utc=True) for own in blocks)
+    moments = pd.DatetimeIndex(pd.concat(times)).tz_localize(None).to_numpy()
     return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 

@@ -20,7 +20,7 @@ _LEAST_RISES = 4
 
 def without_labelled_totals(
     columns: list[Column], labels: list[Column], lack_time: Booleans, options: Options
-) -> Booleans:
+) -> Booleans | slice:
     """Of the rows that lack a time, takes out those labelled as totals. Returns what is kept."""
     totals, indexes = np.zeros_like(lack_time), np.flatnonzero(lack_time)
     for column in labels:
@@ -29,7 +29,7 @@ def without_labelled_totals(
     if rows := columns[0].cells.index[totals].tolist():
         options.note(f"Skipped {counted(len(rows), 'total')}, at {listed(rows, 5)}.")
     keep_rows(columns, ~totals)
-    return ~totals
+    return ~totals if rows else slice(None)
 
 
 def _agree(first: Floats, second: Floats) -> Booleans:
