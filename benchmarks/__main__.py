@@ -13,7 +13,7 @@ from .held_out import held_out
 from .peers import cores, others, peers, stepping
 from .problems import own_noise, random_problems, records
 from .restarting import long_detection, restarting
-from .router import router_regret, router_step
+from .router import router_regret, router_reports, router_step
 from .scaling import growth, memory, startup, window
 from .windows import long_games, windows
 
@@ -21,7 +21,7 @@ BENCHMARKS = {
     f.__name__: f
     for f in (
         *(peers, others, stepping, cores, random_problems, own_noise, records),
-        *(late_rewards, router_step, held_out, router_regret),
+        *(late_rewards, router_step, held_out, router_regret, router_reports),
         *(restarting, long_detection, windows, long_games),
         *(growth, window, memory, startup),
     )

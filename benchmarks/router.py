@@ -11,6 +11,7 @@ from smpy_nonstationary.live.routing import DEFAULT_FLOOR, draw
 from SMPyBandits.Policies import MOSSH
 
 from .timing import against, duration, seconds_per_step
+from .traffic import after, regret, serve
 
 _STEPS = 5000
 _REQUESTS, _BATCH, _GAMES = 10**6, 100, 10
@@ -48,12 +49,32 @@ def router_step() -> list[dict[str, str]]:
     ]
 
 
+def router_reports() -> list[dict[str, str]]:
+    """The regret over 30,000 requests to arms of 0.9, 0.8 and 0.7, by when rewards are reported"""
+    rates, rows = [0.9, 0.8, 0.7], []
+    delays = {  # each with a window that is just long enough
+        "all at once": (after(0, 0), 1),
+        "5% are lost": (lambda rng, *_: None if rng.random() < 0.05 else 0, 1),
+        "successes alone": (after(0, None), 1),
+        "all after 1,000": (after(1000, 1000), 1001),
+        "successes after 20, failures after 1,000": (after(20, 1000), 21),
+        "failures after 20, successes after 1,000": (after(1000, 20), 1001),
+    }
+    for name, (delay, window) in delays.items():
+        row = {"rewards": name}
+        for column, settings in {"by arm": {}, "with a window": {"window": window}}.items():
+            games = (serve(rates, delay, 30_000, seed=n, **settings)[1] for n in range(_GAMES))
+            row[column] = f"{np.mean([regret(rates, arms) for arms in games]):.0f}"
+        rows.append(row)
+    return rows
+
+
 class Floored(sn.SelfTuningBatchUCB):
     """What a `Router` plays at its defaults, as a policy that the engine runs compiled."""
 
     @sn.kernel
     def choose(s, allowed):
-        return draw(s, allowed, DEFAULT_FLOOR / len(s.arms))
+        return draw(s, allowed, allowed, DEFAULT_FLOOR / len(s.arms))
 
 
 def _changes(rng: np.random.Generator, count: int) -> list[int]:
@@ -129,8 +150,8 @@ def router_regret() -> list[dict[str, str]]:
         ours, *rivals = results.final_regret[0].mean(axis=1)
         ratios.append(ours / min(rivals))
         row = {"problem": name, "Router": f"{ours:.1f}"}
-        for gamma, regret in zip(_DISCOUNTS, rivals, strict=True):
-            row[f"DTS, γ = {gamma}"] = f"{regret:.1f}"
+        for gamma, rival in zip(_DISCOUNTS, rivals, strict=True):
+            row[f"DTS, γ = {gamma}"] = f"{rival:.1f}"
         rows.append(row | {"ratio to the better": f"{ratios[-1]:.2f}"})
     overall = against(gmean(ratios), 1.25, at_most=True)
     return [*rows, {"problem": "geometric mean", "ratio to the better": overall}]

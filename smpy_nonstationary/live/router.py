@@ -1,22 +1,61 @@
 """SelfTuningBatchUCB for live traffic, with named arms and known probabilities."""
 
 import numbers
+import os
 import secrets
 import threading
-from collections.abc import Iterable, Mapping, Set
-from typing import Self
+import time
+from collections.abc import Callable, Iterable, Mapping, Set
+from typing import NamedTuple, Self
 
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 
 from ..policies.parts import self_tuning_rule as rule
 from ..utils.arguments import finite_reward, integer, number, refusal
 from ..utils.arrays import Booleans
 from . import stored
-from .routing import Routing
+from .overdue import Overdue
+from .routing import DEFAULT_FLOOR, Offer, Routing
+from .window import Window
 
 Name = str | int
+Clock = Callable[[], float]
 _MOST_REQUESTS = 10**8  # each is a step of the policy, so these take some seconds
 _MOST_TRIALS = 10**12
+_SUMMARY_REQUESTS = 1000
+_Z_95 = 1.96
+
+# One lock serialises the calls of all routers, so that a fork can wait for them, and for numba.
+# Otherwise the child would inherit a half-made change, and a lock that nobody will release.
+_LOCK = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    for _lock in (global_compiler_lock, _LOCK):  # a fork takes them in the reverse order
+        os.register_at_fork(
+            before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+        )
+
+
+class _Choice(NamedTuple):
+    arm: Name
+    probability: float
+
+
+class Decision(_Choice):
+    """What `Router.choose` returns. It unpacks as `(arm, probability)`.
+
+    Attributes
+    ----------
+    arm : str or int
+        The arm's name.
+    probability : float
+        The probability with which it was drawn. Log it, to weigh the reward later.
+    id : str
+        What `Router.resolve` takes. It differs between all routers and processes, whatever their
+        seeds.
+    """
+
+    id: str
 
 
 def _name(arm: object) -> Name:
@@ -32,10 +71,10 @@ def _listed(argument: str, arms: Iterable[Name]) -> list[Name]:
     return names
 
 
-def _count(name: str, value: int, at_least: int, at_most: int) -> int:
-    if integer(name, value, at_least) > at_most:
+def _count(name: str, value: object, at_least: int, at_most: int) -> int:
+    if (count := integer(name, value, at_least)) > at_most:
         raise refusal(name, value, f"at most {at_most:,} in one call")
-    return int(value)
+    return count
 
 
 def _available(arms: Iterable[Name] | None) -> list[Name] | None:
@@ -57,47 +96,79 @@ class Router:
 
     It plays `SelfTuningBatchUCB`, so there is nothing to tune and rewards may have any scale, with
     higher being better. Each available arm gets the probability `min_share`, and the policy's
-    choice gets the rest. Any thread may call any method. One that raises `ValueError` has changed
-    nothing.
+    choice gets the rest. Any thread may call any method, and a forked process gets a copy with
+    random draws of its own. A call that raises `ValueError` has changed nothing.
 
     Parameters
     ----------
     arms : collection of str or int
         The arms' names.
-    min_share : float, default 0.02
-        The least probability of an available arm, from 0 to one over the number of arms.
+    min_share : float, optional
+        The least probability of an available arm, from 0 to one over the number of arms. By
+        default, the available arms share 1% of the traffic.
     seed : int, optional
         Fixes the random draws. Without it, they are seeded by the operating system.
+    window : float, optional
+        The seconds for which a decision takes rewards, through `resolve`. Decisions are learned
+        from in their own order, as their windows close. With no window, rewards go to `observe`.
+    default_reward : float, default 0
+        The reward of a decision that gets none. With no window, it is that of a choice that is long
+        overdue, and is lowered if any reward has been below it.
+    clock : callable, default time.time
+        Returns the time in seconds. If it jumps back, no time passes in that jump.
+    max_pending : int, default 1,000,000
+        The most decisions to keep open. Beyond it, the oldest windows close early, with a warning.
 
     Examples
     --------
-    >>> router = Router(["north", "south"], min_share=0.02, seed=0)
-    >>> router.observe_counts("north", successes=950, trials=1000)
-    >>> router.observe_counts("south", successes=600, trials=1000)
-    >>> arm, probability = router.choose()
-    >>> arm, probability
-    ('north', 0.98)
-    >>> router.observe(arm, 1.0)
+    >>> now = 0.0
+    >>> router = Router(["north", "south"], window=600, clock=lambda: now, seed=0)
+    >>> decision = router.choose(available=["north"])
+    >>> router.resolve(decision.id, 12.5)
+    True
+    >>> now += 600
+    >>> router.estimates()
+    {'north': 12.5, 'south': nan}
     """
 
-    __slots__ = ("__weakref__", "_lock", "_min_share", "_names", "_owed", "_places", "_routing")
+    __slots__ = (
+        *("__weakref__", "_clock", "_min_share", "_names", "_next_id", "_owed", "_pending"),
+        *("_places", "_process", "_routing", "_settings"),
+    )
 
     def __init__(
-        self, arms: Iterable[Name], min_share: float = 0.02, seed: int | None = None
+        self,
+        arms: Iterable[Name],
+        min_share: float | None = None,
+        seed: int | None = None,
+        *,
+        window: float | None = None,
+        default_reward: float = 0.0,
+        clock: Clock = time.time,
+        max_pending: int = 10**6,
     ) -> None:
         names = _listed("arms", arms)
         if isinstance(arms, Set):  # whose order differs from one process to the next
             names.sort(key=repr)
-        self._start(names, min_share, Routing.new(len(names), _key(seed)))
-
-    def _start(self, names: list[Name], min_share: float, routing: Routing) -> None:
         if len(set(names)) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
             raise ValueError(f"the arms' names must differ, but {twice!r} is there twice")
-        self._lock, self._min_share = threading.Lock(), self._checked_share(min_share, len(names))
-        #: The choices that have had no reward yet, of retired arms too.
+        if not callable(clock):
+            raise refusal("clock", clock, "a function that returns the time in seconds")
+        self._min_share, self._clock = self._checked_share(min_share, len(names)), clock
+        default_reward = number("default_reward", default_reward)
+        max_pending = integer("max_pending", max_pending)
+        self._pending: Window | Overdue
+        if window is None:
+            self._pending = Overdue(len(names), default_reward, max_pending)
+        else:
+            window = number("window", window, above=0)
+            self._pending = Window(window, default_reward, max_pending, clock)
+        self._settings = window, default_reward, max_pending
+        #: With no window, the choices that have had no reward yet, of retired arms too.
         self._owed: dict[Name, int] = {}
-        self._use(names, routing)
+        self._process, self._next_id = os.getpid(), _key(None)
+        self._use(names, Routing.new(len(names), _key(seed)))
 
     def _use(self, names: list[Name], routing: Routing) -> None:
         self._names, self._routing = names, routing
@@ -109,16 +180,16 @@ class Router:
         return tuple(self._names)
 
     @property
-    def min_share(self) -> float:
-        """The least probability of an available arm. It may be assigned, and nothing is lost."""
+    def min_share(self) -> float | None:
+        """The least probability of an available arm, or None for 1% in all. It may be assigned."""
         return self._min_share
 
     @min_share.setter
-    def min_share(self, min_share: float) -> None:
-        with self._lock:
+    def min_share(self, min_share: float | None) -> None:
+        with _LOCK:
             self._min_share = self._checked_share(min_share, len(self._names))
 
-    def choose(self, available: Iterable[Name] | None = None) -> tuple[Name, float]:
+    def choose(self, available: Iterable[Name] | None = None) -> Decision:
         """Choose the arm for one request. Any number of choices may await their rewards.
 
         Parameters
@@ -128,20 +199,49 @@ class Router:
 
         Returns
         -------
-        arm : str or int
-            The arm's name.
-        probability : float
-            The probability with which it was just drawn. Log it, to weigh the reward later.
+        Decision
+            Its `arm`, the `probability` with which that was drawn, and its `id`.
         """
         names = _available(available)
-        with self._lock:
-            place, probability = self._routing.choose(self._allowed(names), self._min_share)
-            arm = self._names[place]
-            self._owed[arm] = self._owed.get(arm, 0) + 1
-        return arm, probability
+        with _LOCK:
+            place, probability = self._routing.choose(self._offer(names))
+            decision = Decision(self._names[place], probability)
+            self._next_id = (self._next_id + 1) % 2**64
+            decision.id = str(self._next_id)
+            self._pending.add(place, decision.id)
+            if isinstance(self._pending, Overdue):
+                self._owed[decision.arm] = self._owed.get(decision.arm, 0) + 1
+        return decision
+
+    def resolve(self, decision_id: str, reward: float) -> bool:
+        """Add a reward to a decision, in a router that has a window.
+
+        Parameters
+        ----------
+        decision_id : str
+            The decision's `id`.
+        reward : float
+            Any finite number. The rewards of one decision add up.
+
+        Returns
+        -------
+        bool
+            False, and the reward is dropped, if the decision's window has closed or this router
+            does not know it.
+        """
+        if not isinstance(self._pending, Window):
+            raise ValueError("resolve needs a Router with a window. Without one, call observe")
+        if not isinstance(decision_id, str):
+            raise refusal("decision_id", decision_id, "a decision's id, which is a string")
+        reward = finite_reward(reward)
+        with _LOCK:
+            self._catch_up()
+            return self._pending.resolve(decision_id, reward)
 
     def observe(self, arm: Name, reward: float) -> None:
         """Learn from one reward, at any time after its choice. The router need not have made it.
+
+        With a window, this is only for choices that the router did not make, such as history.
 
         Parameters
         ----------
@@ -151,31 +251,51 @@ class Router:
             Any finite number. True and False count as 1 and 0.
         """
         arm, reward = arm if type(arm) is str else _name(arm), finite_reward(reward)
-        with self._lock:
-            if (place := self._answered(arm, 1)) is not None:
-                self._routing.observe(place, reward)
+        with _LOCK:
+            owed, pending = self._owed.get(arm, 0), self._pending
+            if (place := self._answered(arm, 1)) is None:
+                return
+            if owed and isinstance(pending, Overdue) and pending.takes(place, reward, owed):
+                return
+            self._routing.observe(place, reward)
 
-    def observe_counts(self, arm: Name, successes: int, trials: int) -> None:
-        """Learn from many rewards of 1 and 0 at once, in the time of a single one.
+    def observe_counts(
+        self,
+        arm: Name,
+        successes: int | None = None,
+        trials: int | None = None,
+        *,
+        total: float | None = None,
+    ) -> None:
+        """Learn from many rewards at once, in the time of a single one.
 
         Parameters
         ----------
         arm : str or int
             The arm that was played, as in `observe`.
-        successes : int
-            The rewards of 1.
+        successes : int, optional
+            The rewards of 1, if all the others are 0.
         trials : int
-            All the rewards since this arm's last report, and not a running total.
+            The number of rewards since this arm's last report, and not a running count.
+        total : float, optional
+            The sum of the rewards, in place of `successes`, if they are amounts.
         """
         arm, trials = _name(arm), _count("trials", trials, 0, _MOST_TRIALS)
-        if (successes := integer("successes", successes, 0)) > trials:
+        if (successes is None) == (total is None):
+            raise ValueError("observe_counts needs either successes or total")
+        if total is None and (total := integer("successes", successes, 0)) > trials:
             raise refusal("successes", successes, f"at most the {trials:,} trials")
-        with self._lock:
+        if (total := number("total", total)) and not trials:
+            raise refusal("total", total, "0 when there are no trials")
+        with _LOCK:
+            ours = min(trials, self._owed.get(arm, 0))
             if (place := self._answered(arm, trials)) is not None and trials:
-                self._routing.observe_counts(place, successes, trials)
+                if ours and isinstance(self._pending, Overdue):
+                    self._pending.answer(place, ours, total / trials)
+                self._routing.observe_counts((place, total, trials, successes is not None))
 
     def shares(self, requests: int, available: Iterable[Name] | None = None) -> dict[Name, float]:
-        """Split the next requests, for a balancer that takes weights. The router does not change.
+        """Split the next requests, for a balancer that takes weights. It makes no choice.
 
         Parameters
         ----------
@@ -191,11 +311,10 @@ class Router:
         """
         requests = _count("requests", requests, 1, _MOST_REQUESTS)
         listed = _available(available)
-        with self._lock:
-            names, allowed, min_share = self._names, self._allowed(listed), self._min_share
-            routing = self._routing.copy()
-        shares = routing.shares(allowed, min_share, requests)
-        return {name: shares[place] for place, name in enumerate(names) if allowed[place]}
+        with _LOCK:
+            names, offer, routing = self._names, self._offer(listed), self._routing.copy()
+        shares = routing.shares(offer, requests)
+        return {name: shares[place] for place, name in enumerate(names) if offer[0][place]}
 
     def estimates(self) -> dict[Name, float]:
         """Estimate the arms' present means.
@@ -205,9 +324,36 @@ class Router:
         dict
             Each arm's mean as of its latest reward. It is NaN until the arm has one.
         """
-        with self._lock:
+        with _LOCK:
+            self._catch_up()
             means, _ = rule.estimates(self._routing.state)
             return dict(zip(self._names, means.tolist(), strict=True))
+
+    def summary(self) -> list[dict[str, Name | float]]:
+        """Describe each arm, for a dashboard or for `pandas.DataFrame`.
+
+        Returns
+        -------
+        list of dict
+            For each arm: its name `arm`; the `trials` that it has learned from; the choices that
+            are still `pending`; the `estimate` of its mean, with a 95% interval from `ci_low` to
+            `ci_high`; and its `share` of the next 1,000 requests. What is not yet known is NaN.
+        """
+        with _LOCK:
+            shares, state = self.shares(_SUMMARY_REQUESTS), self._routing.state
+            (means, errors), pending = rule.estimates(state), self._pending.pending()
+            return [
+                {
+                    "arm": arm,
+                    "trials": int(state.arms["pulls"][place]),
+                    "pending": pending[place],
+                    "estimate": float(means[place]),
+                    "ci_low": float(means[place] - _Z_95 * errors[place]),
+                    "ci_high": float(means[place] + _Z_95 * errors[place]),
+                    "share": shares[arm],
+                }
+                for place, arm in enumerate(self._names)
+            ]
 
     def add_arm(self, arm: Name) -> None:
         """Add an arm, which is tried at once. The others keep what they have learned.
@@ -215,16 +361,15 @@ class Router:
         Parameters
         ----------
         arm : str or int
-            A name that no present arm has. A retired one comes back with nothing remembered, and
-            takes the rewards that are still owed under its name.
+            A name that no present arm has. A retired one comes back with nothing remembered.
+            `observe` cannot tell its rewards from those still owed under its name; `resolve` can.
         """
         arm = _name(arm)
-        with self._lock:
+        with _LOCK:
             if arm in self._places:
                 raise ValueError(f"the router already has the arm {arm!r}")
             self._checked_share(self._min_share, len(self._names) + 1)
-            kept = list(range(len(self._names)))
-            self._use([*self._names, arm], self._routing.with_arms(kept, added=1))
+            self._rearrange(list(range(len(self._names))), added=[arm])
 
     def remove_arm(self, arm: Name) -> None:
         """Retire an arm, and forget it. The rewards that it still owes are accepted and dropped.
@@ -235,26 +380,31 @@ class Router:
             Any arm but the only one.
         """
         arm = _name(arm)
-        with self._lock:
+        with _LOCK:
             gone = self._place(arm)
             if not (kept := [place for place in range(len(self._names)) if place != gone]):
                 raise ValueError(f"{arm!r} is the router's only arm. Add another first")
-            self._use([self._names[place] for place in kept], self._routing.with_arms(kept, 0))
+            self._rearrange(kept, added=[])
 
     def to_json(self) -> str:
-        """Store the router.
+        """Store the router, with its pending decisions.
 
         Returns
         -------
         str
-            Strict JSON in ASCII, with the format's version. Its size does not grow with traffic.
+            Strict JSON in ASCII, with the format's version.
         """
-        with self._lock:
-            state, owed = self._routing.state, sorted(self._owed.items(), key=repr)
-            return stored.dumps(stored.Stored(self._names, owed, self._min_share, state))
+        with _LOCK:
+            self._catch_up()
+            owed, pending = sorted(self._owed.items(), key=repr), self._pending.columns()
+            settings = self._names, self._min_share, *self._settings
+            state = self._routing.copy().state
+        return stored.dumps(stored.Stored(*settings, owed, pending, state))
 
     @classmethod
-    def from_json(cls, text: str | bytes, seed: int | None = None) -> Self:
+    def from_json(
+        cls, text: str | bytes, seed: int | None = None, clock: Clock = time.time
+    ) -> Self:
         """Restore a router. No code is run, and a damaged text raises `ValueError`.
 
         Parameters
@@ -265,6 +415,8 @@ class Router:
             Gives this copy a random stream of its own, as each worker should have. The stream
             depends on the text too, so a worker may load each newer one with the same seed. Without
             a seed, the copy goes on exactly as the stored router would.
+        clock : callable, default time.time
+            The stored router's clock. Windows have gone on closing since it was stored.
 
         Returns
         -------
@@ -272,28 +424,62 @@ class Router:
             The copy.
         """
         router = cls.__new__(cls)
-        router.__setstate__(text)
+        router.__setstate__((text, clock))
         if seed is not None:
             head = router._routing.state.head
             head["rng"] = _key(seed, *(int(head[field][0]) for field in ("rng", "t", "choices")))
         return router
 
-    def __getstate__(self) -> str:
-        return self.to_json()
+    def __getstate__(self) -> tuple[str, Clock]:
+        return self.to_json(), self._clock
 
-    def __setstate__(self, text: str | bytes) -> None:
-        arms, owed, min_share, state = stored.loads(text)
-        self._start(_listed("arms", arms), min_share, Routing(state))
-        self._owed = {_name(arm): integer('a count in "owed"', count) for arm, count in owed}
+    def __setstate__(self, pickled: tuple[str | bytes, Clock] | str) -> None:
+        text, clock = pickled if isinstance(pickled, tuple) else (pickled, time.time)  # format 1
+        kept = stored.loads(text)
+        settings = {key: getattr(kept, key) for key in ("window", "default_reward", "max_pending")}
+        Router.__init__(self, kept.arms, kept.min_share, clock=clock, **settings)
+        self._routing = Routing(kept.state)
+        self._owed = {_name(arm): integer('a count in "owed"', count) for arm, count in kept.owed}
+        if kept.pending:
+            if kept.pending.keys() != self._pending.columns().keys():
+                raise ValueError('a stored router cannot gain or lose its "window"')
+            self._pending.restore(kept.pending)
 
     def __repr__(self) -> str:
-        return f"Router({self._names!r}, min_share={self._min_share!r})"
+        return f"Router({self._names!r}, min_share={self._min_share}, window={self._settings[0]})"
+
+    def _catch_up(self) -> None:
+        """Learn what has fallen due. After a fork, first take new draws and ids."""
+        if self._process != os.getpid():
+            self._process, self._next_id = os.getpid(), _key(None)
+            self._routing.state.head["rng"] = _key(None)
+        for place, reward in self._pending.due():
+            self._routing.observe(place, reward)
+
+    def _rearrange(self, kept: list[int], added: list[Name]) -> None:
+        names = [self._names[place] for place in kept] + added
+        self._use(names, self._routing.with_arms(kept, len(added)))
+        self._pending.rearrange(kept, len(added))
 
     @staticmethod
-    def _checked_share(min_share: float, nbArms: int) -> float:
+    def _checked_share(min_share: float | None, nbArms: int) -> float | None:
+        if min_share is None:
+            return None
         if number("min_share", min_share, at_least=0) > 1 / nbArms:
             raise refusal("min_share", min_share, f"at most 1/{nbArms}, for {nbArms} arms")
         return float(min_share)
+
+    def _offer(self, available: list[Name] | None) -> Offer:
+        allowed = contenders = self._allowed(available)
+        self._catch_up()
+        if isinstance(self._pending, Overdue) and (suspended := self._pending.suspended()):
+            contenders = allowed.copy()
+            contenders[suspended] = False
+            if not contenders.any():
+                contenders = allowed
+        if (min_share := self._min_share) is None:
+            min_share = DEFAULT_FLOOR / len(self._names if available is None else set(available))
+        return allowed, contenders, min_share
 
     def _place(self, arm: Name) -> int:
         if arm not in self._places:

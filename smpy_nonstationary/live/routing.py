@@ -15,26 +15,30 @@ from ..utils.arrays import Booleans, Floats, Records
 
 #: The part of the traffic that the available arms share equally, if `min_share` is None.
 DEFAULT_FLOOR = 0.01
+#: The allowed arms, those of them that may get more than the floor, and that floor.
+Offer = tuple[Booleans, Booleans, float]
 #: An arm, the total of its rewards, their number, and whether each is 0 or 1.
 Counts = tuple[int, float, int, bool]
 
 
 @kernel
-def draw(s: State, allowed: Allowed, min_share: float) -> int:
-    """Each allowed arm gets the floor, and those with the largest index share what is left.
+def draw(s: State, allowed: Allowed, contenders: Allowed, min_share: float) -> int:
+    """Each allowed arm gets the floor, and the contenders with the largest index share the rest.
 
     It leaves each arm's probability in its field `index`.
     """
     best, ties, count = -math.inf, 0, 0
     for arm in range(len(s.arms)):
-        if is_allowed(allowed, arm):
+        count += is_allowed(allowed, arm)
+        if is_allowed(contenders, arm):
             index = s.arms[arm].index = rule.arm_index(s, arm)
             ties = 1 if index > best else ties + (index == best)
-            best, count = max(best, index), count + 1
+            best = max(best, index)
     surplus = max(1.0 - count * min_share, 0.0) / ties
     left, choice = uniform(s.head), -1
     for arm in range(len(s.arms)):
-        probability = is_allowed(allowed, arm) * (min_share + surplus * (s.arms[arm].index == best))
+        is_best = is_allowed(contenders, arm) and s.arms[arm].index == best
+        probability = is_allowed(allowed, arm) * min_share + is_best * surplus
         s.arms[arm].index = probability
         if left >= 0.0 and probability > 0.0:
             left, choice = left - probability, arm
@@ -42,10 +46,10 @@ def draw(s: State, allowed: Allowed, min_share: float) -> int:
 
 
 def _choose(
-    head: Records, arms: Records, table: Records, tape: Records, allowed: Booleans, min_share: float
+    head: Records, arms: Records, table: Records, tape: Records, offer: Offer
 ) -> tuple[int, float]:
     s = State(head[0], arms, table, tape)
-    arm = draw(s, allowed, min_share)
+    arm = draw(s, *offer)
     probability = arms[arm].index
     rule.note_choice(s, arm)
     return arm, probability
@@ -56,16 +60,15 @@ def _add_up_surplus(
     arms: Records,
     table: Records,
     tape: Records,
-    allowed: Booleans,
-    min_share: float,
+    offer: Offer,
     requests: int,
     totals: Floats,
 ) -> None:
     s = State(head[0], arms, table, tape)
     for _ in range(requests):
-        choice = draw(s, allowed, min_share)
+        choice = draw(s, *offer)
         for arm in range(len(arms)):
-            totals[arm] += arms[arm].index - min_share
+            totals[arm] += arms[arm].index - offer[2]
         rule.note_choice(s, choice)
 
 
@@ -94,7 +97,7 @@ class Routing:
 
     def __init__(self, state: State) -> None:
         self.state, self.every_arm = state, np.ones(len(state.arms), dtype=bool)
-        self.choose = self._bound(_choose, self.every_arm, 0.0)
+        self.choose = self._bound(_choose, (self.every_arm, self.every_arm, 0.0))
         self.observe = self._bound(_observe, 0, 0.0)
 
     @classmethod
@@ -103,16 +106,15 @@ class Routing:
         state.head["rng"] = key
         return cls(state)
 
-    def observe_counts(self, arm: int, successes: int, trials: int) -> None:
-        counts = arm, float(successes), trials, True
+    def observe_counts(self, counts: Counts) -> None:
         self._bound(_observe_counts, counts)(counts)
 
-    def shares(self, allowed: Booleans, min_share: float, requests: int) -> list[float]:
+    def shares(self, offer: Offer, requests: int) -> list[float]:
         """The mean probabilities of the next choices, which it makes."""
-        totals = np.zeros(len(allowed))
-        arguments = allowed, min_share, requests, totals
+        totals = np.zeros(len(self.every_arm))
+        arguments = offer, requests, totals
         self._bound(_add_up_surplus, *arguments)(*arguments)
-        return list((min_share + totals / requests).tolist())
+        return list((offer[2] + totals / requests).tolist())
 
     def copy(self) -> "Routing":
         return Routing(State(*(part.copy() for part in self.state)))

@@ -1,61 +1,101 @@
 """A router as JSON: plain numbers and names, from which nothing is run."""
 
+import dataclasses
 import json
 import math
 import zlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..policies.core.state import State
-from ..policies.parts.self_tuning_rule import new_state
+from ..policies.core.state import State, named_fields
+from ..policies.parts.self_tuning_rule import upgraded
 from ..utils import package
 from ..utils.arguments import refusal
 from ..utils.arrays import Records
 
 _FORMAT = f"{package.NAME}.Router"
-_VERSION = 1
-_KEYS = {"format", "version", "arms", "owed", "min_share", "state", "checksum"}
+_VERSION = 2
 #: The router works these out again, or never reads them.
-_NOT_STORED = {"index", "lower", "amplitude", "clipped", "unanswered", "rewards"}
+_NOT_STORED = {"arms.index", "arms.rewards", "head.lower", "head.amplitude"}
+#: Format 1 took its checksum over these fields as integers.
+_INTEGERS_OF_FORMAT_1 = {
+    *("choices", "errors", "last_run", "longest_wait", "run", "t"),
+    *("awaited", "chosen_at", "overdue", "pulls", "seen_at", "t_when_chosen"),
+}
+_NEW_IN_FORMAT_2 = {"window": None, "default_reward": 0.0, "max_pending": 10**6}
+
+#: Lists of numbers by name. Keys of 64 bits are strings, since many readers would round them.
+Columns = dict[str, list[Any]]
+Row = TypeVar("Row")
 
 
 class Stored(NamedTuple):
-    """As read, the first three are still to be checked as a user's arguments are."""
+    """As read, all but the last two are still to be checked as a user's arguments are."""
 
     arms: Any
+    min_share: Any
+    window: Any
+    default_reward: Any
+    max_pending: Any
     #: Pairs of a name, which may be retired, and the rewards that are still to come for it.
     owed: Any
-    min_share: Any
+    pending: Columns
     state: State
 
 
-def _fields(state: State) -> Iterator[tuple[str, Records]]:
-    """A view of each, under its name in the file."""
-    for part, array in zip(State._fields, state, strict=True):
-        if array.dtype.names is None:
-            yield part, array
-        for name in sorted(set(array.dtype.names or ()) - _NOT_STORED):
-            yield f"{part}.{name}", array[name]
+def columns_of(table: str, kind: type, rows: Collection[object]) -> Columns:
+    """Instances of a dataclass, as a column for each field."""
+    names = [field.name for field in dataclasses.fields(kind)]
+    return {f"{table}.{name}": [getattr(row, name) for row in rows] for name in names}
 
 
-def _checksum(state: State) -> int:
-    """Of the values, so that it survives a store that reorders keys or writes 1.0 as 1."""
-    values = (field + 0 for _, field in _fields(state))  # which also makes -0.0 into 0.0
-    return zlib.crc32(b"".join(v.astype(v.dtype.newbyteorder("<")).tobytes() for v in values))
+def rows_of(table: str, kind: type[Row], columns: Columns) -> list[Row]:
+    fields: Any = dataclasses.fields(kind)  # type: ignore[arg-type]
+    values = (map(field.type, columns[f"{table}.{field.name}"]) for field in fields)
+    return [kind(*row) for row in zip(*values, strict=True)]
 
 
-def _plain(field: Records) -> list[Any]:
-    """JSON has no infinity, and many of its readers would round a key of 64 bits."""
-    if field.dtype == np.uint64:
-        return [str(value) for value in field.tolist()]
-    return [None if value == -math.inf else value for value in (field + 0).ravel().tolist()]
+def _array(name: str, values: Any, version: int) -> Records:
+    """Its bytes do not depend on whether a store has written 1.0 as 1, or -0.0 as 0."""
+    try:
+        if isinstance(values, list):
+            if values and isinstance(values[0], str):
+                return np.array(values, dtype="<u8")
+            if version == 1 and name.partition(".")[2] in _INTEGERS_OF_FORMAT_1:
+                return np.array(values, dtype="<i8")
+            return np.array([-math.inf if v is None else v + 0.0 for v in values], dtype="<f8")
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"this router's state is damaged: {name} is not a list of numbers")
+
+
+def _checksum(state: Columns, pending: Columns, version: int) -> int:
+    """Of the values, so that it survives a store that reorders keys or reformats numbers."""
+    names = [name for part in State._fields for name in sorted(state) if name.startswith(part)]
+    columns = [(name, state[name]) for name in names] + sorted(pending.items())
+    checksum = 0
+    for name, values in columns:
+        label = name.encode() if version > 1 else b""
+        checksum = zlib.crc32(label + _array(name, values, version).tobytes(), checksum)
+    return checksum
+
+
+def _plain(columns: Columns) -> Columns:
+    """JSON has no infinity."""
+    return {name: [None if v == -math.inf else v for v in each] for name, each in columns.items()}
 
 
 def dumps(stored: Stored) -> str:
-    state = {name: _plain(field) for name, field in _fields(stored.state)}
-    content = stored._asdict() | {"state": state, "checksum": _checksum(stored.state)}
+    fields = {
+        name: (field.astype(str) if field.dtype == np.uint64 else field + 0).ravel().tolist()
+        for name, field in named_fields(stored.state).items()
+        if name not in _NOT_STORED
+    }
+    state, pending = _plain(fields), _plain(stored.pending)
+    content = stored._asdict() | {"pending": pending, "state": state}
+    content["checksum"] = _checksum(state, pending, _VERSION)
     return json.dumps({"format": _FORMAT, "version": _VERSION, **content}, allow_nan=False)
 
 
@@ -66,38 +106,27 @@ def loads(text: str | bytes) -> Stored:
         content = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"this is not a router's JSON, or it is cut short: {error}") from None
-    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+    if not isinstance(content, dict) or content.pop("format", None) != _FORMAT:
         raise ValueError(f'this JSON is not a router\'s: its "format" is not "{_FORMAT}"')
-    if (version := content.get("version")) != _VERSION:
+    if (version := content.pop("version", None)) not in (1, _VERSION):
         raise ValueError(
-            f"this router was stored in format {version!r}, and this release reads format "
+            f"this router was stored in format {version!r}, and this release reads formats up to "
             f"{_VERSION}. Upgrade {package.NAME} to load a later one"
         )
-    if odd := sorted(_KEYS ^ set(content)):
+    if version == 1:
+        content |= _NEW_IN_FORMAT_2 | {"pending": {}}
+    if odd := sorted({*Stored._fields, "checksum"} ^ set(content)):
         raise ValueError(f"this router's JSON lacks, or should not have, {', '.join(odd)}")
-    if not isinstance(arms := content["arms"], list) or not arms:
+    arms, owed, state, pending = (content[key] for key in ("arms", "owed", "state", "pending"))
+    if not isinstance(arms, list) or not arms:
         raise refusal('"arms"', arms, "a list of names")
-    owed = content["owed"]
     if not isinstance(owed, list) or any(type(p) is not list or len(p) != 2 for p in owed):
         raise refusal('"owed"', owed, "a list of pairs of a name and a count")
-    state = _state_from(content["state"], len(arms))
-    if _checksum(state) != content["checksum"]:
+    are_columns = isinstance(state, dict) and isinstance(pending, dict)
+    if not are_columns or _checksum(state, pending, version) != content.pop("checksum"):
         raise ValueError("this router's state is damaged: it does not match its checksum")
-    return Stored(arms, owed, content["min_share"], state)
-
-
-def _state_from(stored: object, nbArms: int) -> State:
-    state = new_state(nbArms)
-    fields = dict(_fields(state))
-    if not isinstance(stored, dict) or set(stored) != set(fields):
-        raise ValueError("this router's state is damaged: it does not have a router's fields")
-    for name, field in fields.items():
-        try:
-            values = [-math.inf if value is None else value for value in stored[name]]
-            field[...] = np.array(values, dtype=field.dtype).reshape(field.shape)
-        except (TypeError, ValueError, OverflowError):
-            raise ValueError(
-                f"this router's state is damaged, or is not that of {nbArms} arms: "
-                f"{name} is not a list of {field.size} numbers"
-            ) from None
-    return state
+    fields = {name: _array(name, values, version) for name, values in state.items()}
+    if len(fields.get("arms.pulls", ())) != len(arms):
+        raise ValueError(f"this router's state is not that of {len(arms)} arms")
+    pending = {name: [-math.inf if v is None else v for v in pending[name]] for name in pending}
+    return Stored(**content)._replace(pending=pending, state=upgraded(fields, len(arms)))

@@ -22,6 +22,10 @@ def play(router, batches=20, size=50, seed=0, means=MEANS, available=lambda rng:
     return log
 
 
+def learned(router):
+    return [row["trials"] for row in router.summary()]
+
+
 def trained(**more):
     router = sn.Router(MEANS, seed=0, **more)
     play(router)
@@ -125,6 +129,67 @@ def test_a_count_of_one_is_a_single_reward():
     assert counted.to_json() == single.to_json()
 
 
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-6, 0), (1e6, 0), (1, -1000)])
+def test_totals_alone_follow_a_swap_at_any_scale(scale, offset):
+    router, rng, best = sn.Router(["a", "b", "c"], seed=0), np.random.default_rng(0), []
+    for hour in range(80):
+        rates = {"a": 0.1 if hour < 40 else 0.03, "b": 0.06, "c": 0.03}
+        shares = router.shares(5000)
+        for arm, trials in zip(shares, rng.multinomial(5000, list(shares.values())), strict=True):
+            total = scale * 40 * rng.binomial(trials, rates[arm]) + offset * trials
+            router.observe_counts(arm, total=total, trials=trials)
+        best.append(shares[max(rates, key=rates.get)])
+    assert np.reshape(best, (2, 40))[:, 10:].mean(axis=1).min() > 0.85
+    assert (router.estimates()["b"] - offset) / scale == pytest.approx(2.4, abs=0.4)
+
+
+def test_first_totals_are_taken_at_their_word():
+    router = sn.Router(["a", "b"], seed=0)
+    router.observe_counts("a", total=4310.0, trials=1000)
+    assert router.estimates()["a"] == pytest.approx(4.31)
+    router.observe_counts("b", total=-50, trials=100)
+    assert router.estimates() == pytest.approx({"a": 4.31, "b": -0.5})
+
+
+@pytest.mark.parametrize("nbArms", [40, 60, 200])
+def test_one_far_better_arm_among_many_gets_nearly_all_the_traffic(nbArms):
+    router = sn.Router(range(nbArms), seed=0)
+    log = play(router, 300, 100, means=[0.9] + [0.1] * (nbArms - 1))
+    assert np.mean([arm == 0 for arm, _ in log[10_000:]]) > 0.9
+    assert min(probability for _, probability in log) == 0.01 / nbArms
+
+
+def test_the_default_floor_is_shared_among_the_available_arms():
+    router = trained()
+    assert router.min_share is None
+    assert min(router.shares(1).values()) == pytest.approx(0.01 / 3)
+    assert min(router.shares(1, ["north", "east", "east"]).values()) == pytest.approx(0.01 / 2)
+
+
+def test_the_summary_has_a_row_for_each_arm():
+    router = sn.Router(["a", "b", "c"], seed=0)
+    router.observe_counts("a", 900, 1000)
+    router.observe_counts("b", 90, 100)
+    router.choose(["b"])
+    a, b, c = rows = router.summary()
+    assert list(a) == ["arm", "trials", "pending", "estimate", "ci_low", "ci_high", "share"]
+    assert [tuple(row.values())[:3] for row in rows] == [("a", 1000, 0), ("b", 100, 1), ("c", 0, 0)]
+    for row in (a, b):
+        half = 1.96 * math.sqrt(0.9 * 0.1 / row["trials"])
+        assert (0.9 - row["ci_low"], row["ci_high"] - 0.9) == pytest.approx((half, half), rel=0.05)
+    assert np.isnan([c["estimate"], c["ci_low"], c["ci_high"]]).all()
+    assert {row["arm"]: row["share"] for row in rows} == router.shares(1000)
+
+
+def test_the_summarys_intervals_cover_the_means():
+    covered = []
+    for seed in range(30):
+        router = sn.Router(MEANS, seed=seed)
+        play(router, 40, seed=seed)
+        covered += [row["ci_low"] < MEANS[row["arm"]] < row["ci_high"] for row in router.summary()]
+    assert np.mean(covered) > 0.95 - 3 * math.sqrt(0.95 * 0.05 / len(covered))
+
+
 def test_rewards_that_came_before_any_varied_are_not_lost():
     router = sn.Router(["a", "b"], seed=0)
     for _ in range(300):
@@ -145,7 +210,7 @@ def test_a_new_arm_is_tried_at_once_and_a_retired_one_never_again():
     assert router.estimates() == pytest.approx(
         {"south": before["south"], "east": before["east"], "west": math.nan}, nan_ok=True
     )
-    assert router.shares(1)["west"] == pytest.approx(0.96)
+    assert router.shares(1)["west"] == pytest.approx(1 - 0.02 / 3)
     arms = [arm for arm, _ in play(router, means=MEANS | {"west": 0.9})]
     assert "north" not in arms
     assert arms[500:].count("west") > 450
@@ -215,6 +280,11 @@ def test_the_floor_may_be_assigned():
         (lambda r: r.observe_counts("north", -1, 10), "successes must be an integer >= 0"),
         (lambda r: r.observe_counts("north", 0.5, 10), "successes must be an integer"),
         (lambda r: r.observe_counts("north", 1, 10**13), "trials must be at most 1,000,"),
+        (lambda r: r.observe_counts("north", 1, 5, total=1), "either successes or total"),
+        (lambda r: r.observe_counts("north", trials=5), "either successes or total"),
+        (lambda r: r.observe_counts("north", total=1.5), "trials must be an integer >= 0"),
+        (lambda r: r.observe_counts("north", total=math.inf, trials=5), "total must be a finite"),
+        (lambda r: r.observe_counts("north", total=1.5, trials=0), "0 when there are no trials"),
         (lambda r: r.shares(0), "requests must be an integer >= 1"),
         (lambda r: r.add_arm("north"), "already has the arm 'north'"),
         (lambda r: r.add_arm(None), "name must be a string or an integer"),
@@ -263,7 +333,7 @@ def test_routers_without_a_seed_differ_whatever_np_random_does():
 
 
 def test_the_benchmarks_policy_chooses_as_the_router_does():
-    router, policy = sn.Router(range(4), 0.01 / 4, seed=0), Floored(4, seed=0)
+    router, policy = sn.Router(range(4), seed=0), Floored(4, seed=0)
     policy.state.head["rng"] = router._routing.state.head["rng"]
     rng = np.random.default_rng(0)
     for _ in range(100):

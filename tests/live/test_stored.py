@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.live import stored
 
 from .test_router import MEANS, play, trained
 
@@ -79,10 +80,26 @@ def test_a_worker_that_reloads_with_one_seed_does_not_repeat_its_draws():
     assert max(abs(firsts[arm] - 100) for arm in MEANS) < 4 * math.sqrt(300 * 2 / 9)
 
 
-def test_a_file_of_format_1_opens():
-    router = sn.Router.from_json(Path(__file__).with_name("router_1.json").read_bytes())
-    assert router.estimates() == pytest.approx(trained().estimates())
-    assert play(router, 2) == play(trained(), 2)
+@pytest.mark.parametrize("store", [str, through_a_database])
+def test_a_file_of_format_1_opens_with_all_that_it_learned(store):
+    text = Path(__file__).with_name("router_1.json").read_text()
+    router, state = sn.Router.from_json(store(text)), json.loads(text)["state"]
+    for copy_ in (router, sn.Router.from_json(router.to_json())):
+        assert copy_.min_share == 0.02
+        assert list(copy_.estimates().values()) == state["arms.level"]
+        assert [row["trials"] for row in copy_.summary()] == state["arms.pulls"]
+    assert json.loads(router.to_json())["version"] == 2
+    assert [arm for arm, _ in play(router)].count("east") < 100
+
+
+def test_the_fields_of_another_release_are_laid_on_by_name(monkeypatch):
+    router = trained()
+    fields = stored.named_fields(router._routing.state)
+    del fields["head.rng"]
+    with monkeypatch.context() as patch:
+        patch.setattr(stored, "named_fields", lambda _: fields | {"arms.old": fields["arms.pulls"]})
+        text = router.to_json()
+    assert sn.Router.from_json(text).estimates() == router.estimates()
 
 
 @pytest.mark.parametrize(
@@ -93,7 +110,7 @@ def test_a_file_of_format_1_opens():
         (lambda text: pickle.dumps(text), "not a router's JSON"),
         (json.loads, "text must be what to_json returned"),
         (lambda text: "[]", "this JSON is not a router's"),
-        (lambda text: edited(text, version=2), "stored in format 2, and this release reads"),
+        (lambda text: edited(text, version=3), "stored in format 3, and this release reads"),
         (lambda text: edited(text, seed=1), "should not have, seed"),
         (lambda text: edited(text, arms=["a", "b"]), "not that of 2 arms"),
         (lambda text: edited(text, arms=["a", "b", "a"]), "'a' is there twice"),
@@ -101,10 +118,11 @@ def test_a_file_of_format_1_opens():
         (lambda text: edited(text, min_share=0.9), "min_share must be at most 1/3"),
         (lambda text: edited(text, owed=[3]), "a list of pairs"),
         (lambda text: edited(text, owed=[["a", -1]]), "must be an integer >= 1"),
-        (lambda text: edited(text, state={}), "does not have a router's fields"),
+        (lambda text: edited(text, state={}), "does not match its checksum"),
         (lambda text: with_field(text, "head.t", [-5]), "does not match its checksum"),
-        (lambda text: with_field(text, "head.t", [None]), "head.t is not a list of 1 numbers"),
+        (lambda text: with_field(text, "head.t", ["x"]), "head.t is not a list of numbers"),
         (lambda text: with_field(text, "head.noise", [math.nan]), "does not match its checksum"),
+        (lambda text: text.replace("arms.pulls", "arms.pullz"), "does not match its checksum"),
         (lambda text: with_field(text, "tape", 1), "tape is not a list"),
     ],
 )

@@ -20,6 +20,8 @@ REMOVED = {
     *(f"{name}.variation_budget" for name in ("CUSUMUCB", "GLRKLUCB", "MUCB", "RobustMOSS")),
     *(f"{name}.breakpoints" for name in ("GLRKLUCB", "RobustMOSS")),
 }
+#: The changelog gives the reason for each.
+NEW_DEFAULTS = {"Router": ["min_share defaults to None"]}
 
 
 def stored(release, name):
@@ -87,7 +89,8 @@ def test_every_public_name_takes_what_it_took(release):
     pinned, now = stored(release, "interface"), observations.interface()
     pinned = {name: pinned[name] for name in pinned.keys() - REMOVED}
     assert set(pinned) - set(now) == set()
-    assert {name: why for name in pinned if (why := breaks(pinned[name], now[name]))} == {}
+    broken = {name: why for name in pinned if (why := breaks(pinned[name], now[name]))}
+    assert broken == {name: why for name, why in NEW_DEFAULTS.items() if name in pinned}
 
 
 @each_release
