@@ -17,7 +17,8 @@ import numpy as np
 import pandas as pd
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.studies.comparison.counts_problem import CountsProblem, problem_of_counts
+from smpy_nonstationary.studies.comparison.counts_problem import problem_of_counts
+from smpy_nonstationary.studies.comparison.problem import Problem
 from smpy_nonstationary.utils.text import markdown_table
 
 DAYS = 50
@@ -85,16 +86,17 @@ def on_changing(scenario: Scenario, seed: int) -> dict[str, bool]:
     """The estimate must order north and south rightly at each probe where they clearly differ."""
     log = scenario.log(seed)
     days = log.groupby([log["t"] * DAYS // scenario.rows, "route"])["reward"].agg(["sum", "size"])
-    of_log = problem_of_counts(sn.read_table(log, **COLUMNS), False, None, None)
+    of_log = problem_of_counts(sn.read_table(log, **COLUMNS), False)
     counts = sn.read_table(days.reset_index(), arm="route", successes="sum", trials="size")
-    of_days = problem_of_counts(counts, False, None, None)
+    of_days = problem_of_counts(counts, False)
     steps = (PROBES * scenario.rows).astype(int)
     _, north, south = scenario.true_means()[:, steps]
 
-    def is_found(problem: CountsProblem) -> bool:
-        means = dict(zip(problem.data.names, problem.path().columns(steps), strict=True))
+    def is_found(problem: Problem) -> bool:
+        columns = np.searchsorted(problem.lengths.cumsum(), steps, side="right")
+        means = dict(zip(problem.data.names, problem.rewards[:, columns], strict=True))
         is_right = ((means["north"] > means["south"]) == (north > south))[abs(north - south) > 0.05]
-        return problem.estimate.has_changes and bool(is_right.all())
+        return problem.drifts and bool(is_right.all())
 
     return {
         "found in the log": is_found(of_log),
@@ -105,7 +107,7 @@ def on_changing(scenario: Scenario, seed: int) -> dict[str, bool]:
 
 def _verdict(scenario: Scenario, seed: int) -> dict[str, bool]:
     found = sn.compare(scenario.log(seed), **COLUMNS, seed=seed, n_jobs=1)
-    return {"forgetting pays": found.forgetting_pays, "or is ahead": found._findings.verdict.leads}
+    return {"forgetting pays": found.forgetting_pays, "or is ahead": found._outcome.verdict.leads}
 
 
 def _tallies(

@@ -1,12 +1,13 @@
-"""The command `compare`: it prints what it read before the long part starts."""
+"""The command `compare`: what it read goes to stderr before the games, and the answer to stdout."""
 
 import dataclasses
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from ..studies.comparison.compare import compare
-from ..studies.comparison.formats import as_text
 from ..studies.comparison.table_problem import named_noise
+from ..studies.comparison.template import wrapped
 from ..tables.options import Options
 from ..tables.reader import read_table
 
@@ -30,7 +31,7 @@ def run_compare(options: Namespace) -> int:
     if reading.get("separator") in ("tab", r"\t"):
         reading["separator"] = "\t"
     table = read_table(options.table, **reading)
-    print(as_text([repr(table).splitlines()]), end="\n\n", flush=True)
+    print(wrapped(repr(table)), end="\n\n", file=sys.stderr)
     path = Path(options.table)
     name = (path.with_suffix("") if path.suffix in _ARCHIVES else path).stem
     out = Path(given.get("out", Path("output", name)))
@@ -39,5 +40,5 @@ def run_compare(options: Namespace) -> int:
     settings = {name: given[name] for name in _SETTINGS if name in given}
     jobs = given.get("jobs", -1)
     print(compare(table, noise=noise, n_jobs=jobs, out=out, progress=True, **settings).findings())
-    print(f"\nWrote report.md, results.h5, summary.csv and figures to {out}")
+    print(f"\nThe ranking and the rest are in {out / 'report.md'}, beside the results and figures.")
     return 0

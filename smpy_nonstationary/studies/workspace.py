@@ -88,6 +88,3 @@ def workspace(
         shutil.rmtree(space.checkpoints, ignore_errors=True)
         with contextlib.suppress(OSError):  # unless it holds more
             space.checkpoints.parent.rmdir()
-
-
-workspace_without_checkpoints = workspace

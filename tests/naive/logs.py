@@ -37,3 +37,17 @@ def arm_effects(rewards, available, lengths):
     cells = [(k, j) for k, j in np.argwhere(available) for _ in range(lengths[j])]
     design = [[term in (k, arms + j) for term in range(arms + columns)] for k, j in cells]
     return np.linalg.lstsq(np.array(design, float), [rewards[cell] for cell in cells])[0][:arms]
+
+
+def weights_of_averages(trials, traffic, cuts, starts):
+    """What each cell's sum adds to each arm's mean over `traffic`, by a fit of segment + block."""
+    cells = list(np.ndindex(trials.shape))
+    terms = [
+        {(k, sum(t >= cut for cut in cuts[k])), sum(t >= start for start in starts)}
+        for k, t in cells
+    ]
+    names = list(set().union(*terms))
+    design = np.array([[name in own for name in names] for own in terms], float)
+    fitted = design @ np.linalg.pinv(design.T @ np.diag(trials.ravel()) @ design) @ design.T
+    by_arm = fitted.reshape(*trials.shape, -1)
+    return np.array([np.average(own, 0, w) for own, w in zip(by_arm, traffic, strict=True)])

@@ -1,5 +1,6 @@
 """`compare`, from Python and from the command line."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,14 @@ def words(comparison):
     return " ".join(str(comparison).split())
 
 
+def pasted(comparison):
+    """Runs the code on the screen, and gives its variables."""
+    (code,) = [part for part in str(comparison).split("\n\n") if part.startswith("import ")]
+    assert f"```python\n{code}\n```" in comparison.as_markdown()
+    exec(code, variables := {})
+    return variables
+
+
 def test_the_baselines_have_the_regret_that_the_table_gives_them():
     values = coins(SWITCHING)
     comparison, oracle = compare(values, repetitions=40), values.max(axis=0).sum()
@@ -45,7 +54,7 @@ def test_the_baselines_have_the_regret_that_the_table_gives_them():
     ranking = comparison.ranking().set_index("policy")
     collected = oracle - ranking["mean_regret"]
     np.testing.assert_allclose(ranking["gain_over_fixed"], collected - values.sum(axis=1).max())
-    assert "best value of each row" in words(comparison)
+    assert "best value of each row" in comparison.as_markdown()
 
 
 def test_forgetting_pays_under_drift_and_the_recommendation_is_what_ran():
@@ -72,14 +81,15 @@ def test_the_luck_of_a_table_with_no_drift_is_no_gain(budget):
 )
 def test_a_lead_that_shuffled_rows_also_give_is_no_gain(mean, spread, pays):
     table = sn.Table(coins(SWITCHING), list("abc"))
-    problem = problem_of_table(table, None, 1, False, None, None)
-    candidates = candidates_for(problem, is_late=False)
+    problem = problem_of_table(table, None, 1, False)
+    candidates = candidates_for(problem)
     regrets = np.array(
         [[100.0 - 30 * (candidate.kind == "forgets")] * 5 for candidate in candidates]
     )
 
-    def replay(pair, path, order, number):
-        assert sorted(order) == list(range(2000))
+    def replay(pair, shuffled, number):
+        assert shuffled.rewards.tolist() != table.values.tolist()
+        assert sorted(shuffled.rewards.T.tolist()) == sorted(table.values.T.tolist())
         return np.array([[mean + spread * (-1) ** number], [0.0]])
 
     assert judge(problem, candidates, regrets, replay, seed=0).pays == pays
@@ -109,7 +119,7 @@ def test_stretched_means_are_the_piecewise_problem():
     assert stretched.variation_budget == pytest.approx(0.9)
     assert regrets_of(stretched, "Best fixed arm") == pytest.approx([400] * 10)
     assert stretched.forgetting_pays
-    assert "best mean at each step" in words(stretched)
+    assert "best mean at each step" in stretched.as_markdown()
 
 
 def test_stretching_noisy_averages_gets_a_caution():
@@ -120,9 +130,9 @@ def test_stretching_noisy_averages_gets_a_caution():
 def test_an_outlier_is_named_and_can_be_clipped():
     values = coins(SWITCHING)
     values[2, 41] = 1e9
-    text = words(compare(values))
-    assert "1e+09 (step 42, arm 'c')" in text
-    assert "SW-RMOSS" in text
+    spoiled = compare(values)
+    assert "1e+09 (step 42, arm 'c')" in words(spoiled)
+    assert "SW-RMOSS" in spoiled.as_markdown()
     clipped = compare(values, clip=(0, 1))
     assert clipped.forgetting_pays
     assert values[2, 41] == 1e9
@@ -148,7 +158,9 @@ def save(values, names=ODD_NAMES):
 
 def test_the_command_prints_what_it_read_and_writes_what_run_writes(capsys):
     assert main(["compare", save(coins(SWITCHING)), "--repetitions", "5", "--jobs", "1"]) == 0
-    printed = " ".join(capsys.readouterr().out.split())
+    answer, read = capsys.readouterr()
+    assert answer.startswith("The best arm")
+    printed = " ".join(read.split())
     for fact in ("2,000 rows of 3 arms", "from 0 to 1", "semicolons", "column 'day'", "reversed"):
         assert fact in printed
     out = Path("output", "$r_1$")
@@ -161,14 +173,22 @@ def test_the_command_prints_what_it_read_and_writes_what_run_writes(capsys):
         assert_is_a_picture(out / f"{figure}.png")
     report = (out / "report.md").read_text()
     assert r"\$a\_1\$ \\nosuch" in report
-    assert "<b>" not in report
+    assert "<b>" not in re.sub(r"(?s)```python.*?\n```", "", report)
 
 
-def test_names_stay_text_in_figures_and_notebooks():
+def test_names_stay_text_in_figures_and_code():
     comparison = sn.compare(save(coins(STILL)), repetitions=2, n_jobs=1)
     drawn = {text.get_text().lstrip("\u200b") for text in comparison.plot_table().findobj(Text)}
     assert {name.replace("$", r"\$") for name in ODD_NAMES} <= drawn
-    assert "<b>" not in comparison._repr_html_()
+    assert repr(ODD_NAMES) in str(comparison)
+    assert pasted(comparison)["arm"] in [*ODD_NAMES, 0, 1, 2]
+
+
+def test_where_a_router_falls_behind_on_a_table_the_code_builds_the_recommended_policy():
+    comparison = compare(1 - STILL, noise="bernoulli", stretch=10, lower_is_better=True)
+    policy, entry = pasted(comparison)["policy"], comparison.recommended
+    assert str(policy) == str(entry["archtype"](3, **entry["params"]))
+    assert (policy.pulls.sum(), policy.rewards.sum()) == (1, 0)  # a value of 1 is a reward of 0
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ NOISES = {
 
 
 def estimate(values):
-    return estimate_drift(values.clip(*usual_range(values))).variation
+    return estimate_drift(values.clip(*usual_range(values)))
 
 
 @pytest.mark.parametrize("noise", NOISES)

@@ -9,18 +9,24 @@ from scipy import stats
 
 import smpy_nonstationary as sn
 from benchmarks.logs import CHANGING, COLUMNS, CONSTANT, on_changing
+from benchmarks.real_logs import Days, Routed, facts, wave
 from smpy_nonstationary.studies.comparison.changes import Series, find_cuts
+from smpy_nonstationary.studies.comparison.compare import _clipped
 from smpy_nonstationary.studies.comparison.counts_problem import problem_of_counts
-from smpy_nonstationary.studies.comparison.estimate import RISK, estimate_means
-from smpy_nonstationary.studies.comparison.lifetimes import existence, merits
+from smpy_nonstationary.studies.comparison.estimate import estimate_means
+from smpy_nonstationary.studies.comparison.evidence import on_the_data
+from smpy_nonstationary.studies.comparison.lifetimes import existence
+from smpy_nonstationary.studies.comparison.template import screen
+from smpy_nonstationary.studies.comparison.two_way import Averages, Grid, merits
 from smpy_nonstationary.tables.counts import Counts
 from tests.naive import logs as naive
 
 DAYS = np.arange(40)
+RISK = 0.05
 
 
 def series_of(coins):
-    return Series(np.ones(len(coins)), 1.0 * coins, 1.0 * coins)
+    return Series(np.ones(len(coins)), *[1.0 * coins] * 3)
 
 
 def problem(trials, rates, seed=0):
@@ -28,11 +34,15 @@ def problem(trials, rates, seed=0):
     trials, rates = (np.array(np.broadcast_arrays(DAYS, *own)[1:]) for own in (trials, rates))
     sums, days = np.random.default_rng(seed).binomial(trials, rates), list(map(str, DAYS))
     counts = Counts(1.0 * trials, 1.0 * sums, list("abc")[: len(trials)], days, days, "t", [])
-    return problem_of_counts(counts, False, None, None)
+    return problem_of_counts(counts, False)
+
+
+def said(found):
+    return " ".join(screen(list(on_the_data(found))).split())
 
 
 def cautions(*arguments):
-    return " ".join(problem(*arguments).cautions)
+    return said(problem(*arguments)).partition("Caution")[2]
 
 
 def test_the_evidence_of_coins_is_their_likelihood_ratio():
@@ -57,20 +67,103 @@ def test_sampling_error_is_seldom_taken_for_a_change(rate):
 
 def test_an_outage_of_an_arm_with_little_traffic_is_placed():
     found = problem([4000, 100], [0.7, np.where((DAYS >= 12) & (DAYS < 14), 0.4, 0.9)])
-    assert [[s.first for s in arm.segments] for arm in found.estimate.arms] == [[0], [0, 12, 14]]
-    assert found.step_edges.tolist() == [0, 12 * 4100, 14 * 4100, 40 * 4100]
+    assert found.estimate.changes[:2] == ([[], [12, 14]], [])
+    assert found.lengths.tolist() == [12 * 4100, 2 * 4100, 26 * 4100]
 
 
-def test_the_intervals_are_those_of_scipy():
-    log = CONSTANT["0.7, 0.9, 0.8"].log(0)
-    amounts = log.assign(reward=np.random.default_rng(0).normal(1e6, 1, len(log)))
-    coins, sizes = (own.loc[log["route"] == "north", "reward"] for own in (log, amounts))
-    for own, expected in [
-        (log, stats.binomtest(coins.sum(), len(coins)).proportion_ci()),
-        (amounts, stats.ttest_1samp(sizes, 0).confidence_interval()),
+def test_with_fixed_shares_and_no_extra_variance_the_intervals_are_those_of_scipy():
+    coins, amounts = np.tile([1, 1, 0, 1, 0], 80), 1e6 + np.tile([1.5, 0, 7, 2, 2], 80)
+    for rewards, expected in [
+        (coins, stats.binomtest(120, 200).proportion_ci()),
+        (amounts, stats.ttest_1samp(amounts[::2], 0).confidence_interval()),
     ]:
-        north = estimate_means(sn.read_table(own, **COLUMNS)).arms[0]
-        np.testing.assert_allclose(north.overall[1:], expected, rtol=0, atol=1e-6)
+        log = pd.DataFrame(
+            {"t": np.arange(400) // 20, "route": ["a", "b"] * 200, "reward": rewards}
+        )
+        arms = estimate_means(sn.read_table(log, **COLUMNS)).arms
+        np.testing.assert_allclose(arms.loc["a", ["ci_low", "ci_high"]].tolist(), expected, 0, 1e-5)
+
+
+def test_the_averages_and_their_variances_are_those_of_a_regression():
+    source = np.random.default_rng(0)
+    trials, sums, variances = source.integers(1, 9, (3, 8)), *source.random((2, 3, 8))
+    traffic, cuts, starts = source.random((3, 8)), [[3], [], [2, 5]], [2, 4, 7]
+    averages = Averages(Grid(cuts, starts, 8), 1.0 * trials, traffic)
+    weights = naive.weights_of_averages(trials, traffic, cuts, starts)
+    for found, expected in [
+        (averages.of(sums), weights @ sums.ravel()),
+        (averages.variances(variances), weights**2 @ variances.ravel()),
+        (averages.variances(variances, 1), (weights - weights[1]) ** 2 @ variances.ravel()),
+    ]:
+        np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+def measured(kind, files):
+    return pd.DataFrame(facts(kind, seed) for seed in range(files)).mean()
+
+
+def at_most(share, count):
+    """That share, plus three standard errors."""
+    return share + 3 * np.sqrt(share * (1 - share) / count)
+
+
+@pytest.mark.parametrize(
+    ("kind", "files"),
+    [
+        (Days(), 30),
+        (Days(days=14, own=0, shared=0.2), 30),
+        (Days(own=(0, 0.15, 0)), 30),
+        (Days(10, (0.5, 0.55), 500, own=0.2, form="log"), 12),
+        (Days(10, (0.5, 0.55), 500, own=0.3, form="amounts"), 12),
+    ],
+    ids=["own", "shared", "one arm", "log", "amounts"],
+)
+def test_noisy_days_are_no_change_and_widen_the_intervals(kind, files):
+    shares = measured(kind, files)
+    assert shares["a change found"] <= at_most(RISK, files)
+    assert 1 - shares[["intervals that cover", "of leads"]].min() <= at_most(RISK, files)
+
+
+def test_the_extra_variance_is_measured():
+    expected = 1 + 4000 * (0.15 * 0.05) ** 2 / (0.05 * 0.95)
+    estimate = estimate_means(Days(days=400, rates=(0.05, 0.05, 0.05)).counts(0))
+    assert estimate.design_effects == pytest.approx(expected, rel=3 * np.sqrt(3 / 1200))
+
+
+def test_a_factor_that_all_share_does_not_blur_a_lead():
+    estimate = estimate_means(Days(own=0, shared=0.3).counts(0))
+    plain = 1.96 * np.sqrt(2 * 0.05 * 0.95 / 160_000)
+    assert estimate.lead_margins(1)[0] == pytest.approx(plain, rel=0.3)
+    assert (estimate.arms["ci_high"] - estimate.arms["estimate"]).min() > 2 * plain
+
+
+@pytest.mark.parametrize("kind", [Days(step=1.6), Days(own=0, shared=0.3, step=1.25)], ids=str)
+def test_a_lasting_change_is_found_among_noisy_days(kind):
+    changes = estimate_means(kind.counts(0)).table_of_changes()
+    assert changes[["arm", "shared"]].to_numpy().tolist() == [["0", False]]
+    assert changes.loc[0, "trial"] == pytest.approx(20 * 12_000, abs=2 * 12_000)
+
+
+@pytest.mark.parametrize(
+    "kind", [Routed(wave(3), rows=12_000), Routed(wave(30), (0.5, 0.56), 12_000, has_router=False)]
+)
+def test_the_intervals_cover_when_traffic_follows_a_shared_cycle(kind):
+    shares = measured(kind, 8)
+    assert 1 - shares["intervals that cover"] <= at_most(RISK, 8 * len(kind.means))
+    assert shares["of an arm's own"] <= at_most(RISK, 8)
+
+
+def test_an_outage_is_told_from_the_cycle_that_all_share():
+    cycle, is_down = 0.1 * np.sin(DAYS / 3), (DAYS >= 12) & (DAYS < 16)
+    found = problem([4000, 500, 500], [0.7 + cycle, 0.8 + cycle - 0.4 * is_down, 0.6 + cycle])
+    assert found.estimate.changes.own == [[], [12, 16], []]
+    assert np.ptp(found.rewards[0] - found.rewards[2]) < 1e-9
+    assert np.corrcoef(found.estimate.means[0], cycle)[0, 1] > 0.8
+
+
+def test_a_swap_of_two_arms_is_a_change_of_each():
+    swap = 0.1 * (DAYS >= 20)
+    assert problem([500, 500], [0.4 + swap, 0.5 - swap]).estimate.changes[:2] == ([[20], [20]], [])
 
 
 def test_merits_are_a_least_squares_fit():
@@ -98,7 +191,7 @@ def test_a_lead_that_may_come_from_the_time_of_play_gets_a_caution():
     moving = [np.where(DAYS < 20, 2, 200), np.where(DAYS < 20, 200, 2)]
     season = 0.08 * (DAYS >= 20)
     assert "the better times" in cautions(moving, [0.5 + season, 0.52 + season])
-    assert not cautions(moving, [0.9, 0.3])
+    assert not cautions([100, 100], [0.5 + season, 0.52 + season])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -108,41 +201,43 @@ def test_an_arm_that_gets_the_good_hours_of_a_shared_cycle_is_not_named_best(see
     sums = np.random.default_rng(seed).binomial(trials.astype(int), [[0.1], [0.12]] + 0.05 * wave)
     hours = list(map(str, range(len(wave))))
     counts = Counts(trials, 1.0 * sums, ["a", "b"], hours, hours, "t", [])
-    found = problem_of_counts(counts, False, None, None)
-    assert found.estimate.arms[0].overall.value > found.estimate.arms[1].overall.value
-    assert np.diff(found.averages) == pytest.approx(0.02, abs=0.01)  # three standard errors
-    assert "'a' had more of its traffic than 'b'" in " ".join(found.cautions)
+    found = problem_of_counts(counts, False)
+    means, estimates = found.estimate.arms[["mean", "estimate"]].to_numpy().T
+    assert means[0] > means[1]
+    assert np.diff(estimates) == pytest.approx(0.02, abs=0.01)  # three standard errors
+    assert "The plain mean misleads for 'a', 'b'" in said(found)
 
 
 def test_a_short_run_of_zeros_is_found_among_skewed_amounts():
     source, log = np.random.default_rng(0), CHANGING["short outage"].log(0)
     is_down = (log["route"] == "north") & log["t"].between(4400, 4600)
     log["reward"] = source.lognormal(size=len(log)) * (source.random(len(log)) < 0.9) * ~is_down
-    arms = estimate_means(sn.read_table(log, **COLUMNS)).arms
-    assert [len(arm.segments) for arm in arms] == [3, 1, 1]
-    assert arms[0].segments[1].mean.value == 0
+    changes = estimate_means(sn.read_table(log, **COLUMNS)).table_of_changes()
+    assert changes["arm"].tolist() == ["north", "north"]
+    assert changes["trial"].tolist() == pytest.approx([4400, 4600], abs=50)
 
 
 def test_one_lucky_trial_makes_no_arm_the_best():
     found = problem([100, 100, DAYS == 20], [0.5, 0.6, 1.0])
     assert found.preference[0] == 1
-    assert "too little data on 'c'" in found.cautions[0]
+    assert "too little data on 'c'" in said(found)
 
 
 @pytest.mark.parametrize(
     ("trials", "rates", "caution"),
     [
-        ([5, 5], [0.005, 0.01], "The whole file has too little data"),
-        ([100, 100], [0.5, 0.5], "within sampling error"),
-        ([500, 500], [0.5, np.where(DAYS < 30, 0.8, 0.2)], "at its end 'a' looks best"),
+        ([5, 5], [0.005, 0.01], "the whole file has too little data"),
+        ([100, 100], [0.5, 0.5], "may be chance"),
+        ([500, 500], [0.5, np.where(DAYS < 30, 0.8, 0.2)], "At its end 'a' looks best"),
         ([500, 500 * (DAYS < 30)], [0.5, 0.8], "has retired"),
         ([500, 500 * (abs(DAYS - 20) > 5)], [0.8, 0.5], "no trial of 'b'"),
         ([300 + 50_000 * (DAYS == 7), 300], [0.5, 0.2], "68% of all the trials fall at '7'"),
-        ([5000, 5000], [0.9, 0.3 + 0.2 * (DAYS % 2)], "changes every few periods"),
+        ([5000, 5000], [0.9, 0.3 + 0.2 * (DAYS % 2)], "vary from day to day"),
+        ([5000, 5000], [0.9, 0.3 + 0.2 * (DAYS // 3 % 2)], "'b' changed many times"),
     ],
 )
 def test_each_reason_for_doubt_is_named(trials, rates, caution):
-    assert caution in cautions(trials, rates)
+    assert caution in said(problem(trials, rates))
 
 
 def test_a_small_arm_with_many_successes_has_enough_data():
@@ -153,16 +248,17 @@ def test_one_large_amount_is_named_and_is_no_change():
     log = CONSTANT["0.7, 0.9, 0.8"].log(0)
     log.loc[41, "reward"] = 10_000
     counts = sn.read_table(log, **COLUMNS)
-    plain, clipped = (problem_of_counts(counts, False, clip, None) for clip in (None, (0, 1)))
-    assert "10000 (row 42)" in " ".join(plain.cautions)
-    assert plain.seems_stationary
+    found = problem_of_counts(counts, False)
+    assert "10000 (row 42)" in said(found)
+    assert not found.drifts
+    clipped = problem_of_counts(_clipped(counts, (0, 1)), False)
     assert counts.names[clipped.preference[0]] == "north"
 
 
 def test_traffic_beyond_the_limit_is_played_scaled_down():
     found = problem([10**7, 10**6], [0.5, np.where(DAYS < 10, 0.4, 0.6)])
-    assert found.step_edges.tolist() == [0, 2_500_000, 10_000_000]
-    assert "a step stands for 44 trials" in " ".join(found.account)
+    assert found.lengths.tolist() == [2_500_000, 7_500_000]
+    assert found.steps_per_trial == 1 / 44
 
 
 @pytest.mark.slow

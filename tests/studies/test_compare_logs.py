@@ -9,10 +9,10 @@ import pytest
 import smpy_nonstationary as sn
 from benchmarks.logs import CHANGING, COLUMNS, CONSTANT
 from smpy_nonstationary.cli.main import main
+from smpy_nonstationary.studies.comparison.compare import _feedback
 from smpy_nonstationary.studies.comparison.counts_problem import problem_of_counts
-from smpy_nonstationary.studies.comparison.feedback import Lateness
 from tests.helpers import assert_agrees, configuration
-from tests.studies.test_compare import regrets_of, words
+from tests.studies.test_compare import pasted, regrets_of
 
 STILL = CONSTANT["0.7, 0.9, 0.8"].log(0)
 RISING = CHANGING["unseen rise"]._replace(rows=4000).log(0)
@@ -25,14 +25,28 @@ def still():
 
 
 def test_the_arm_with_most_traffic_is_not_the_best(still):
-    means = STILL.groupby("route")["reward"].mean()
+    means, estimates = STILL.groupby("route")["reward"].mean(), still.arms()["estimate"]
     assert (still.best_arm, still.forgetting_pays) == ("north", False)
     assert still.changes().empty
     assert still.arms()["mean"].to_dict() == means.to_dict()
     assert still.arms()["trials"].to_dict() == STILL["route"].value_counts().to_dict()
-    uniform = len(STILL) * (means.max() - means.mean())
+    uniform = len(STILL) * (estimates.max() - estimates.mean())
     assert_agrees(regrets_of(still, "Uniform play"), uniform, 0, 1, 0)
-    assert "assumes that trials are independent" in words(still)
+
+
+def test_the_answer_comes_first_and_fits_a_screen(still):
+    lines = still.findings().splitlines()
+    assert lines[0].startswith("The best arm is 'north'. It leads 'south' by ")
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 100
+    assert "Exp3.S" not in still.findings()
+    assert "Exp3.S" in still.as_markdown()
+
+
+def test_the_code_to_paste_routes_among_the_arms_of_the_log(still):
+    variables = pasted(still)
+    assert set(variables["router"].estimates()) == {"old", "north", "south"}
+    assert variables["arm"] in {"old", "north", "south"}
 
 
 def test_a_log_its_counts_and_its_failures_give_one_answer():
@@ -48,22 +62,24 @@ def test_a_log_its_counts_and_its_failures_give_one_answer():
     reversed_ = sn.compare(failures, **COLUMNS, lower_is_better=True, **QUICK)
     np.testing.assert_allclose(reversed_.results.final_regret, found.results.final_regret, 1e-6)
 
-    axes = found.plot_table().axes[0]
-    (estimate,) = [line for line in axes.lines if len(line.get_xdata()) == 4]
-    south = log[log["route"] == "south"]
-    assert estimate.get_xdata().tolist() == [0, 2000, 2000, 4000]
-    assert estimate.get_ydata()[[0, -1]].tolist() == [
-        *south["reward"].groupby(south["t"] >= 20).mean()
+    (line,) = [line for line in found.plot_table().axes[0].lines if line.get_label() == "south"]
+    before, after = found.changes().loc[0, ["before", "after"]]
+    assert line.get_xydata()[[0, 39, 40, -1]].tolist() == [
+        [0, before],
+        [2000, before],
+        [2000, after],
+        [4000, after],
     ]
+    assert (before, after) == pytest.approx((0.2, 0.9), abs=0.085)  # three standard errors
 
 
-def test_amounts_are_drawn_from_the_arms_own_at_that_time():
-    amounts = np.where(np.arange(400) < 200, [1, 0, 3, 0] * 100, [11, 0, 13, 8] * 100)
+def test_amounts_scatter_as_the_arms_own_do():
+    amounts = np.where(np.arange(400) < 200, [1, 0, 3, 8] * 100, [11, 0, 13, 8] * 100)
     log = pd.DataFrame({"route": ["a", "b"] * 200, "reward": amounts})
-    problem = problem_of_counts(sn.read_table(log, **COLUMNS), True, None, None)
-    drawn = problem.noise.sample(np.asarray(problem.path()), seed=0).round(9)
-    assert [set(-drawn[0, part]) for part in (slice(190), slice(210, None))] == [{1, 3}, {11, 13}]
-    assert [set(-drawn[1, part]) for part in (slice(190), slice(210, None))] == [{0}, {0, 8}]
+    problem = problem_of_counts(sn.read_table(log, **COLUMNS), True)
+    drawn = -problem.noise.sample(problem.rewards.repeat(problem.lengths, 1), seed=0).round()
+    assert [set(drawn[0, part]) for part in (slice(190), slice(210, None))] == [{1, 3}, {11, 13}]
+    assert set(drawn[1]) == {0, 8}
 
 
 @pytest.mark.parametrize("options", [{}, {"missing": "previous"}], ids=str)
@@ -82,12 +98,13 @@ def test_an_arm_is_neither_played_nor_regretted_while_it_does_not_exist(options)
 def test_a_late_arm_of_a_log_costs_nothing_before_it_starts():
     log = STILL[(STILL["route"] != "north") | (STILL["t"] >= 1500)]
     found = sn.compare(log, **COLUMNS, **QUICK)
-    assert "'north' starts at '15" in words(found)
+    assert 1500 <= int(found.arms().loc["north", "first"]) < 1600
     assert not regrets_of(found, "Best fixed arm").any()
 
 
 def replayed(comparison, feedback):
-    means = STILL.groupby("route")["reward"].mean().to_numpy()[:, None].repeat(len(STILL), axis=1)
+    names = comparison.results.environments[0].arm_names
+    means = comparison.arms().loc[names, ["estimate"]].to_numpy().repeat(len(STILL), axis=1)
     env = sn.RestlessMAB(means, sn.BernoulliNoise(), feedback=feedback)
     return sn.simulate(configuration([comparison.recommended], env, len(STILL), 10)).final_regret
 
@@ -97,7 +114,7 @@ def replayed(comparison, feedback):
 )
 def test_the_games_have_the_feedback_that_was_given(option, feedback):
     found = sn.compare(STILL, **COLUMNS, **option, **QUICK)
-    assert f"This advice is for rewards that come {feedback}." in words(found)
+    assert f"with rewards that come {feedback}." in found.as_markdown()
     ranking = found.ranking()
     stationary = ranking.loc[ranking["forgets"] == "no", "mean_regret"].min()
     assert replayed(found, feedback).mean() == pytest.approx(stationary)
@@ -106,25 +123,22 @@ def test_the_games_have_the_feedback_that_was_given(option, feedback):
 
 
 def test_a_winner_under_instant_rewards_is_also_tried_in_batches(still):
-    assert "assumes that each reward is known before the next choice" in words(still)
+    assert "each reward before the next choice" in still.as_markdown()
     expected = replayed(still, sn.Batched(100)).mean()
     assert still.in_batches()["recommended"].to_dict() == {100: pytest.approx(expected)}
 
 
-def test_a_winner_that_batches_ruin_is_named_with_the_way_out():
+def test_a_routers_policy_is_tried_in_batches_too():
     found = sn.compare(CHANGING["outage"].log(0), **COLUMNS, **QUICK)
-    assert found.recommended["archtype"] is sn.SelfTuningUCB
-    own, way_out = found.in_batches().loc[1000]
-    assert way_out < own
-    assert f"SelfTuningBatchUCB, made for late rewards, has {way_out:.1f} there" in words(found)
+    own, routers = found.in_batches().loc[1000]
+    assert f"| 1000 | {own:.1f} | {routers:.1f} |" in found.as_markdown()
+    assert routers <= own
 
 
 def test_a_batch_is_shortened_with_the_game():
     counts = pd.DataFrame({"arm": ["a", "b"], "n": 5 * 10**8, "k": [10**6, 10**7]})
-    problem = problem_of_counts(
-        sn.read_table(counts, arm="arm", successes="k", trials="n"), False, None, None
-    )
-    assert Lateness(batch=5000).feedback(problem) == sn.Batched(50)
+    problem = problem_of_counts(sn.read_table(counts, arm="arm", successes="k", trials="n"), False)
+    assert _feedback(problem, 5000, None) == sn.Batched(50)
 
 
 @pytest.mark.parametrize(
@@ -153,9 +167,9 @@ def test_the_command_reads_a_log_once_its_columns_are_named(capsys):
     assert "--reward" in capsys.readouterr().err
     command += ["--arm", "route", "--reward", "reward"]
     assert main([*command, "--repetitions", "2", "--jobs", "1"]) == 0
-    printed = " ".join(capsys.readouterr().out.split())
-    for fact in ("3,000 trials of 3 arms", "all the data is '<b>north'", "in batches of 50"):
-        assert fact in printed
+    answer, read = capsys.readouterr()
+    assert "3,000 trials of 3 arms" in read
+    assert answer.startswith("The best arm is '<b>north'")
     report = Path("output", "my log", "report.md").read_text()
-    assert "least" in report
-    assert "<b>" not in report
+    assert "in batches of 50" in report
+    assert report.count("<b>") == 1  # in the code, where it is text

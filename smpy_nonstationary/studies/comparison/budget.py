@@ -1,7 +1,6 @@
 """Estimates the variation of the means behind noisy rewards, without counting the noise."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +11,10 @@ from ...utils.arrays import Floats
 _TO_COUNT, _TO_PREFER = 3.5, 5.0
 
 
-class Drift(NamedTuple):
-    #: An estimate of Σ_t max_k |μ_k(t+1) − μ_k(t)|; 0 if noise can explain every move.
-    variation: float
-    #: The rows in each of the blocks between which it was measured.
-    block: int = 0
+def estimate_drift(values: Floats, stretch: int = 1) -> float:
+    """Σ_t max_k |μ_k(t+1) − μ_k(t)|, or 0 if noise can explain every move.
 
-
-def estimate_drift(values: Floats, stretch: int = 1) -> Drift:
-    """For `values[arm, row]`, whose noise is independent from row to row.
-
-    A row lasts `stretch` steps.
+    The noise of `values[arm, row]` must be independent between rows. A row lasts `stretch` steps.
 
     Cut the rows into blocks. Between each block and the next, the odd rows choose the arm that
     moves most, and its direction, and the even rows measure that move; then the halves swap.
@@ -32,21 +24,21 @@ def estimate_drift(values: Floats, stretch: int = 1) -> Drift:
 
     >>> noise = np.random.default_rng(0).normal(0, 0.1, (2, 4000))
     >>> step = np.array([[0.0], [1.0]]) * (np.arange(4000) >= 1500)
-    >>> estimate_drift(noise).variation, round(estimate_drift(noise + step).variation, 1)
+    >>> estimate_drift(noise), round(estimate_drift(noise + step), 1)
     (0.0, 1.0)
     """
     arms, pairs = len(values), values.shape[1] // 2
     # A change that is over before each arm can be tried is noise to any policy.
     most_blocks = max(min(pairs // 2, 2 * pairs * stretch // arms), 2)
     if pairs < 4:
-        return Drift(0.0)
+        return 0.0
     origin = values[:, :1]  # so that running sums lose no digits to a large offset
     odd, even = (values[:, first : 2 * pairs : 2] - origin for first in (0, 1))
     parts = odd, even, (odd - even) ** 2 / 2
     sums = [np.pad(part.cumsum(axis=1), [(0, 0), (1, 0)]) for part in parts]
     overall_variance = sums[2][:, -1:] / pairs
     rounding = 1e-9 * float(np.ptp(values))
-    best, best_limit = Drift(0.0), -math.inf
+    best, best_limit = 0.0, -math.inf
     sizes = np.geomspace(2, most_blocks, 1 + round(2 * math.log2(most_blocks)))
     for blocks in np.unique(sizes.round().astype(int)):
         edges = np.arange(blocks + 1) * pairs // blocks
@@ -59,7 +51,7 @@ def estimate_drift(values: Floats, stretch: int = 1) -> Drift:
         )
         limit = moved - _TO_PREFER * error
         if moved - _TO_COUNT * error > rounding and limit > best_limit:
-            best, best_limit = Drift(float(moved), round(2 * pairs / blocks)), limit
+            best, best_limit = float(moved), limit
     return best
 
 

@@ -14,13 +14,11 @@ from ...theory import memory_length
 from .baselines import BestFixedArm, UniformPlay
 from .problem import Problem
 
-Kind = Literal["forgets", "stationary", "best_fixed", "uniform"]
-
 
 class Candidate(NamedTuple):
     """A policy to rank, as its class and its parameters."""
 
-    kind: Kind
+    kind: Literal["forgets", "stationary", "baseline"]
     archtype: type
     params: dict[str, Any]
     #: In place of the policy's own.
@@ -30,13 +28,9 @@ class Candidate(NamedTuple):
     def entry(self) -> dict[str, Any]:
         return {"archtype": self.archtype, "params": self.params}
 
-    @property
-    def call(self) -> str:
-        """Its keyword arguments, as Python source."""
-        return ", ".join(f"{name}={value!r}" for name, value in self.params.items())
 
-
-FOR_LATE_REWARDS = Candidate("forgets", SelfTuningBatchUCB, {})
+#: The places of the last three candidates.
+ROUTER, BEST_FIXED, UNIFORM = -3, -2, -1
 
 
 def _short(value: float) -> float:
@@ -58,8 +52,8 @@ def longer_windows(window: int, horizon: int) -> list[int]:
     return [length for length in lengths if length <= (horizon + 1) // 2]
 
 
-def candidates_for(problem: Problem, is_late: bool) -> list[Candidate]:
-    """The policies and the two baselines. `is_late` adds the one that is made for late rewards."""
+def candidates_for(problem: Problem) -> list[Candidate]:
+    """The policies, the last being that of a `Router`, and then the two baselines."""
     nbArms, horizon = len(problem.rewards), problem.horizon
     scale, variation = problem.scale, problem.variation
 
@@ -99,10 +93,9 @@ def candidates_for(problem: Problem, is_late: bool) -> list[Candidate]:
             Candidate("stationary", RobustMOSS, without(robust, "variation_budget"), "Robust MOSS"),
         ]
     best, *others = problem.preference
-    fallbacks = {} if problem.available is None else {"fallbacks": others}
     return [
         *chosen,
-        *[FOR_LATE_REWARDS] * is_late,
-        Candidate("best_fixed", BestFixedArm, {"arm": best, **fallbacks}),
-        Candidate("uniform", UniformPlay, {}),
+        Candidate("forgets", SelfTuningBatchUCB, {}),
+        Candidate("baseline", BestFixedArm, {"arm": best, "fallbacks": others}),
+        Candidate("baseline", UniformPlay, {}),
     ]

@@ -1,41 +1,44 @@
 """`compare`: from a user's data to a ranking of policies and a recommendation."""
 
 import contextlib
+import dataclasses
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...engine.plan import make_plan
 from ...engine.simulation import run_plan
-from ...environments.mean_path import MeanPath
+from ...environments.feedback import Batched, Delayed, Feedback
 from ...environments.noise import Noise
 from ...environments.restless import RestlessMAB
 from ...plots.style import save_figure
 from ...policies.core.base import ClippedRewardWarning
 from ...results.results import Results
-from ...tables.counts import Counts
+from ...tables.counts import Counts, totals_by_cell
 from ...tables.options import option
 from ...tables.reader import Source, read_table
 from ...tables.table import Table
-from ...utils.arguments import integer
-from ...utils.arrays import Floats, Integers
+from ...utils.arguments import integer, number, refusal
+from ...utils.arrays import Floats
 from ...utils.files import Location, write_atomically
 from ..output_folder import Output
 from ..run import result_files, write_results
-from ..workspace import Workspace, figure_files, workspace_without_checkpoints
-from .candidates import FOR_LATE_REWARDS, Candidate, candidates_for
+from ..workspace import figure_files, workspace
+from .candidates import ROUTER, Candidate, candidates_for
 from .counts_problem import problem_of_counts
-from .feedback import InBatches, batches_to_try, lateness_of
+from .findings import Outcome
 from .problem import Problem
 from .report import Comparison
 from .table_problem import named_noise, problem_of_table
 from .verdict import judge
-from .wording import Findings
 
 _WORK = 50_000_000  # steps × arms × repetitions: some seconds for each policy
+_BATCHES = (100, 1000)
+_LEAST_BATCHES = 10  # in a game, for it to say anything about a policy
 
 
 def compare(
@@ -95,13 +98,14 @@ def compare(
     progress : bool, default False
         Whether to show a progress bar.
     **reading
-        Keywords of `read_table`, such as `arm` and `reward`, unless `table` is already read.
+        Keywords of `read_table`, such as `arm`, `reward` and `success_value` (the outcome, or the
+        list of outcomes, that counts as 1), unless `table` is already read.
 
     Returns
     -------
     Comparison
         The ranking, the best arm, whether forgetting pays, and the recommended policy. Print it
-        to read them.
+        for the answer, with code to paste.
 
     Examples
     --------
@@ -115,72 +119,99 @@ def compare(
     >>> compare(counts, arm="page", successes="sold", trials="shown", repetitions=2).best_arm
     'new'
     """
-    named, lateness = named_noise(noise), lateness_of(batch, delay)
+    named = named_noise(noise)
     if not isinstance(table, Table | Counts):
         table = read_table(table, **reading)
     elif reading:
-        raise TypeError(
-            f"compare() takes no {', '.join(reading)} with a {type(table).__name__}, which is "
-            "already read"
-        )
-    problem: Problem
+        raise TypeError(f"compare() takes no {', '.join(reading)} for data that are already read")
+    if clip is not None:
+        table = _clipped(table, clip)
     if isinstance(table, Table):
-        problem = problem_of_table(
-            table, named, stretch, bool(lower_is_better), clip, variation_budget
-        )
-    elif named is not None or stretch != 1:
+        problem = problem_of_table(table, named, stretch, bool(lower_is_better))
+    elif named is None and stretch == 1:
+        problem = problem_of_counts(table, bool(lower_is_better))
+    else:
         raise ValueError(
             f"{option('stretch' if named is None else 'noise')} has no effect: the trials of a log "
             "or of counts give both the noise and the number of steps"
         )
-    else:
-        problem = problem_of_counts(table, bool(lower_is_better), clip, variation_budget)
-    feedback = lateness.feedback(problem)
-    arms = len(problem.rewards)
+    if variation_budget is not None:
+        variation = number(option("variation_budget"), variation_budget, at_least=0)
+        problem = dataclasses.replace(problem, variation=variation)
+    feedback = _feedback(problem, batch, delay)
     if repetitions is None:
-        repetitions = min(max(_WORK // (problem.horizon * arms), 5), 100)
+        repetitions = min(max(_WORK // (problem.horizon * len(problem.rewards)), 5), 100)
     settings = {
         "repetitions": integer(option("repetitions"), repetitions),
         "seed": integer(option("seed"), seed, 0),
         "n_jobs": n_jobs,
     }
-    candidates = candidates_for(problem, bool(lateness))
+    candidates = candidates_for(problem)
 
-    def replay(
-        pair: list[Candidate], path: MeanPath, order: Integers | None, number: int
-    ) -> Floats:
+    def replay(pair: list[Candidate], other: Problem, turn: int) -> Floats:
         # Fewer repetitions only make a table's luck look larger. For a log, two tell the games'
         # own noise from the error of the estimate.
-        least = 1 if isinstance(table, Table) else 2
-        fewer = {"repetitions": max(settings["repetitions"] // 5, least), "seed": seed + 1 + number}
-        environment = problem.environment(feedback, path, order)
-        return _play(environment, pair, {**settings, **fewer}).final_regret[0]
+        least = 1 if problem.estimate is None else 2
+        fewer = {"repetitions": max(settings["repetitions"] // 5, least), "seed": seed + 1 + turn}
+        return _play(other.environment(feedback), pair, settings | fewer).final_regret[0]
 
     files = [*result_files(1), *figure_files("table", "gain"), "report.md"]
     output = Output("compare", files, keeps=lambda name: name == Path(problem.data.source).name)
-    with (
-        contextlib.nullcontext()
-        if out is None
-        else workspace_without_checkpoints(out, output) as space
-    ):
+    with contextlib.nullcontext() if out is None else workspace(out, output) as space:
         results = _play(problem.environment(feedback), candidates, settings, progress)
         verdict = judge(problem, candidates, results.final_regret[0], replay, seed)
-        in_batches = _in_batches(problem, candidates[verdict.winner], settings, bool(lateness))
-        findings = Findings(results, problem, candidates, verdict, lateness, in_batches)
-        comparison = Comparison(results, findings)
+        pair = [candidates[verdict.winner], candidates[ROUTER]]
+        columns = ["recommended", pair[1].archtype.__name__]
+        in_batches = pd.DataFrame(
+            index=pd.Index([], int, name="batch"), columns=columns, dtype=float
+        )
+        for size in _batches_to_try(problem.horizon) if batch is None and delay is None else []:
+            regrets = _play(problem.environment(Batched(size)), pair, settings).final_regret[0]
+            in_batches.loc[round(size / problem.steps_per_trial)] = regrets.mean(axis=1)
+        late = Batched(batch) if batch else Delayed(delay) if delay else None
+        comparison = Comparison(results, Outcome(problem, candidates, verdict, late, in_batches))
         if space:
-            _write(comparison, space)
+            space.commit_to([results])
+            write_results(results, space)
+            save_figure(comparison.plot_table(), space.folder / "table")
+            save_figure(comparison.plot_gain(), space.folder / "gain")
+            write_atomically(space.folder / "report.md", comparison.as_markdown())
     return comparison
 
 
-def _in_batches(
-    problem: Problem, winner: Candidate, settings: dict[str, int], is_late: bool
-) -> InBatches:
-    """A winner that was picked under late rewards needs no such test."""
-    batches, pair = [] if is_late else batches_to_try(problem), [winner, FOR_LATE_REWARDS]
-    games = [_play(problem.environment(b.feedback(problem)), pair, settings) for b in batches]
-    regrets = np.array([results.final_regret[0].mean(axis=1) for results in games]).reshape(-1, 2)
-    return InBatches(batches, regrets)
+def _clipped(data: Table | Counts, limits: Sequence[float]) -> Table | Counts:
+    if np.shape(limits) != (2,) or not limits[0] < limits[1]:
+        raise refusal(option("clip"), limits, "a lowest and a higher highest value")
+    low, high = limits
+    notes = [*data.notes, f"The values were clipped to [{low:g}, {high:g}]."]
+    if isinstance(data, Table):
+        return dataclasses.replace(data, values=np.clip(data.values, low, high), notes=notes)
+    if (amounts := data._amounts) is None:
+        raise ValueError(f"{option('clip')} has no effect: every reward is 0 or 1")
+    amounts = amounts._replace(rewards=amounts.rewards.clip(low, high))
+    sums = totals_by_cell(amounts.cells, amounts.rewards, data.sums.shape)
+    return dataclasses.replace(data, sums=sums, notes=notes, _amounts=amounts)
+
+
+def _feedback(problem: Problem, batch: int | None, delay: int | None) -> Feedback | None:
+    """In the steps of the game, each of which may stand for several of the user's decisions."""
+    if batch is not None and delay is not None:
+        raise ValueError(f"give {option('batch')} or {option('delay')}, not both")
+    name, given, least = ("delay", delay or 0, 0) if batch is None else ("batch", batch, 1)
+    steps = round(integer(option(name), given, least) * problem.steps_per_trial)
+    if steps >= problem.horizon:
+        most = problem.horizon / problem.steps_per_trial
+        allowed = f"below the {most:,.0f} decisions of the game, or no reward would come in time"
+        raise refusal(option(name), given, allowed)
+    if steps <= least:
+        return None
+    return Delayed(steps) if batch is None else Batched(steps)
+
+
+def _batches_to_try(horizon: int) -> list[int]:
+    """The usual sizes for which the game has room, or else the largest for which it has."""
+    most = horizon // _LEAST_BATCHES
+    return [size for size in _BATCHES if size <= most] or ([most] if most > 1 else [])
 
 
 def _play(
@@ -199,15 +230,8 @@ def _play(
         }
     )
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ClippedRewardWarning)  # meant, and in the account
+        warnings.simplefilter("ignore", ClippedRewardWarning)  # meant, and in the report
         results = run_plan(plan, progress)
     if results.errors:  # a verdict that left a policy out would mislead
         raise ValueError(f"{environment.name}: {results.errors[0]}")
     return results
-
-
-def _write(comparison: Comparison, space: Workspace) -> None:
-    write_results(comparison.results, space)
-    save_figure(comparison.plot_table(), space.folder / "table")
-    save_figure(comparison.plot_gain(), space.folder / "gain")
-    write_atomically(space.folder / "report.md", comparison.as_markdown())

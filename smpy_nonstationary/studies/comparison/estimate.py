@@ -1,50 +1,25 @@
 """Each arm's mean over time, estimated from `Counts`, and how far the data support it."""
 
-import itertools
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
-from ...results.statistics import Estimate, student_interval
 from ...tables.counts import Counts, totals_by_cell
-from ...utils.arrays import Booleans, Floats
-from .changes import Series, find_cuts, least_evidence, moves_within, with_shared_cuts
-from .lifetimes import existence, timing_biases
+from ...utils.arrays import Booleans, Floats, Integers
+from .attribution import ARMS_RISK, Changes, Rewards, find_changes
+from .changes import CUTS_TRIED, least_evidence
+from .lifetimes import existence
+from .two_way import Averages, Grid, block_length, fit_levels
 
-#: The chance of finding any change in any arm, if there is none.
-RISK = 0.05
-#: That of a further one where another arm has changed, and that of suspecting small swings.
-_SHARED_RISK, _SWINGS_RISK = 0.02, 0.01
 _TAIL = 0.025  # of the amounts at either end, which the search for changes moves inwards
 _LEAST_TRIALS, _LEAST_EVENTS = 30, 10
+#: With fewer days, their noise cannot be told from a change, so only that of periods is measured.
+_LEAST_DAYS = 5
+_TIMING_RISK = 0.1  # of taking the short blocks where the long ones would have served
 _POWER = stats.norm.ppf(0.9)
-
-
-class Segment(NamedTuple):
-    """Periods in which an arm's mean is taken to be constant."""
-
-    first: int
-    end: int
-    trials: float
-    mean: Estimate
-
-
-@dataclass(frozen=True, eq=False)
-class ArmEstimate:
-    """One arm, in the file's units."""
-
-    series: Series
-    overall: Estimate
-    segments: list[Segment]
-    #: The standard deviation of one reward.
-    deviation: float
-    #: The change halfway that would be found nine times in ten.
-    least_change: float
-    #: Whether it moves by more than the segments and chance explain.
-    swings: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,77 +27,159 @@ class MeansEstimate:
     """What a log or counts say about the arms' means, in the file's units."""
 
     counts: Counts
-    arms: list[ArmEstimate]
-    #: (arms, periods), as are the next two: the average of the arm's segment, plus its bias.
-    sample_means: Floats
-    #: Those to play: the same, but for arms with too little data.
+    changes: Changes
+    #: (arms, periods), as are the next two: the arm's own level plus the shared one.
     means: Floats
     exists: Booleans
-    #: The trials that a usual arm needs for its mean to be trusted, and the arms with too few.
+    #: The variance of the sum of the rewards, with only the noise that the arms do not share.
+    variances: Floats
+    averages: Averages
+    #: The standard error of each of the arms' own levels, by its row in the grid of the averages.
+    errors: Floats
+    #: A row for each arm, in the file's order, as `Comparison.arms` describes it.
+    arms: pd.DataFrame
+    #: For each arm, its variance as a multiple of that of independent trials.
+    design_effects: Floats
+    #: The trials that a usual arm needs for its mean to be trusted.
     enough: float
-    are_thin: Booleans
-    #: What was added to each arm's means, for the times at which it was played. Mostly 0.
-    biases: Floats
 
     @property
     def has_changes(self) -> bool:
-        return any(len(arm.segments) > 1 for arm in self.arms)
+        return any([self.changes.shared, *self.changes.own])
+
+    @property
+    def column_starts(self) -> Integers:
+        """The first period, and each at which a mean changes or an arm comes or goes."""
+        differs = (np.diff(self.means) != 0) | np.diff(self.exists)
+        return np.r_[0, 1 + np.flatnonzero(differs.any(axis=0))]
+
+    def drawn_means(self, source: np.random.Generator) -> Floats:
+        """Other means that the data allow: each of an arm's own levels moves by its error."""
+        means = self.means + source.normal(0, self.errors)[self.averages.grid.rows]
+        return means.clip(0, 1) if self.counts._amounts is None else means
+
+    def lead_margins(self, arm: int) -> Floats:
+        """Half the 95% interval of the difference between that arm and each arm."""
+        return 1.96 * np.sqrt(self.averages.variances(self.variances, arm))
+
+    def table_of_changes(self) -> pd.DataFrame:
+        counts, rows = self.counts, []
+        totals = np.r_[0, counts.trials.sum(axis=0).cumsum()].astype(np.int64)
+        for arm, own in enumerate(self.changes.own):
+            for cut in _cuts_while_present(self.changes, arm, self.exists):
+                place = counts.names[arm], counts.starts[cut], totals[cut]
+                rows.append((*place, *self.means[arm, cut - 1 : cut + 1], cut not in own))
+        table = pd.DataFrame(rows, columns=["arm", "time", "trial", "before", "after", "shared"])
+        return table.astype({"shared": bool}).sort_values("trial", kind="stable", ignore_index=True)
+
+
+def _cuts_while_present(changes: Changes, arm: int, exists: Booleans) -> list[int]:
+    cuts = {*changes.own[arm], *changes.shared}
+    return sorted(cut for cut in cuts if exists[arm, cut - 1 : cut + 1].all())
 
 
 def estimate_means(counts: Counts) -> MeansEstimate:
-    """Constant between the changes that are found, at the average of the arm's trials there."""
-    trials, risk = counts.trials, RISK / len(counts.trials)
-    scaled, scaled_squares, enough = _scaled_rewards(counts)
-    all_series = [Series(*own) for own in zip(trials, scaled, scaled_squares, strict=True)]
-    both = zip(all_series, trials, _zeros(counts), strict=True)
-    all_cuts = [_cuts(series, Series(own, zeros, zeros), risk) for series, own, zeros in both]
-    spans = [
-        list(itertools.pairwise(_edges(series, cuts, trials))) if cuts else []
-        for series, cuts in zip(all_series, all_cuts, strict=True)
-    ]
-    scatter, exists, are_thin = _scatter(counts), existence(trials), _are_thin(counts, enough)
-    arms, means = [], np.empty(trials.shape)
-    for arm, (series, cuts) in enumerate(zip(all_series, all_cuts, strict=True)):
-        if others := [span for k, own in enumerate(spans) if k != arm for span in own]:
-            cuts = with_shared_cuts(series, cuts, np.array(others), _SHARED_RISK / len(trials))
-        parts = trials[arm], counts.sums[arm], None if scatter is None else scatter[arm]
-        segments = [
-            _segment(*parts, *ends) for ends in itertools.pairwise(_edges(series, cuts, trials))
-        ]
-        whole = _segment(*parts, 0, trials.shape[1])
-        deviation = _deviation(*parts, segments)
-        error = 2 * deviation / math.sqrt(whole.trials)
-        least = (least_evidence(len(series), risk) + _POWER) * error
-        swings = moves_within(series, cuts, enough, _SWINGS_RISK / len(trials))
-        least = least if len(series) > 1 and not are_thin[arm] else math.nan
-        arms.append(ArmEstimate(series, whole.mean, segments, deviation, least, swings))
-        for segment in segments:
-            means[arm, segment.first : segment.end] = segment.mean.value
-    residuals = counts.sums / np.maximum(trials, 1) - means
-    biases = timing_biases(residuals, trials, np.array([arm.deviation for arm in arms]))
+    """Finds the changes, fits the levels between them, and compares the arms where they meet."""
+    trials, is_coin = counts.trials, counts._amounts is None
+    (arms, periods), totals = trials.shape, trials.sum(axis=1)
+    signs, enough = _scaled_rewards(counts)
+    exists = existence(trials)
+    changes = find_changes(signs[0], signs, np.arange(0, periods, block_length(trials)))
+    means = np.add(*fit_levels(trials, counts.sums / trials.clip(1), changes.own, changes.shared))
+    dispersion, sampling = signs[0].dispersion(), _sampling_variances(counts, means)
+    traffic = exists * trials.sum(axis=0)
+    averages, biases = _timing(counts, changes, traffic, means, sampling)
     means += biases[:, None]
-    played = means.clip(0, 1) if scatter is None else means.copy()
-    for arm in np.flatnonzero(are_thin).tolist():
-        if len(segments := arms[arm].segments) == 1:
-            usual = counts.sums[:, exists[arm]].sum() / trials[:, exists[arm]].sum()
-            played[arm] = _drawn_towards(usual, segments[0], enough)
-    return MeansEstimate(counts, arms, means, played, exists, enough, are_thin, biases)
+    estimates = np.average(means, axis=1, weights=traffic)
+    of_sums = sampling * dispersion.design_effects(0.05)
+    low, high = _intervals(estimates, averages.variances(of_sums), totals, is_coin)
+    # The trials that an arm lacks count as usual ones, as far as its interval allows. Otherwise
+    # one lucky trial would make an arm the best by far.
+    are_thin = _are_thin(counts, enough)
+    usual = exists @ counts.sums.sum(axis=0) / traffic.sum(axis=1)
+    drawn = np.fmin(np.fmax(usual + (estimates - usual) * totals / enough, low), high)
+    means += (are_thin * (drawn - estimates))[:, None]
+    if is_coin:
+        means = means.clip(0, 1)
+
+    risk, played = ARMS_RISK / arms, np.count_nonzero(trials, axis=1)
+    error = 2 * np.sqrt((sampling * dispersion.design_effects(risk / CUTS_TRIED)).sum(axis=1))
+    least = [least_evidence(size, risk) + _POWER for size in played] * error / totals
+    columns = {
+        "trials": totals.astype(np.int64),
+        "mean": counts.sums.sum(axis=1) / totals,
+        "estimate": np.average(means, axis=1, weights=traffic),
+        "ci_low": low,
+        "ci_high": high,
+        "changes": [len(_cuts_while_present(changes, k, exists)) for k in range(arms)],
+        "least_change": np.where((played > 1) & ~are_thin, least, np.nan),
+        "enough_data": ~are_thin,
+        "first": [counts.starts[np.flatnonzero(own)[0]] for own in exists],
+        "last": [counts.ends[np.flatnonzero(own)[-1]] for own in exists],
+    }
+    rows = averages.grid.rows.ravel()
+    return MeansEstimate(
+        counts,
+        changes,
+        means,
+        exists,
+        sampling * changes.dispersion.design_effects(0.05),
+        averages,
+        np.sqrt(np.bincount(rows, of_sums.ravel())) / np.bincount(rows, trials.ravel()),
+        pd.DataFrame(columns, pd.Index(counts.names, name="arm")),
+        1 + (trials * dispersion.extra).sum(axis=1) / totals,
+        enough,
+    )
 
 
-def _zeros(counts: Counts) -> Floats:
-    """How many of the amounts are 0, for each arm and period."""
+def _timing(
+    counts: Counts, changes: Changes, traffic: Floats, means: Floats, sampling: Floats
+) -> tuple[Averages, Floats]:
+    """The fit that gives the estimates' errors, and what each arm's means must gain.
+
+    Swings that are too quick or small to be found still favour an arm that is played in them, so
+    the arms are compared within blocks. But in short blocks a router's choices follow the luck of
+    the very rewards that are compared. So blocks of √N trials give the estimate, unless the short
+    ones contradict it (Hausman's test). The short ones always give its error.
+    """
+    trials, periods = counts.trials, counts.trials.shape[1]
+
+    def fit(length: int) -> Averages:
+        starts = sorted({*range(length, periods, length), *changes.shared})
+        return Averages(Grid(changes.own, starts, periods), trials, traffic)
+
+    least, residuals = block_length(trials), counts.sums - trials * means
+    short, long = fit(least), fit(max(round(periods / math.sqrt(trials.sum())), least))
+    variances = abs(short.variances(sampling) - long.variances(sampling))
+    squares = (short.of(residuals) - long.of(residuals)) ** 2
+    agree = (squares <= stats.chi2.isf(_TIMING_RISK / len(trials), 1) * variances).all()
+    return short, (long if agree else short).of(residuals)
+
+
+def _smoothed(rates: Floats, trials: Floats) -> Floats:
+    """With half a success and half a failure more, so that no variance is 0."""
+    return (rates.clip(0, 1) * trials + 0.5) / (trials + 1)
+
+
+def _sampling_variances(counts: Counts, means: Floats) -> Floats:
+    """Of the sum of each arm's rewards in each period, if its trials are independent."""
+    totals = counts.trials.sum(axis=1, keepdims=True)
     if (amounts := counts._amounts) is None:
-        return np.zeros(counts.trials.shape)
-    return totals_by_cell(amounts.cells[amounts.rewards == 0], None, counts.trials.shape)
+        rates = _smoothed(means, totals)
+        return counts.trials * rates * (1 - rates)
+    distances = amounts.rewards - means.ravel()[amounts.cells]
+    squares = totals_by_cell(amounts.cells, distances**2, means.shape).sum(axis=1, keepdims=True)
+    return counts.trials * squares / (totals - 1).clip(1)
 
 
-def _cuts(series: Series, zeros: Series, risk: float) -> list[int]:
-    """A run of zeros is plain by their number long before it moves an average of skewed amounts."""
-    if not zeros.totals(0, len(zeros))[1]:
-        return find_cuts(series, risk)
-    edges = [0, *find_cuts(zeros, risk / 2), len(series)]
-    further = (find_cuts(series, risk / 2, *ends) for ends in itertools.pairwise(edges))
-    return sorted(itertools.chain(edges[1:-1], *further))
+def _intervals(values: Floats, variances: Floats, trials: Floats, is_coin: bool) -> Floats:
+    """Student's, or Clopper and Pearson's for as many trials as give that variance."""
+    if not is_coin:
+        return values + np.outer([-1, 1], stats.t.ppf(0.975, trials - 1) * np.sqrt(variances))
+    rates = _smoothed(values, trials)
+    ones, zeros = np.clip([values, 1 - values], 0, 1) * rates * (1 - rates) / variances
+    low, high = stats.beta.ppf(0.025, ones, zeros + 1), stats.beta.ppf(0.975, ones + 1, zeros)
+    return np.array([np.nan_to_num(low, nan=0.0), np.nan_to_num(high, nan=1.0)])
 
 
 def _are_thin(counts: Counts, enough: float) -> Booleans:
@@ -132,85 +189,39 @@ def _are_thin(counts: Counts, enough: float) -> Booleans:
     return (trials < enough) & ~(has_events & (counts._amounts is None))
 
 
-def _edges(series: Series, cuts: list[int], trials: Floats) -> list[int]:
-    return [0, *series.periods[cuts].tolist(), trials.shape[1]]
-
-
-def _drawn_towards(usual: float, arm: Segment, enough: float) -> float:
-    """The trials that an arm lacks count as usual ones, as far as its own interval allows.
-
-    Otherwise one lucky trial would make an arm the best by far.
-    """
-    mean, low, high = arm.mean
-    drawn = usual + (mean - usual) * arm.trials / enough
-    return float(np.fmin(np.fmax(drawn, low), high))
-
-
-def _scaled_rewards(counts: Counts) -> tuple[Floats, Floats, float]:
-    """The sums and squares of rewards within [0, 1], and the trials that are enough for an arm.
+def _scaled_rewards(counts: Counts) -> tuple[list[Rewards], float]:
+    """What is searched for changes, and the trials that are enough for an arm.
 
     Those are ten times the kurtosis, which for rare successes means that ten are expected.
     """
+    trials, days = counts.trials, np.arange(counts.trials.shape[1])
+    if counts._days is not None and len(np.unique(counts._days)) >= _LEAST_DAYS:
+        days = np.sort(np.unique(counts._days, return_index=True)[1])
     if (amounts := counts._amounts) is None:
-        rate = counts.sums.sum() / counts.trials.sum()
+        rate, means = counts.sums.sum() / trials.sum(), counts.sums / trials.clip(1)
         kurtosis = 1 / (rate * (1 - rate)) - 3 if 0 < rate < 1 else math.inf
-        return counts.sums, counts.sums, max(_LEAST_TRIALS, _LEAST_EVENTS * kurtosis)
+        return [Rewards(trials, means, means, days)], max(_LEAST_TRIALS, _LEAST_EVENTS * kurtosis)
     scaled, moments = np.empty(len(amounts.rewards)), np.zeros(2)
     width = np.ptp(amounts.rewards) or 1.0  # so that fourth powers stay finite
-    for rows in amounts.of_each_arm(counts.trials.shape):
-        low, high = _central_range(own := amounts.rewards[rows])
-        own = own.clip(low, high)
-        scaled[rows] = (own - low) / (high - low or 1.0)
-        squares = ((own - own.mean()) / width) ** 2
+    for rows in amounts.of_each_arm(trials.shape):
+        scaled[rows] = own = _without_tails(amounts.rewards[rows]) / width
+        squares = (own - own.mean()) ** 2
         moments += squares.sum(), (squares**2).sum()
     kurtosis = len(scaled) * moments[1] / moments[0] ** 2 if moments[0] else 0.0
-    sums, squares = (
-        totals_by_cell(amounts.cells, x, counts.trials.shape) for x in (scaled, scaled**2)
+    scaled = (scaled - scaled.min()) / (np.ptp(scaled) or 1.0)
+    means, squares, zeros = (
+        totals_by_cell(amounts.cells, own, trials.shape) / trials.clip(1)
+        for own in (scaled, scaled**2, amounts.rewards == 0)
     )
-    return sums, squares, max(_LEAST_TRIALS, _LEAST_EVENTS * kurtosis)
+    signs = [Rewards(trials, means, squares, days)]
+    if zeros.any():  # a run of zeros is plain long before it moves an average of skewed amounts
+        signs.append(Rewards(trials, zeros, zeros, days))
+    return signs, max(_LEAST_TRIALS, _LEAST_EVENTS * kurtosis)
 
 
-def _central_range(rewards: Floats) -> tuple[float, float]:
+def _without_tails(rewards: Floats) -> Floats:
     """If most rewards are 0, the rare others are the signal, so the tails are shares of those."""
     median = np.quantile(rewards, 0.5, method="lower")
     others = rewards[rewards != median]
     low, high = np.quantile(others, [_TAIL, 1 - _TAIL]) if len(others) else (median, median)
-    return float(min(low, median)), float(max(high, median))
-
-
-def _scatter(counts: Counts) -> Floats | None:
-    """The squared distances of amounts from the mean of their arm and period, added up."""
-    if (amounts := counts._amounts) is None:
-        return None
-    means = (counts.sums / np.maximum(counts.trials, 1)).ravel()
-    distances = amounts.rewards - means[amounts.cells]
-    return totals_by_cell(amounts.cells, distances**2, counts.trials.shape)
-
-
-def _sum_of_squares(trials: Floats, sums: Floats, scatter: Floats) -> float:
-    """About the mean of all these periods."""
-    distances = sums / np.maximum(trials, 1) - sums.sum() / trials.sum()
-    return float(scatter.sum() + trials @ distances**2)
-
-
-def _segment(trials: Floats, sums: Floats, scatter: Floats | None, first: int, end: int) -> Segment:
-    """With Clopper and Pearson's exact interval for a rate, and Student's for amounts."""
-    count, total = float(trials[first:end].sum()), float(sums[first:end].sum())
-    if scatter is None:
-        low = stats.beta.ppf(0.025, total, count - total + 1) if total else 0.0
-        high = stats.beta.ppf(0.975, total + 1, count - total) if total < count else 1.0
-        return Segment(first, end, count, Estimate(total / count, float(low), float(high)))
-    squares = _sum_of_squares(trials[first:end], sums[first:end], scatter[first:end])
-    variance = squares / (count - 1) / count if count > 1 else math.nan
-    return Segment(first, end, count, student_interval(total / count, variance, int(count)))
-
-
-def _deviation(
-    trials: Floats, sums: Floats, scatter: Floats | None, segments: list[Segment]
-) -> float:
-    if scatter is None:  # half a success and half a failure more, so that it is never 0
-        rate = (sums.sum() + 0.5) / (trials.sum() + 1)
-        return math.sqrt(rate * (1 - rate))
-    parts = (slice(segment.first, segment.end) for segment in segments)
-    squares = sum(_sum_of_squares(trials[part], sums[part], scatter[part]) for part in parts)
-    return math.sqrt(squares / trials.sum())
+    return rewards.clip(min(low, median), max(high, median))

@@ -1,8 +1,6 @@
 """The bandit problem that `compare` plays, whichever kind of data it was made from."""
 
-import abc
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,50 +8,40 @@ import numpy as np
 from ...environments.feedback import Feedback
 from ...environments.mean_path import MeanPath
 from ...environments.noise import Noise, NoNoise
+from ...environments.paths import piecewise_means
 from ...environments.restless import RestlessMAB
 from ...tables.counts import Counts
-from ...tables.options import counted, option, quoted
+from ...tables.options import option, quoted
 from ...tables.table import Table
-from ...utils.arguments import number, refusal
 from ...utils.arrays import Booleans, Floats, Integers
-from .lifetimes import merits
+from .estimate import MeansEstimate
 from .scale import Scale
+from .two_way import merits
 
 
 @dataclass(frozen=True, eq=False)
-class Problem(abc.ABC):
+class Problem:
     """The means or rewards to play, and what was measured on them to tune the policies."""
 
     data: Table | Counts
-    #: (arms, columns), higher being better. A column lasts one step or many.
+    #: (arms, columns), higher being better. A column is a table's row, or a span of a log.
     rewards: Floats
     #: Of the same shape, or None if every arm always exists.
     available: Booleans | None
+    #: The steps that each column lasts.
+    lengths: Integers
     #: None if the rewards are recorded ones.
     noise: Noise | None
     lower_is_better: bool
     scale: Scale
     #: The budget that the policies are tuned with, in the data's units.
     variation: float
-    #: Whether the data show no drift, whatever budget was given.
-    seems_stationary: bool
-    #: Sentences for the report: each choice that was made, and each reason to distrust it.
-    account: list[str]
-    cautions: list[str]
-
-    @property
-    @abc.abstractmethod
-    def lengths(self) -> Integers:
-        """The steps that each column lasts."""
-
-    @abc.abstractmethod
-    def path(self) -> MeanPath:
-        """The rewards, step by step."""
-
-    @property
-    def steps_per_trial(self) -> float:
-        """Below 1 if the game is shorter than the traffic that it stands for."""
-        return 1.0
+    #: Whether the data show drift, whatever budget was given.
+    drifts: bool
+    #: None for a table.
+    estimate: MeansEstimate | None = None
+    #: Below 1 if the game is shorter than the traffic that it stands for.
+    steps_per_trial: float = 1.0
 
     @functools.cached_property
     def horizon(self) -> int:
@@ -65,69 +53,32 @@ class Problem(abc.ABC):
         own = merits(self.rewards, self.available, self.lengths)
         return np.argsort(-own, kind="stable").tolist()
 
-    def environment(
-        self, feedback: Feedback | None, path: MeanPath | None = None, order: Integers | None = None
-    ) -> RestlessMAB:
-        """With other means in `path`, whose columns are ours in that `order`."""
-        available = self.available
-        if available is not None:
-            available = (available if order is None else available[:, order]).repeat(
-                self.lengths, 1
-            )
+    def environment(self, feedback: Feedback | None) -> RestlessMAB:
+        means: Floats | MeanPath = self.rewards
+        if self.horizon > len(self.lengths):
+            starts = self.lengths.cumsum() - self.lengths
+            means = piecewise_means(self.rewards.T, starts.tolist(), self.horizon)
         return RestlessMAB(
-            path or self.path(),
+            means,
             self.noise or NoNoise(),
-            name=self.data.source + (", reversed so that higher is better" * self.lower_is_better),
+            name=self.data.source
+            + (", reversed so that higher is better" if self.lower_is_better else ""),
             arm_names=self.data.names,
-            available=available,
+            available=None if self.available is None else self.available.repeat(self.lengths, 1),
             feedback=feedback,
         )
 
 
-def clipped(
-    values: Floats, limits: Sequence[float], account: list[str], available: Booleans | None = None
-) -> Floats:
-    if np.shape(limits) != (2,) or not limits[0] < limits[1]:
-        raise refusal(option("clip"), limits, "a lowest and a higher highest value")
-    beyond = (values < limits[0]) | (values > limits[1])
-    count = counted(int(beyond.sum(where=True if available is None else available)), "value")
-    account.append(f"Clipped {count} to [{limits[0]:g}, {limits[1]:g}], for all below.")
-    return values.clip(limits[0], limits[1])
-
-
-def reversed_rewards(values: Floats, is_coin: bool, account: list[str]) -> Floats:
-    account.append(f"Lower is better: a reward is {'1 ' * is_coin}minus the value.")
-    return is_coin - values
-
-
-def given_budget(variation_budget: float, account: list[str]) -> float:
-    variation = number(option("variation_budget"), variation_budget, at_least=0)
-    account.append(f"The variation budget is {variation:.4g}, as given.")
-    return variation
+def as_rewards(values: Floats, noise: Noise | None, lower_is_better: bool) -> Floats:
+    if not lower_is_better:
+        return values
+    return 1 - values if noise and noise.is_coin else -values
 
 
 def raw_variation(values: Floats, available: Booleans | None) -> float:
     """The sum of the largest moves between two columns, among the arms that exist in both."""
-    moves = (abs(np.diff(own)) for own in values)
-    if available is not None:
-        moves = (
-            own * (is_there[1:] & is_there[:-1])
-            for own, is_there in zip(moves, available, strict=True)
-        )
-    return float(functools.reduce(np.maximum, moves).sum())
-
-
-def how_scaled(scale: Scale) -> str:
-    text = (
-        f"Policies are scaled for rewards from {scale.low:.4g} to {scale.high:.4g}, "
-        f"with a standard deviation of up to {scale.deviation:.3g}."
-    )
-    if scale.outside:
-        text += (
-            f" {100 * scale.outside:.2g}% of the rewards lie far outside that range, so the robust"
-            " policies join in; Thompson sampling, DTS and Exp3.S learn from them clipped."
-        )
-    return text
+    in_both = True if available is None else available[:, 1:] & available[:, :-1]
+    return float(abs(np.diff(values)).max(axis=0, where=in_both, initial=0).sum())
 
 
 def refuse_lone_arms(data: Table | Counts, available: Booleans | None) -> None:

@@ -10,20 +10,15 @@ from ...plots.palette import Colors
 from ...results.results import Results
 from ...results.statistics import Estimate
 from ...utils.text import all_letters, for_printing, markdown_safe
-from . import figures
-from .candidates import FOR_LATE_REWARDS
-from .counts_problem import CountsProblem
+from . import figures, template
 from .estimate import MeansEstimate
-from .evidence import table_of_arms, table_of_changes
-from .formats import as_html, as_markdown, as_text
-from .problem import Problem
-from .table_problem import TableProblem
-from .wording import Findings
+from .evidence import on_the_data
+from .findings import Outcome, on_the_games, ranking
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """What `compare` found. Print it for the whole account.
+    """What `compare` found. Print it for the answer, with code to paste.
 
     Attributes
     ----------
@@ -40,11 +35,7 @@ class Comparison:
     """
 
     results: Results
-    _findings: Findings
-
-    @property
-    def _problem(self) -> Problem:
-        return self._findings.problem
+    _outcome: Outcome
 
     @property
     def best_arm(self) -> str:
@@ -65,7 +56,7 @@ class Comparison:
         >>> sn.compare(table, noise="none", repetitions=2, n_jobs=1).best_arm
         'red'
         """
-        return self._problem.data.names[self._problem.preference[0]]
+        return self._outcome.problem.data.names[self._outcome.problem.preference[0]]
 
     @property
     def variation_budget(self) -> float:
@@ -84,7 +75,7 @@ class Comparison:
         >>> round(comparison.variation_budget, 3)
         0.8
         """
-        return self._problem.variation
+        return self._outcome.problem.variation
 
     @property
     def forgetting_pays(self) -> bool:
@@ -104,7 +95,7 @@ class Comparison:
         >>> comparison.forgetting_pays == (comparison.gain.low > 0)
         True
         """
-        return self._findings.verdict.pays
+        return self._outcome.verdict.pays
 
     @property
     def gain(self) -> Estimate:
@@ -125,7 +116,7 @@ class Comparison:
         >>> low <= value <= high
         True
         """
-        return self._findings.verdict.gain
+        return self._outcome.verdict.gain
 
     @property
     def recommended(self) -> dict[str, object]:
@@ -145,7 +136,7 @@ class Comparison:
         >>> entry["archtype"](2, **entry["params"]).nbArms
         2
         """
-        return self._findings.candidates[self._findings.verdict.winner].entry
+        return self._outcome.candidates[self._outcome.verdict.winner].entry
 
     def ranking(self) -> pd.DataFrame:
         """Rank the policies and the baselines by their regret.
@@ -166,7 +157,7 @@ class Comparison:
         >>> round(float(regret["Best fixed arm"]))
         90
         """
-        return self._findings.ranking()
+        return ranking(self.results, self._outcome.candidates)
 
     def arms(self) -> pd.DataFrame:
         """Describe each arm of a log or of counts.
@@ -174,9 +165,10 @@ class Comparison:
         Returns
         -------
         pandas.DataFrame
-            Indexed by the arms' names, the best first. It has `trials`; their `mean` with its 95%
-            interval (`ci_low`, `ci_high`); `estimate`, the mean over the time in which the arm
-            exists; the number of `changes`; `least_change`, the size of a change halfway that
+            Indexed by the arms' names, the best first. It has `trials`, and their plain `mean`;
+            `estimate`, the arm's mean over all the traffic while it exists, whenever it was played;
+            the 95% interval of that estimate (`ci_low`, `ci_high`), which allows for noise from
+            day to day; the number of `changes`; `least_change`, the size of a change halfway that
             would be found nine times in ten; `enough_data`; and the `first` and `last` times at
             which the arm exists.
 
@@ -192,7 +184,7 @@ class Comparison:
         >>> sn.compare(log, arm="route", reward="paid", repetitions=2).arms()["mean"].to_dict()
         {'a': 1.0, 'b': 0.5}
         """
-        return table_of_arms(self._estimate(), self._problem.preference)
+        return self._estimate().arms.iloc[self._outcome.problem.preference]
 
     def changes(self) -> pd.DataFrame:
         """List the changes that were found in a log or in counts.
@@ -201,7 +193,8 @@ class Comparison:
         -------
         pandas.DataFrame
             From the earliest. It has the `arm`, the `time` as the file writes it, the number of
-            the `trial` among those of all arms, from 0, and the arm's mean `before` and `after`.
+            the `trial` among those of all arms, from 0, the arm's mean `before` and `after`, and
+            whether all arms `shared` the change, in which case each of them has a row.
 
         Raises
         ------
@@ -212,15 +205,16 @@ class Comparison:
         --------
         >>> import smpy_nonstationary as sn
         >>> log = pd.DataFrame({"route": ["a", "b"] * 200, "paid": [1] * 200 + [1, 0] * 100})
-        >>> sn.compare(log, arm="route", reward="paid", repetitions=2).changes().values.tolist()
-        [['b', 'row 202', 201, 1.0, 0.0]]
+        >>> changes = sn.compare(log, arm="route", reward="paid", repetitions=2).changes()
+        >>> changes.round(3).values.tolist()
+        [['b', 'row 202', 201, 1.0, 0.0, False]]
         """
-        return table_of_changes(self._estimate())
+        return self._estimate().table_of_changes()
 
     def _estimate(self) -> MeansEstimate:
-        if not isinstance(self._problem, CountsProblem):
+        if self._outcome.problem.estimate is None:
             raise ValueError("only a log or counts have an estimate: a table is played as it is")
-        return self._problem.estimate
+        return self._outcome.problem.estimate
 
     def in_batches(self) -> pd.DataFrame:
         """Show how the recommended policy does if its rewards come in batches.
@@ -238,10 +232,7 @@ class Comparison:
         >>> sn.compare(table, noise="none", repetitions=2, n_jobs=1).in_batches().index.tolist()
         [60]
         """
-        tried = self._findings.in_batches
-        sizes = pd.Index([lateness.batch for lateness in tried.batches], name="batch")
-        columns = ["recommended", FOR_LATE_REWARDS.archtype.__name__]
-        return pd.DataFrame(tried.regrets, sizes, columns)
+        return self._outcome.in_batches.copy()
 
     def plot_table(self, *, ax: Axes | None = None, colors: Colors = None) -> Figure:
         """Plot each arm's values over time, averaged over blocks, and any estimate over them.
@@ -256,7 +247,7 @@ class Comparison:
         Returns
         -------
         matplotlib.figure.Figure
-            A line for each arm, up to the best 12 of a table, or 6 of a log or of counts.
+            A line for each arm, up to the best 8. Arms of a log that change come first.
 
         Examples
         --------
@@ -266,10 +257,7 @@ class Comparison:
         >>> len(comparison.plot_table().axes[0].lines)
         2
         """
-        if isinstance(self._problem, CountsProblem):
-            return figures.plot_estimate(self._problem, ax, colors)
-        assert isinstance(self._problem, TableProblem)
-        return figures.plot_table(self._problem, ax, colors)
+        return figures.plot_data(self._outcome.problem, ax, colors)
 
     def plot_gain(self, *, ax: Axes | None = None, colors: Colors = None) -> Figure:
         """Plot what each policy has collected beyond the best fixed arm, over time.
@@ -294,26 +282,27 @@ class Comparison:
         >>> comparison.plot_gain().axes[0].get_xlabel()
         'Step $t$'
         """
-        return figures.plot_gain(self.results, self._findings.place_of("best_fixed"), ax, colors)
+        return figures.plot_gain(self.results, ax, colors)
 
     @for_printing
     def findings(self) -> str:
-        """Give the account that printing shows, without the description of the table.
+        """Give the answer that printing shows, without the description of the data.
 
         Returns
         -------
         str
-            How the table was played, the ranking, the verdict and the recommendation.
+            The best arm, the arms' table, whether forgetting pays, code to paste and any cautions.
+            `as_markdown` has the rest.
 
         Examples
         --------
         >>> import smpy_nonstationary as sn
         >>> table = sn.Table([[0.6] * 600, [0.1] * 300 + [0.9] * 300], ["red", "blue"])
         >>> comparison = sn.compare(table, noise="none", repetitions=2, n_jobs=1)
-        >>> print(comparison.findings()[:29])
-        The values are taken as means
+        >>> print(comparison.findings().splitlines()[0])
+        The best arm over all the rows is 'red'.
         """
-        return as_text(self._findings.sections())
+        return template.screen(self._findings())
 
     @all_letters()
     def as_markdown(self) -> str:
@@ -332,25 +321,12 @@ class Comparison:
         >>> comparison.as_markdown().splitlines()[0]
         '# Policies on the table'
         """
-        found, data = self._findings, self._problem.data
-        parts = [
-            f"# Policies on {markdown_safe(data.source)}",
-            as_markdown(found.conclusion()),
-            "## Ranking",
-            as_markdown([self.ranking().reset_index(), *found.how_measured()]),
-            "![Gain over the best fixed arm](gain.png)",
-            "## What was read",
-            "\n".join(f"- {markdown_safe(line)}" for line in repr(data).splitlines()),
-            as_markdown(found.evidence()),
-            "![The data](table.png)",
-            "## How it was played",
-            "\n".join(f"- {markdown_safe(line)}" for line in self._problem.account),
-        ]
-        return "\n\n".join(filter(None, parts)) + "\n"
+        title = f"# Policies on {markdown_safe(self._outcome.problem.data.source)}"
+        return f"{title}\n\n{template.markdown(self._findings())}"
+
+    def _findings(self) -> list[template.Finding]:
+        return [*on_the_data(self._outcome.problem), *on_the_games(self.results, self._outcome)]
 
     @for_printing
     def __repr__(self) -> str:
-        return as_text([repr(self._problem.data).splitlines(), *self._findings.sections()])
-
-    def _repr_html_(self) -> str:
-        return "".join(map(as_html, self._findings.sections()))
+        return f"{self.findings()}\n\n{template.wrapped(repr(self._outcome.problem.data))}"
