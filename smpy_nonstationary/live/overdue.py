@@ -98,9 +98,8 @@ class Overdue:
     def _hear(self, place: int, reward: float) -> None:
         arm, traffic = self._arms[place], self._traffic
         wait = traffic.choices - arm.chosen_at
-        if (
-            arm.waiting > 1 and not traffic.silence_fails
-        ):  # it may be as old as the lull that it ends
+        if arm.waiting > 1 and not traffic.silence_fails:
+            # It may answer any of them, so it may be as old as the lull that it ends.
             wait = max(wait, traffic.choices - traffic.heard_at)
         traffic.longest_wait = max(traffic.longest_wait, wait)
         traffic.heard_at = arm.heard_at = traffic.choices
@@ -158,9 +157,8 @@ class Overdue:
         arms, traffic = self._arms, self._traffic
         if traffic.silence_fails:
             return []
-        return [
-            p for p in self._silent if traffic.choices < 2 * arms[p].chosen_at - arms[p].heard_at
-        ]
+        tries = {place: 2 * arms[place].chosen_at - arms[place].heard_at for place in self._silent}
+        return [place for place in tries if traffic.choices < tries[place]]
 
     def pending(self) -> Counter[int]:
         return Counter({place: arm.waiting for place, arm in enumerate(self._arms)})
