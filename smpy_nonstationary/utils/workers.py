@@ -2,7 +2,9 @@
 
 import collections
 import contextvars
+import functools
 import operator
+import os
 import threading
 import time
 import warnings
@@ -38,6 +40,16 @@ def interruptibly(function: Callable[..., Answer], *arguments: object) -> Answer
     return answer.result()
 
 
+def _as_in_sender(call: Callable[[], Answer], folder: str, variables: dict[str, str]) -> Answer:
+    """A worker outlives a run, and would keep the folder and the variables of its first."""
+    os.chdir(folder)
+    thread_limits = joblib.parallel.ParallelBackendBase.MAX_NUM_THREADS_VARS  # joblib set these
+    for name in os.environ.keys() - variables.keys() - set(thread_limits):
+        del os.environ[name]
+    os.environ.update(variables)
+    return call()
+
+
 class _Task:
     """A call that is packed only if joblib sends it to another process."""
 
@@ -45,7 +57,8 @@ class _Task:
         self.call = call
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _Task, (packed(self.call),)
+        call = functools.partial(_as_in_sender, self.call, os.getcwd(), dict(os.environ))
+        return _Task, (packed(call),)
 
     def __call__(self) -> object:
         return self.call()

@@ -27,7 +27,7 @@ SOURCES = {
             latest = ARM
     """,
     "problems": """
-        import functools, threading
+        import functools, os, pathlib, threading
         import numpy as np, settings, smpy_nonstationary as sn
         from SMPyBandits.Policies import BasePolicy
         LOCK = threading.Lock()
@@ -53,6 +53,9 @@ SOURCES = {
             @sn.kernel
             def arm_index(s, arm): return s.head.bonus * (arm == settings.ARM)
             def choice(self): return super().choice()
+        class Reading(BasePolicy):
+            def choice(self):
+                return int(pathlib.Path("arm").read_text()) + ("ONE_MORE" in os.environ)
         class OwnError(Exception): pass
         class Raising(BasePolicy):
             def choice(self): raise OwnError
@@ -91,6 +94,18 @@ def test_workers_see_a_changed_global_and_a_reloaded_module(modules, run):
     source = Path(problems.__file__)
     source.write_text(source.read_text().replace("return settings.ARM", "return 2"))
     assert regret(importlib.reload(problems).Plain, run) == 10
+
+
+@pytest.mark.filterwarnings("error:workers cannot")
+def test_workers_follow_the_current_folder_and_variables(modules, monkeypatch):
+    for arm in (0, 1):
+        Path("inner").mkdir()
+        monkeypatch.chdir("inner")
+        Path("arm").write_text(str(arm))
+        monkeypatch.setenv("ONE_MORE", "")
+        assert regret(modules[0].Reading) == 5 * (arm + 1)
+        monkeypatch.delenv("ONE_MORE")
+        assert regret(modules[0].Reading) == 5 * arm
 
 
 @pytest.mark.slow
