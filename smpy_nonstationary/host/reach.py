@@ -77,6 +77,8 @@ class Reach:
                 return [value.__self__, value.__name__]
             case staticmethod() | classmethod():
                 return [value.__func__]
+            case functools.cached_property():
+                return [value.func]
             case property():
                 return [value.fget]
             case np.random.Generator():
@@ -94,8 +96,10 @@ class Reach:
             ]
         kind = type(value)
         is_record = dataclasses.is_dataclass(kind) or kind is types.SimpleNamespace
-        is_entered = is_record or self.is_users(kind) or kind.__module__.startswith(HOST)
-        return [kind, *_state_of(value)] if is_entered else None
+        if is_record or self.is_users(kind) or kind.__module__.startswith(HOST):
+            return [kind, *_state_of(value)]
+        wrapped = getattr(value, "__dict__", {}).get("__wrapped__")  # by a library's decorator
+        return [wrapped] if wrapped and self.is_users(wrapped) else None
 
     def _used_by(self, function: types.FunctionType) -> list[object]:
         names = list(names_in(function.__code__))

@@ -91,11 +91,12 @@ def shared_generators(owner: object) -> list[Generator]:
 
 
 def uses_random_numbers(owner: object) -> bool:
-    """Whether the user's code in it refers to `random` or `np.random`, or to anything of theirs."""
+    """Whether the user's code in it uses a name, a keyword or a module with "random" in it."""
     for value in _reached_by(owner):
-        names = names_in(value) if isinstance(value, CodeType) else ()
-        origin = getattr(value, "__name__" if inspect.ismodule(value) else "__module__", "")
-        if "random" in (*names, *str(origin).split(".")):
+        names = [getattr(value, "__name__" if inspect.ismodule(value) else "__module__", "")]
+        if isinstance(value, CodeType):  # the keywords of a call are a constant tuple
+            names = [*names_in(value), *(c for c in value.co_consts if isinstance(c, tuple))]
+        if "random" in str(names):
             return True
     return False
 

@@ -45,6 +45,12 @@ POLICY = """
         def choice(self):
             return int(DATA[0, self.t] == 0)
 """
+DECORATED = """
+    import functools, numba
+    look = {}(lambda *_: DATA[0, 1020])
+    class it(sn.UCB1):
+        seen = look
+"""
 DRAW = """
     class it(sn.RestlessMAB):
         def draw(self, armId, t=0):
@@ -62,6 +68,10 @@ VARIANTS = {
     ),
     "host's arms": lambda data: ([FIXED], [Gaussian(0.5, 1e-9 * data.argmin())] * 2),
     "a policy's global": lambda data: ([entry(defined(POLICY, data))], None),
+    **{
+        name: lambda data, name=name: ([entry(defined(DECORATED.format(name), data))], None)
+        for name in ("functools.cache", "functools.cached_property", "numba.njit")
+    },
     "a DataFrame": lambda data: ([entry(Told, what=pd.DataFrame(data.T))], None),
     "a closure": lambda data: ([entry(Told, what=lambda t: data[0, t])], None),
     "a fact": lambda data: ([entry(Told, what=sn.from_environment(lambda env: data))], None),

@@ -1,5 +1,6 @@
 """Environments that draw their own rewards: they are seeded, and held to their means."""
 
+import functools
 import pickle
 import random
 import warnings
@@ -7,6 +8,7 @@ from random import Random
 
 import numpy as np
 import pytest
+import scipy.stats
 from scipy import stats
 
 import smpy_nonstationary as sn
@@ -175,6 +177,20 @@ class Throwaway(Policies.BasePolicy):
         return Random(self.t).randrange(self.nbArms)
 
 
+class Lazy(Policies.BasePolicy):
+    rng = functools.cached_property(lambda self: np.random.default_rng(42))
+
+    def choice(self):
+        return self.rng.integers(self.nbArms)
+
+
+class ByKeyword(Policies.BasePolicy):
+    def choice(self):
+        if self.t == 0:
+            self.arms = scipy.stats.randint.rvs(0, self.nbArms, size=300, random_state=42)
+        return self.arms[self.t]
+
+
 class Reseeding(Policies.Uniform):
     def startGame(self):
         random.seed(42)
@@ -190,7 +206,7 @@ class DrawnInAdvance(Policies.BasePolicy):
 
 
 @pytest.mark.parametrize("run", [sn.simulate, lambda config: evaluated(Evaluator, config)])
-@pytest.mark.parametrize("policy", [Late, Throwaway, Reseeding, DrawnInAdvance])
+@pytest.mark.parametrize("policy", [Late, Throwaway, Lazy, ByKeyword, Reseeding, DrawnInAdvance])
 def test_a_random_policy_that_repeats_its_game_is_pointed_out(policy, run):
     with pytest.warns(UserWarning, match="all 4 games of .* came out the same") as caught:
         run(configuration([entry(policy), SLIDING]))
