@@ -131,7 +131,8 @@ class OutputFolder:
         ours, new = self._ours(), self._drafted()
         advice = f"give the command again. The new files wait in {self.drafts}"
         self._refuse_users_files(new, ours, f"Move it, and {advice}")
-        old = [name for name in ours if name in new or name not in record]
+        staying = {(name, w.digest) for name, w in record.items() if name not in new}
+        old = [name for name, w in ours.items() if (name, w.digest) not in staying]
         is_repeat = {ours[name].run for name in old} <= {record[name].run for name in new}
         aside = self._repeated if is_repeat else self._place_for_the_earlier_run()
         moves = [(self.path / name, aside / name) for name in old]

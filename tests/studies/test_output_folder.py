@@ -232,6 +232,17 @@ def test_a_file_that_cannot_be_moved_leaves_both_runs_whole(held, run, monkeypat
     assert contents() == {"a": b"new", "b": b"new"}
 
 
+def test_runs_are_not_mixed_if_the_user_takes_a_waiting_file(monkeypatch):
+    write(a="old", b="old")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rename", Mock(side_effect=PermissionError(errno.EACCES, "in use")))
+        with pytest.raises(PermissionError):
+            write(a="new", b="new")
+    (HIDDEN / "drafts/a").unlink()
+    write("another command")
+    assert (contents(), kept()) == ({"b": b"new"}, [{"a": b"old", "b": b"old"}])
+
+
 @pytest.mark.filterwarnings("ignore:.*flock")
 @pytest.mark.parametrize("cause", [errno.ENOSYS, errno.ENOLCK])
 def test_without_flock_a_dead_runs_marker_is_named(cause, monkeypatch):
