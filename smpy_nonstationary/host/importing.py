@@ -40,22 +40,16 @@ def _keeping_global_settings() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _lending_btdtri() -> Iterator[None]:
-    import scipy.special
-
-    from .patches.rebinding import rebound
-
-    with rebound(scipy.special, btdtri=scipy.special.betaincinv):
-        yield
-
-
-@contextlib.contextmanager
 def _repairing() -> Iterator[None]:
     with _keeping_global_settings():
+        import scipy.special
+
+        from .patches.rebinding import rebound
         from .patches.settings import noting_the_look
 
         warnings.simplefilter("ignore")
-        with noting_the_look(), _lending_btdtri(), contextlib.redirect_stdout(io.StringIO()):
+        lending_btdtri = rebound(scipy.special, btdtri=scipy.special.betaincinv)
+        with noting_the_look(), lending_btdtri, contextlib.redirect_stdout(io.StringIO()):
             yield
             for package in _PACKAGES:  # the host's own __init__ hides a failure to import them
                 host_module(package)

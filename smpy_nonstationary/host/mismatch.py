@@ -30,15 +30,6 @@ class Trial(NamedTuple):
     rewards: Floats
 
 
-class _Mismatch(NamedTuple):
-    excess: float
-    arm: int
-    first: int
-    last: int
-    mean: float
-    average: float
-
-
 def check_trials(trials: list[Trial], horizon: int, what: str) -> None:
     """Warn of the clearest mismatch, and of noise that repeats.
 
@@ -54,12 +45,11 @@ def check_trials(trials: list[Trial], horizon: int, what: str) -> None:
         message = f"the rewards of {what} are noisy, but came out the same in all its games"
         warnings.warn(f"{message}. {SEEDING_ADVICE}", stacklevel=2)
     spread = _spread(Trial(*map(np.concatenate, zip(*trials, strict=True))))
-    worst = max(found for trial in trials for found in _tests(trial, horizon, spread))
-    if worst.excess > 1:
+    excess, finding = max(found for trial in trials for found in _tests(trial, horizon, spread))
+    if excess > 1:
         warnings.warn(
             f"the rewards of {what} do not follow the means that they are scored by, so its "
-            f"regrets are wrong. In a trial, arm {worst.arm} gave {worst.average:.4g} on average "
-            f"at steps {worst.first} to {worst.last}, where its mean is {worst.mean:.4g}",
+            f"regrets are wrong. In a trial, {finding}",
             RewardMismatchWarning,
             stacklevel=2,
         )
@@ -83,8 +73,11 @@ def _spread(trial: Trial) -> float:
     return max(spread, 1.0) if is_coin else spread
 
 
-def _tests(trial: Trial, horizon: int, spread: float) -> Iterator[_Mismatch]:
-    """The empirical Bernstein bound, which also holds for skewed rewards such as rare prizes."""
+def _tests(trial: Trial, horizon: int, spread: float) -> Iterator[tuple[float, str]]:
+    """Each test's largest bias, as a multiple of its bound, and in words.
+
+    The bound is the empirical Bernstein one, which also holds for skewed rewards like rare prizes.
+    """
     errors = trial.rewards - trial.means
     rounding = 1e-6 * float(np.abs(trial.means).max()) + 1e-300
     for periods in _PERIODS:
@@ -99,5 +92,6 @@ def _tests(trial: Trial, horizon: int, spread: float) -> Iterator[_Mismatch]:
         cell = int(np.argmax(np.abs(bias) / bound))
         arm, period = divmod(cell, periods)
         first, stop = (-(-horizon * edge // periods) for edge in (period, period + 1))
-        excess = abs(bias[cell]) / bound[cell]
-        yield _Mismatch(excess, arm, first, stop - 1, means[cell], means[cell] + bias[cell])
+        seen = f"arm {arm} gave {means[cell] + bias[cell]:.4g} on average"
+        finding = f"{seen} at steps {first} to {stop - 1}, where its mean is {means[cell]:.4g}"
+        yield abs(bias[cell]) / bound[cell], finding

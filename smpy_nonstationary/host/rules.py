@@ -7,7 +7,6 @@ from typing import Any
 
 from .entries import parts_of
 from .modules import host_module, is_the_hosts
-from .protocols import Policy
 
 
 def choosing_among(policy: Any, available: Iterable[list[int]]) -> Callable[[], int]:
@@ -31,7 +30,7 @@ class LateRewards:
         self._policy, self._steps = policy, enumerate(due_steps)
         self._waiting: defaultdict[int, list[tuple[int, float, float | None]]] = defaultdict(list)
         self._counts = hasattr(policy, "_count_unanswered")
-        self._takes_probability = _takes_probability(policy)
+        self._takes_probability = "probability" in inspect.signature(policy.getReward).parameters
 
     def getReward(self, arm: int, reward: float) -> None:
         """Take the reward of the choice that was just made, and give all those that are now due."""
@@ -48,10 +47,6 @@ class LateRewards:
             if probability is not None and self._counts:  # a subclass's getReward may hide it
                 policy._note_probability(arm, probability)
             policy.getReward(arm, reward)
-
-
-def _takes_probability(policy: Policy) -> bool:
-    return "probability" in inspect.signature(policy.getReward).parameters
 
 
 def check_takes_late_rewards(policy: object) -> None:

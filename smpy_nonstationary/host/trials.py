@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels.streams import Streams
 from ..utils.arrays import Integers
-from .games import Game, MovingMeanError
+from .games import Game
 from .mismatch import Trial, check_trials
 from .protocols import AnyMAB, OurEnvironment
 from .segments import segments_of
@@ -63,12 +63,9 @@ def try_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
         for repetition, script in enumerate(scripts):
             try:
                 played = dataclasses.replace(game, policy=_Scripted(script)).play(repetition)
-            except MovingMeanError as error:
-                raise ValueError(f"{what}: {error}") from None
             except Exception as error:
-                raise ValueError(
-                    f"{what} cannot be played: {type(error).__name__}: {error}"
-                ) from error
+                kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
+                raise ValueError(f"{what} cannot be played: {kind}{error}") from error
             result = played.result
             pulls.append(
                 (result.choices, np.arange(horizon), played.score.collected, result.rewards)
