@@ -15,17 +15,16 @@ from .options import Options, option
 from .timeline import may_tell_time
 
 # Commas come late: they also stand inside numbers that something else separates.
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_SEPARATORS = "\t;|, "
 _CHUNK_CELLS = 2**20
 _NO_MARK = "\x01"  # as pandas' decimal mark, it leaves all but whole numbers as text
 _PADDED = re.compile(r"0\d[\d.]*")
-_ISO_DATE = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.]+(?:Z|\+00:00)?)?"
-)  # other offsets are slow
+# pandas is slow with any offset but that of UTC.
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.]+(?:Z|\+00:00)?)?")
 
 
 def columns_of_text(text: IO[str], lines: int, options: Options) -> list[Column]:
-    separator = options.separator or _separator(text, options)
+    separator = options.separator or _separator(text)
     rows = _first_rows(text, separator, HEAD_ROWS + (options.header or 0))
     check_size(lines, width := max(map(len, rows), default=0))
     head = [[*map(as_text, row), *[""] * (width - len(row))] for row in rows]
@@ -79,7 +78,7 @@ def _first_rows(text: IO[str], separator: str, count: int) -> list[list[str]]:
         raise ValueError(f"the file is not a table, or a quote is never closed: {error}") from None
 
 
-def _separator(text: IO[str], options: Options) -> str:
+def _separator(text: IO[str]) -> str:
     """The first that splits most of the later rows into several cells, one a number or a date.
 
     Dialect sniffers look for regularity alone, and titles, footnotes and decimal commas fool them.
@@ -90,9 +89,7 @@ def _separator(text: IO[str], options: Options) -> str:
         split = [row[:20] for row in rows[len(rows) // 2 :] if len(row) > 1]
         fit = [row for row in split if {"number", "date"} & set(map(kind_of, row))]
         shares[separator] = 4 * len(fit) > len(rows), 4 * len(split) > len(rows)
-    separator = max(shares, key=shares.__getitem__) if any(max(shares.values())) else ","
-    options.note(f"Cells are separated by {_SEPARATORS[separator]}.")
-    return separator
+    return max(shares, key=shares.__getitem__) if any(max(shares.values())) else ","
 
 
 def _mark(columns: Iterable[Column], separator: str) -> str | None:

@@ -24,8 +24,7 @@ def settle_gaps(table: Table, options: Options) -> Table:
         if not absent.any():  # or it would count 0 for an arm that does not exist
             ways += f"If a gap is a true 0, give {option('missing', 'zero')}. "
         ways += f"To leave out such steps, give {option('missing', 'drop')}"
-        state = "missing or masked" if table.rows is None else "missing"
-        raise ValueError(f"{table.place(arm, step)}: the value is {state}. {ways}")
+        raise ValueError(f"{table.place(arm, step)}: the value is missing. {ways}")
     if options.missing == "zero":
         values = np.nan_to_num(values)
     elif options.missing == "previous":

@@ -10,7 +10,7 @@ import pandas as pd
 from ..utils.arrays import Floats, Integers
 from ..utils.ram import check_fits
 from .column import Column, arms_of_rows, as_text, given_columns, keep_rows, pick, places_of
-from .numbers import has_numbers, known_numbers, read_numbers
+from .numbers import has_numbers, known_numbers, parse_numbers, read_numbers
 from .options import Options, listed, option, quoted
 from .table import Table
 from .timeline import Timeline, are_grouped, find_time, moments_of_rows, read_timeline
@@ -42,6 +42,11 @@ def table_of_columns(columns: list[Column], options: Options) -> Table:
     rest = [column for column in free if column not in times and not holds_dates(column)]
     numbers = [column for column in rest if has_numbers(column) and not column.is_index]
     naming, values = naming or list(filter(_names_arms, rest)), values or numbers
+    # Successes without their trials would favour the arm with the most traffic.
+    for other in numbers if options.value is not None and options.columns is None else ():
+        both = np.nan_to_num([parse_numbers(column)[0] for column in (values[0], other)])
+        if not (both % 1).any() and both[0].max() > 1 and (both[0] <= both[1]).all():
+            raise _no_table(f"{values[0]} may count successes (if not, add --columns)", columns)
     if line and len(naming) == len(values) == 1 and not chosen:
         return _long(naming[0], values[0], line, columns, options)
     if is_long:

@@ -67,13 +67,12 @@ def _trials(values: list[Column], arms: Integers, options: Options) -> pd.DataFr
         column.cells = column.cells.where(arms >= 0)  # other arms' faults do not matter
     numbers = (read_numbers if options.reward is None else _rewards)(values, options)
     rows = pd.DataFrame(dict(zip(("sums", "trials"), numbers, strict=False), arm=arms))[arms >= 0]
-    if not (gaps := rows.isna().any(axis=1)).any():
-        options.refuse("no value is missing, and arms that were not played need none", "missing")
-    elif options.missing is None:
+    gaps = rows.isna().any(axis=1)
+    if gaps.any() and options.missing is None:
         column = values[0 if np.isnan(numbers[0][gaps.idxmax()]) else 1]
         ways = f"If a gap is a true 0, give {option('missing', 'zero')}. If it is unknown, give"
         raise column.fault(gaps.idxmax(), f"is missing. {ways} {option('missing', 'drop')}")
-    else:
+    if gaps.any():
         rows = rows.dropna() if options.missing == "drop" else rows.fillna(0)
         action = "Left out" if options.missing == "drop" else "Counted 0 in"
         options.note(f"{action} {counted(gaps.sum(), 'row')} with a missing value.")

@@ -25,7 +25,7 @@ _TIME_WORD = (
 )
 _TIME_NAME = re.compile(
     rf"(?i)(?:(?:unix|time|date|start|end|calendar)[ _])?(?:{_TIME_WORD})s?"
-    r"(?:[ _](?:no\.?|number|index|id|s|ms|utc|of[ _]\w+)| ?[(\[].*)?"
+    rf"(?:[ _](?:no\.?|number|index|id|s|ms|utc|of[ _](?:{_TIME_WORD}))| ?[(\[].*)?"
 )
 _MONTH = (
     r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"

@@ -63,7 +63,7 @@ def arms_that_are_no_totals(names: list[str], values: Floats, options: Options) 
 
 
 def refuse_total_row(values: Floats, column: Column, options: Options) -> None:
-    """With no time to give it away, a total is the largest row, and the sum of its neighbours."""
+    """With no time to give them away, a total is the largest row, and an average is the last."""
     steps = np.nan_to_num(values[:30].T)
     sizes = abs(steps).sum(axis=1)
     own = steps[largest := int(sizes.argmax())]
@@ -74,6 +74,9 @@ def refuse_total_row(values: Floats, column: Column, options: Options) -> None:
     if is_telling and ((own % 1).any() or own.max() > 5) and _agree(np.vstack(sums), own).any():
         advice = f"If it is a total, {column.leave_out([largest])}"
         raise column.fault(largest, f"is the sum of other rows. {advice}. {_IF_BY_CHANCE}")
+    # A constant or a wave may also end at its average, but has been there before.
+    if options.skip_rows != [] and _agree(steps, steps.mean(axis=0)).argmax() == len(steps) - 1 > 3:
+        raise column.fault(-1, f"is the rows' average: {column.leave_out([-1])}. {_IF_BY_CHANCE}")
 
 
 def refuse_trials_counted_twice(rows: pd.DataFrame, arm: Column) -> None:

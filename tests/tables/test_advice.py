@@ -100,3 +100,35 @@ def test_the_date_format_that_is_offered_can_be_given():
     content = "d,a,b\nThu 01/02/2024 10:00,1,0\nTue 02/01/2024 10:00,2,0\n"
     assert "--date-format %d/%m/%Y)" in message(content)
     assert read(content, date_format="%d/%m/%Y").values[0].tolist() == [2, 1]
+
+
+def test_successes_are_no_values_until_the_arms_are_listed():
+    long = {"arm": "variant", "value": "conversions"}
+    assert "may count successes (if not, add --columns)" in message(counts(), **long)
+    assert read(counts(), **long, columns=["A", "B"]).values[:, 0].tolist() == [80, 15]
+    for value, first in (("impressions", 4000), ("share", 0.02)):
+        assert read(counts(",share"), arm="variant", value=value).values[0, 0] == first
+
+
+def test_an_option_for_gaps_also_suits_a_log_that_has_none():
+    content, roles = log(range(60)), {"arm": "arm", "reward": "paid"}
+    assert read(content, **roles, missing="drop").sums.sum() == PAID.sum()
+
+
+def test_a_date_of_something_else_is_not_preferred_for_its_name():
+    rows = (f"{DAYS[3 * k % 10]},{DAYS[k]},{'ab'[k % 2]},{PAID[k]}\n" for k in range(10))
+    content = "date_of_birth,served_at,arm,paid\n" + "".join(rows)
+    assert "may tell the time" in message(content, arm="arm", reward="paid")
+
+
+def test_a_last_row_of_averages_is_refused_but_the_end_of_a_wave_is_not():
+    def table(rows):
+        return "a,b\n" + "".join(f"{a:.4f},{b:.4f}\n" for a, b in rows)
+
+    steps = np.random.default_rng(1).random((30, 2))
+    content = table([*steps, steps.mean(axis=0)])
+    assert "average: leave out such rows with skip_rows=[32]" in message(content)
+    assert read(content, skip_rows=[32]).values.shape == (2, 30)
+    assert read(content, skip_rows=[]).values.shape == (2, 31)
+    wave = 0.3 * np.sin(np.linspace(0, 2 * np.pi, 30))
+    assert read(table(zip(0.5 + wave, 0.5 - wave, strict=True))).values.shape == (2, 30)

@@ -239,7 +239,6 @@ def test_trials_are_not_counted_twice_unless_the_user_insists(message):
         ("", {"trials": None}, "also need trials"),
         ("", {"reward": "conversions"}, "no effect"),
         ("", {"value": "conversions"}, "no effect"),
-        ("", {"missing": "zero"}, "no effect"),
         ("", {"missing": "previous"}, "no effect"),
     ],
 )

@@ -38,7 +38,7 @@ def european(value):
 
 SAVED = {
     "clean": (CLEAN, "Time is column 'date'"),
-    "tabs": (FRAME.to_csv(sep="\t"), "tabs"),
+    "tabs": (FRAME.to_csv(sep="\t"), "14 rows of 3 arms"),
     "decimal commas": (FRAME.to_csv(sep=";", decimal=","), "decimal mark is a comma"),
     "quoted decimal commas": (FRAME.to_csv(decimal=","), "decimal mark is a comma"),
     "byte-order mark": (CLEAN.encode("utf-8-sig"), "'date'"),
