@@ -35,7 +35,6 @@ class Memories(NamedTuple):
 
     tables: Records
     tapes: Records
-    table_shapes: Integers | None
     tape_lengths: Integers
 
 
@@ -45,6 +44,8 @@ class Lanes(NamedTuple):
     heads: Records
     arms: Records
     memories: Memories
+    #: None if all the lanes' tables have one shape.
+    table_shapes: Integers | None
     #: Apart from the counts that a policy may reset.
     pulls: Integers
     #: How many are played side by side.
@@ -60,23 +61,19 @@ class Rules(NamedTuple):
 
 
 @kernel
-def _own_table(table: Records, shapes: Integers | None, lane: int) -> Records:
+def _memories(memories: Memories, shapes: Integers | None, lane: int) -> tuple[Records, Records]:
+    table = memories.tables[lane]
     if shapes is not None:
         table = table[: shapes[lane, 0], : shapes[lane, 1]]
-    return table
-
-
-@kernel
-def _memories(memories: Memories, lane: int) -> tuple[Records, Records]:
-    table = _own_table(memories.tables[lane], memories.table_shapes, lane)
     return table, memories.tapes[lane, : memories.tape_lengths[lane]]
 
 
 @kernel
-def _allowed(available: Booleans | None, instance: int, step: int) -> Allowed:
+def _allowed(available: Booleans | None, instance: int, step: int) -> tuple[Allowed]:
+    """In a tuple, as a kernel may not return a bare view of an array."""
     if available is None:
-        return None
-    return available[instance, step]
+        return (None,)
+    return (available[instance, step],)
 
 
 @kernel
@@ -125,7 +122,7 @@ def _give_due_rewards(
         leader = unsigned(first) + np.uint32(entry) % np.uint32(width)
         for offset in range(unsigned(together)):
             lane, place = leader + offset, unsigned(entry) + offset
-            table, tape = _memories(lanes.memories, lane)
+            table, tape = _memories(lanes.memories, lanes.table_shapes, lane)
             s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
             arm = signed(np.uint32(withheld[place].arm))
             count_unanswered(s, arm, -1)
@@ -159,15 +156,15 @@ def play(
             chosen, drawn, got = moves.choices[step], block.shocks[step], moves.collected[step]
             t = block.start + step
             for lane in members:
-                table, tape = _memories(lanes.memories, lane)
+                table, tape = _memories(lanes.memories, lanes.table_shapes, lane)
                 s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
-                allowed = _allowed(block.available, lane * own_instance, step)
+                (allowed,) = _allowed(block.available, lane * own_instance, step)
                 arm = decide(s, choose, arm_index, note_choice, allowed)
                 if not (0 <= arm < len(s.arms) and is_allowed(allowed, arm)):
                     return signed(lane), step, arm
                 chosen[lane] = arm
             for lane in members:
-                table, tape = _memories(lanes.memories, lane)
+                table, tape = _memories(lanes.memories, lanes.table_shapes, lane)
                 s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
                 arm, instance = signed(chosen[lane]), lane * own_instance
                 column = unsigned(lanes.pulls[lane, arm] if rules.rested else step)

@@ -67,9 +67,9 @@ class CompiledStepper:
         shapes = [state.table.shape for state in states]
         table_shapes = np.array(shapes) if len(set(shapes)) > 1 else None
         tape_lengths = np.resize([len(state.tape) for state in states], lanes)
-        memories = loop.Memories(tables, tapes, table_shapes, tape_lengths)
+        memories = loop.Memories(tables, tapes, tape_lengths)
         width = min(lanes, 10) if tables[0].nbytes < _CACHE_BYTES else 1
-        self._lanes = loop.Lanes(heads.reshape(-1), arms, memories, self.pulls, width)
+        self._lanes = loop.Lanes(heads.reshape(-1), arms, memories, table_shapes, self.pulls, width)
         self._rules = loop.Rules(blocks.rested, blocks.rules[0].is_coin, blocks.rules[0].draw)
         fields = heads.dtype.names or ()
         self._counts_restarts = "restarts" in fields
