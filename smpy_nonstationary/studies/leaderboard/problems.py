@@ -32,10 +32,13 @@ class BoardProblem:
     is_stationary: bool
     #: Whether its rewards lie within [0, 1].
     is_bounded: bool
+    #: Whether it counts in the ranking, if it changes.
+    is_ranked: bool = True
 
 
 def chosen_problems(items: Sequence[object] | None, quick: bool) -> list[BoardProblem]:
-    """The suite's come first, in its order."""
+    """The suite's come first, in its order. Of the whole suite, only the families are ranked."""
+    is_whole_suite = items is None
     known = [problem.name for problem in SUITE]
     items = known if items is None else items
     if not isinstance(items, list | tuple) or not items:
@@ -48,7 +51,7 @@ def chosen_problems(items: Sequence[object] | None, quick: bool) -> list[BoardPr
         problem = (
             replace(problem, horizon=min(problem.horizon, QUICK_HORIZON)) if quick else problem
         )
-        kind = problem.is_stationary, problem.is_bounded
+        kind = problem.is_stationary, problem.is_bounded, problem.is_family or not is_whole_suite
         chosen.append(BoardProblem(problem.name, problem.environment(), problem.horizon, *kind))
     for number, item in enumerate(items):
         if not isinstance(item, str):

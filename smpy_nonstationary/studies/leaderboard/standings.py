@@ -48,12 +48,14 @@ class Leaderboard:
     Parameters
     ----------
     table : pandas.DataFrame
-        A row for each problem and policy: `status, games, mean_regret, ratio, ci_low, ci_high`.
-        A tuned one also has the problem's `reference`, and the policy's best `settings`.
+        A row for each problem and policy: `status, games, mean_regret, ratio, ci_low, ci_high`,
+        and whether the problem is `ranked`. A tuned one also has the problem's `reference`, and the
+        policy's best `settings`.
     ranking : pandas.DataFrame
-        A row for each policy, best first, over the changing `problems` that apply to it. A tuned
-        one also has `against_sw_moss`, the geometric mean relative to tuned SW-MOSS. With `batch`
-        or `delay`, both tables name the `feedback`.
+        A row for each policy, best first, over the ranked `problems` that apply to it: the suite's
+        random families, or all the changing problems that you chose. A tuned one also has
+        `against_sw_moss`, the geometric mean relative to tuned SW-MOSS. With `batch` or `delay`,
+        both tables name the `feedback`.
     """
 
     table: pd.DataFrame
@@ -94,12 +96,13 @@ class Leaderboard:
             The heat map.
         """
         ratios, summary = self.ratios(), self.ranking.set_index("policy")
-        is_stationary = self.table.groupby("problem")["stationary"].first()[ratios.columns]
+        kinds = self.table.groupby("problem")[["stationary", "ranked"]].first().loc[ratios.columns]
         overall = summary[["geometric_mean", "worst"]].set_axis([GEOMETRIC_MEAN, WORST], axis=1)
         groups = {
             "Overall": overall,
-            "Changing problems": ratios.loc[:, ~is_stationary],
-            "Stationary": ratios.loc[:, is_stationary],
+            "Ranked problems": ratios.loc[:, kinds["ranked"]],
+            "Other changing problems": ratios.loc[:, ~kinds["ranked"] & ~kinds["stationary"]],
+            "Stationary": ratios.loc[:, kinds["stationary"]],
         }
         failed = self.table[self.table["status"] == FAILED]
         notes = {(row.policy, row.problem): FAILED for row in failed.itertuples()}
@@ -117,6 +120,7 @@ def standings(
     feedback: Feedback | None = None,
 ) -> Leaderboard:
     rows = []
+    ranked = {p.name: own for p, own in played.items() if p.is_ranked and not p.is_stationary}
     for problem, (regrets, reference, settings) in played.items():
         for label in labels:
             row = {"problem": problem.name, "stationary": problem.is_stationary, "policy": label}
@@ -128,12 +132,11 @@ def standings(
             outcome = {"status": status, "games": ratio.games, "mean_regret": regrets[label].mean()}
             tuning = {"reference": reference, "settings": settings[label]} if tuned else {}
             rows.append(row | outcome | ratio.columns() | tuning)
-    changing = {problem.name: own for problem, own in played.items() if not problem.is_stationary}
 
     def overall(label: str, reference: str | None = None) -> dict[str, Any]:
         ratios = {
             name: log_ratio(own.regrets[label], own.regrets[reference or own.reference])
-            for name, own in changing.items()
+            for name, own in ranked.items()
             if label in own.regrets
         }
         return _overall(label, ratios)
@@ -145,7 +148,9 @@ def standings(
         ]
     ranking = ranking.sort_values("geometric_mean", kind="stable", ignore_index=True)
     lateness = {"feedback": str(feedback)} if feedback else {}
-    return Leaderboard(pd.DataFrame(rows).assign(**lateness), ranking.assign(**lateness))
+    table = pd.DataFrame(rows)
+    table["ranked"] = table["problem"].isin(ranked)
+    return Leaderboard(table.assign(**lateness), ranking.assign(**lateness))
 
 
 def _overall(label: str, ratios: Mapping[str, LogRatio]) -> dict[str, Any]:

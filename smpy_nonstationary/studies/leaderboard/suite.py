@@ -16,9 +16,11 @@ from ...environments.paths import (
 )
 from ...environments.random import RandomMAB
 from ...environments.restless import RestlessMAB
+from ...utils.arrays import Floats
+from . import families
 
 #: From a horizon and a seed to the means.
-Generator = Callable[[int, int], MeanPath]
+Generator = Callable[[int, int], MeanPath | Floats]
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class SuiteProblem:
     #: Whether each game has an environment of its own.
     is_random: bool = False
     is_stationary: bool = False
+    #: Whether its shape is drawn too, so that no policy can be tuned to know it.
+    is_family: bool = False
 
     @property
     def is_bounded(self) -> bool:
@@ -94,10 +98,27 @@ def _redrawn(nbArms: int, breakpoints: int, horizon: int, seed: int) -> MeanPath
     return piecewise_means(levels, _starts(source, horizon, breakpoints), horizon)
 
 
+def _family(
+    name: str, draw: Callable[[families.Source, int, int], Floats], nbArms: int, horizon: int
+) -> SuiteProblem:
+    def means(steps: int, seed: int) -> Floats:
+        return draw(_source(seed), nbArms, steps)
+
+    return SuiteProblem(name, horizon, means, is_random=True, is_family=True)
+
+
 # Problem 1 of Besson, Kaufmann, Maillard & Seznec.
 _ABRUPT = ((0.9, 0.5, 0.3), (0.9, 0.2, 0.3), (0.1, 0.2, 0.3), (0.1, 0.7, 0.3), (0.1, 0.7, 0.5))
 
 SUITE = (
+    _family("reverting", families.reverting, 5, 20_000),
+    _family("waves", families.waves, 4, 20_000),
+    _family("own jumps", families.own_jumps, 6, 20_000),
+    _family("outages", families.outages, 4, 20_000),
+    _family("clicks", families.clicks, 5, 60_000),
+    _family("walks", families.walks, 5, 20_000),
+    _family("trends", families.trends, 5, 20_000),
+    _family("shared cycle", families.shared_cycle, 4, 20_000),
     SuiteProblem("slow drift", 20_000, _sinusoid(3, cycles=1)),
     SuiteProblem("sinusoid", 5000, _sinusoid(3)),
     SuiteProblem("fast drift", 5000, _sinusoid(3, cycles=12)),
