@@ -1,4 +1,4 @@
-"""Late rewards on problems that no constant of SelfTuningBatchUCB was chosen on."""
+"""Late rewards on problems that no constant of SelfTuningUCB was chosen on."""
 
 from collections.abc import Callable
 
@@ -105,11 +105,11 @@ def regrets(means: Means, feedback: object, policies: list[dict], games: int) ->
 
 
 def held_out() -> list[dict[str, str]]:
-    """The regret of SelfTuningBatchUCB, relative to that of DTS told the true budget"""
+    """The regret of SelfTuningUCB, relative to that of DTS told the true budget"""
     horizon, budget = map(sn.from_environment, ("horizon", "variation_budget"))
     budgets = sn.Grid(*(factor * budget for factor in (1, 0.1, 0.3, 3)))
     policies = [
-        {"archtype": sn.SelfTuningBatchUCB, "params": {}},
+        {"archtype": sn.SelfTuningUCB, "params": {}},
         {"archtype": sn.DTS, "params": {"horizon": horizon, "variation_budget": budgets}},
     ]
     names = *PROBLEMS, "geometric mean", "the same, against each problem's best of four budgets"

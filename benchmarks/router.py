@@ -69,7 +69,7 @@ def router_reports() -> list[dict[str, str]]:
     return rows
 
 
-class Floored(sn.SelfTuningBatchUCB):
+class Floored(sn.SelfTuningUCB):
     """What a `Router` plays at its defaults, as a policy that the engine runs compiled."""
 
     @sn.kernel

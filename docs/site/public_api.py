@@ -5,6 +5,7 @@ import inspect
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.host.parameters import FromEnvironment
+from smpy_nonstationary.live.router import Decision
 from smpy_nonstationary.results.results import EnvironmentResults, Failure
 from smpy_nonstationary.results.statistics import Estimate
 from smpy_nonstationary.studies.comparison.report import Comparison
@@ -24,6 +25,7 @@ RETURNED = [
     EnvironmentResults,
     Estimate,
     Failure,
+    Decision,
 ]
 
 #: The reference's sections. A name joins the one with the longest prefix of its module's name.

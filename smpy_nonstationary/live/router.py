@@ -1,4 +1,4 @@
-"""SelfTuningBatchUCB for live traffic, with named arms and known probabilities."""
+"""SelfTuningUCB for live traffic, with named arms and known probabilities."""
 
 import numbers
 import os
@@ -94,7 +94,7 @@ def _key(seed: int | None, *history: int) -> int:
 class Router:
     """Route live requests among named arms whose rewards change, and come late.
 
-    It plays `SelfTuningBatchUCB`, so there is nothing to tune and rewards may have any scale, with
+    It plays `SelfTuningUCB`, so there is nothing to tune and rewards may have any scale, with
     higher being better. Each available arm gets the probability `min_share`, and the policy's
     choice gets the rest. Any thread may call any method, and a forked process gets a copy with
     random draws of its own. A call that raises `ValueError` has changed nothing.

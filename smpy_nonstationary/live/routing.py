@@ -1,4 +1,4 @@
-"""The router's compiled steps: SelfTuningBatchUCB, with a floor under every arm's probability."""
+"""The router's compiled steps: SelfTuningUCB, with a floor under every arm's probability."""
 
 import math
 from collections.abc import Callable

@@ -1,50 +1,25 @@
 """A UCB policy that learns the noise level and the speed of change from its prediction errors."""
 
-import math
 from typing import ClassVar
 
-from ..kernels.compiler import kernel
+import numpy as np
+
 from ..utils.arrays import Floats
 from .core.indexed import KernelIndexPolicy
-from .core.state import State, renamed
-from .parts.drift_filters import (
-    ARM,
-    CONFIDENCE,
-    HEAD,
-    REVISIT_EXPONENT,
-    in_units,
-    learn_mean,
-    means_in,
-    new_filters,
-    set_unit,
-    usual_range,
-)
-
-# The worst arm is back after about _REVISIT_SCALE · K · t^REVISIT_EXPONENT steps, at the latest.
-_REVISIT_SCALE = 3.3
-
-
-@kernel
-def _pace_checks(s: State) -> None:
-    head, lowest, highest = s.head, math.inf, -math.inf
-    for record in s.arms:
-        if record.seen_at:
-            lowest, highest = min(lowest, record.level), max(highest, record.level)
-    spread = math.sqrt(head.noise) + highest - lowest
-    head.idle_bonus = spread / (_REVISIT_SCALE * len(s.arms) * head.t**REVISIT_EXPONENT)
+from .core.state import State, named_fields, renamed
+from .parts import self_tuning_rule as rule
+from .parts.drift_filters import means_in, new_filters
 
 
 class SelfTuningUCB(KernelIndexPolicy):
-    """UCB with nothing to tune: no horizon, variation budget, noise level or reward range.
+    """UCB with nothing to tune: no horizon, variation budget, noise level, reward range or delay.
 
     Eight Kalman filters follow each arm, each assuming another speed of drift, and are weighted by
-    how well they predict. For an arm that has been idle for d steps, the index is
+    how well they predict. An arm's index is its estimated mean plus a bonus. While the arm is idle
+    the bonus grows at the learned speed, and draws it towards where the arms' means usually lie.
+    It narrows with each choice that awaits its reward, so that a batch is shared out.
 
-        mean + √(r² + 1.3² q d + (c d)²),
-
-    where the bonus r is how far the filters' upper bounds exceed the mean, q is the learned drift
-    variance per step, and c, which falls with t, brings even a bad arm back for a look. Rewards are
-    clipped to the ⌊ln t⌋-th smallest and largest so far.
+    Every call of `choice` counts as a decision. For named arms, and a state in JSON, see `Router`.
 
     References
     ----------
@@ -76,27 +51,19 @@ class SelfTuningUCB(KernelIndexPolicy):
 
     def new_state(self) -> State:
         """The state before the first step, with no scale and no estimate yet."""
-        return self.allocate(HEAD | {"idle_bonus": 0.0}, ARM, *new_filters(self.nbArms))
+        return self.allocate(rule.HEAD, rule.ARM, *new_filters(self.nbArms))
 
     def _migrate(self, state: State, version: int) -> State:
-        names = {"curiosity": "idle_bonus", "doubt": "variance", "squared_reach": "squared_bonus"}
-        return State(*(renamed(part, **names) for part in state))
+        names = {"doubt": "variance", "squared_reach": "squared_bonus"}  # of format 0
+        fields = named_fields(state._replace(arms=renamed(state.arms, **names)))
+        # Before format 2, it took each reward for a choice.
+        fields.setdefault("head.choices", fields["head.t"])
+        fields.setdefault("arms.chosen_at", fields["arms.seen_at"])
+        means = fields["arms.rewards"] / np.maximum(fields["arms.pulls"], 1)
+        fields.setdefault("arms.early_mean", np.nan_to_num(means))
+        rule.fill(state := self.new_state(), fields)
+        return state
 
-    @kernel
-    def update(s: State, arm: int, reward: float) -> None:
-        """Clip the reward, learn the noise from it, and advance the arm's filters."""
-        low, high = usual_range(s, reward)
-        if set_unit(s, low, high):
-            learn_mean(s, arm, in_units(s, reward, low, high), 0.0, 1)
-            _pace_checks(s)
-
-    @kernel
-    def arm_index(s: State, arm: int) -> float:
-        """The arm's estimated mean, plus a bonus that grows while it is idle."""
-        head, record = s.head, s.arms[arm]
-        if not record.seen_at:
-            return math.inf
-        idle = head.t + 1 - record.seen_at
-        drifted = CONFIDENCE**2 * head.noise * head.drift * idle
-        width = math.sqrt(record.squared_bonus + drifted + (head.idle_bonus * idle) ** 2)
-        return head.unit * (record.level + width)
+    note_choice = staticmethod(rule.note_choice)
+    update = staticmethod(rule.update)
+    arm_index = staticmethod(rule.arm_index)

@@ -1,16 +1,17 @@
 """SelfTuningUCB as docs/self-tuning.md states it, replayed from the whole history."""
 
+import itertools
 from collections import namedtuple
 
 import numpy as np
 from scipy import stats
 
-DRIFTS = np.array([0.05 / 5**j for j in range(7)] + [0.0])
-Arm = namedtuple("Arm", "seen mean bonus levels P weights noise")
+DRIFTS = np.array([0.01 / 5**j for j in range(7)] + [0.0])
+Arm = namedtuple("Arm", "seen mean bonus levels noise")
 Filters = namedtuple("Filters", "noise drift arms")
 
 
-def clipped_history(history, keeps_early):
+def clipped_history(K, history):
     """(t, arm, clipped mean, count, limits' width), from the first step when the limits differ."""
     steps = []
     for t, (arm, reward) in enumerate(history, start=1):
@@ -18,21 +19,25 @@ def clipped_history(history, keeps_early):
         rank = max(2, int(np.log(t)))
         if t >= rank and (steps or ordered[-rank] > ordered[rank - 1]):
             low, high = ordered[rank - 1], ordered[-rank]
-            given = history[:t] if keeps_early and not steps else [(arm, reward)]
+            mine = sorted(x for k, x in history[:t] if k == arm)
+            if steps and len(mine) < t / K:
+                stretched = low + (high - low) * min(len(mine) ** 0.5, t / K / len(mine))
+                high = max([stretched, *mine[-2:-1]])
+            given = [(arm, reward)] if steps else history[:t]
             for k in sorted({k for k, _ in given}):
                 own = [x for other, x in given if other == k]
                 steps.append((t, k, np.clip(np.mean(own), low, high), len(own), high - low))
     return steps
 
 
-def filtered(K, history, keeps_early=False):
+def filtered(K, history):
     """What the filters hold after each reward that they learn from, by its step."""
     steps = {}
     shared = np.full(8, 1 / 8)
     levels, P, weights, seen, means, variances, bonuses = {}, {}, {}, {}, {}, {}, {}
     noise, errors = None, 1
     own_noise, own_errors = np.zeros(K), np.ones(K)
-    for t, arm, reward, count, width in clipped_history(history, keeps_early):
+    for t, arm, reward, count, width in clipped_history(K, history):
         noise = width**2 / 4 if noise is None else noise
         if arm not in seen:
             levels[arm], P[arm], weights[arm] = (
@@ -45,42 +50,81 @@ def filtered(K, history, keeps_early=False):
             idle = t - seen[arm]
             square = (reward - means[arm]) ** 2 / (1 + variances[arm] + idle * shared @ DRIFTS)
             errors += 1
-            noise += (square - noise) / min(errors, 500)
+            noise += (square - noise) / min(errors, 5000)
             own_errors[arm] += 1
-            own_noise[arm] += (square - own_noise[arm]) / min(own_errors[arm], 500)
+            own_noise[arm] += (square - own_noise[arm]) / min(own_errors[arm], 5000)
             sigma = np.sqrt(max(noise, own_noise[arm]))
             predicted = P[arm] + idle * DRIFTS
             density = stats.t.pdf(reward, 7, levels[arm], sigma * np.sqrt(1 + predicted))
             gain = predicted / (1 + predicted)
             levels[arm] = (1 - gain) * levels[arm] + gain * reward
             P[arm] = (1 - gain) * predicted
-            weights[arm] = (t * weights[arm] + idle / 8) * density
+            weights[arm] = (t * weights[arm] + idle * shared) * density
             weights[arm] /= weights[arm].sum()
-            shared = ((t - 1) * shared + 1 / 8) * density
+            shared = (t * shared + 10 / 8) * density
             shared /= shared.sum()
         seen[arm], means[arm] = t, weights[arm] @ levels[arm]
         variances[arm] = weights[arm] @ (P[arm] + ((levels[arm] - means[arm]) / sigma) ** 2)
-        excess = levels[arm] + 1.3 * sigma * np.sqrt(P[arm]) - means[arm]
+        excess = levels[arm] + 1.25 * sigma * np.sqrt(P[arm]) - means[arm]
         bonuses[arm] = (weights[arm] @ np.maximum(excess, 0) ** 4) ** 0.25
-        arms = {
-            k: Arm(seen[k], means[k], bonuses[k], levels[k], P[k], weights[k], own_noise[k])
-            for k in seen
-        }
+        arms = {k: Arm(seen[k], means[k], bonuses[k], levels[k], own_noise[k]) for k in seen}
         steps[t] = Filters(noise, shared @ DRIFTS, arms)
     return steps
 
 
-def indexes(K, history):
-    """The indexes after each step of the history: an array (steps, K)."""
-    found = np.full((len(history), K), np.inf)
-    for t, (noise, drift, arms) in filtered(K, history).items():
-        spread = np.sqrt(noise) + np.ptp([arm.mean for arm in arms.values()])
-        for k, arm in arms.items():
-            idle = t + 1 - arm.seen
-            terms = (
-                arm.bonus,
-                1.3 * np.sqrt(noise * drift * idle),
-                spread * idle / (3.3 * K * t**0.55),
-            )
-            found[t - 1, k] = arm.mean + np.linalg.norm(terms)
+def pool(steps):
+    """The pool's mean and variance, and the usual drift, from all those steps' filters."""
+    times = np.array(list(steps))
+    levels = [np.array([arm.mean for arm in filters.arms.values()]) for filters in steps.values()]
+    centres = np.cumsum(times * [own.mean() for own in levels]) / np.cumsum(times)
+    squares = [np.mean((own - centre) ** 2) for own, centre in zip(levels, centres, strict=True)]
+    drifts = [filters.drift for filters in steps.values()]
+    return centres[-1], np.average(squares, weights=times), np.average(drifts, weights=times)
+
+
+def indexes(K, events):
+    """After each event, which is (arm, None) for a choice, and (arm, reward) for a reward."""
+    after = filtered(K, [event for event in events if event[1] is not None])
+    waiting, chosen, t_chosen, waits, found = [[] for _ in range(K)], [0] * K, [0] * K, [0], []
+    t = n = 0
+    for number, (k, reward) in enumerate(events):
+        if reward is None:
+            if t - t_chosen[k] > 2 * max(waits):
+                waiting[k] = ["overdue"] * len(waiting[k])
+            n += 1
+            waiting[k].append("due")
+            chosen[k], t_chosen[k] = n, t
+        else:
+            t += 1
+            if waiting[k]:
+                waits.append(t - t_chosen[k])
+                waiting[k] = [choice for choice in waiting[k] if choice == "due"][1:]
+            else:
+                chosen[k] = n = n + 1
+        found.append(row := np.full(K, np.inf))
+        if t not in after:
+            continue
+        is_choice = [event[1] is None for event in events[: number + 1]]
+        runs = [len(list(run)) for kind, run in itertools.groupby(is_choice) if kind]
+        made = runs.pop() if is_choice[-1] else 0
+        phase = min((made + 1) / (runs[-1] if runs else 1), 1)
+        noise, drift, arms = after[t]
+        centre, width, usual = pool({step: after[step] for step in after if step <= t})
+        s, means = np.sqrt(noise), [own.mean for own in arms.values()]
+        for arm in range(K):
+            if own := arms.get(arm):
+                u = width + 0.2 * noise
+                w = (0.4 * drift + 0.2 * usual) * noise * (t + made + 1 - own.seen)
+                m, b = own.mean, own.bonus**2 + 1 / (1 / u + 1 / w)
+                rise = 2 * w / (u + w) * (max(centre, m) + max(own.levels[-1], m) - 2 * m)
+                for _ in waiting[arm]:  # as a filter takes one reward after another
+                    kept = 1 - b / (b + max(noise, own.noise))
+                    b, rise = kept * b, kept * rise
+            elif waiting[arm]:
+                m, b, rise = max(means) - s / 4, 1.25**2 * noise / len(waiting[arm]), 0
+            else:
+                continue
+            sigma = np.sqrt(max(noise, own.noise if own else 0))
+            c = max(sigma, np.ptp(sorted(means)[-2:])) / (11 * np.sqrt(K * t))
+            row[arm] = m + phase**4 * (rise + np.hypot(np.sqrt(b), c * (n + 1 - chosen[arm])))
     return found

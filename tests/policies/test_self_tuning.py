@@ -55,7 +55,7 @@ def test_the_indexes_match_the_naive_reference(rewards):
     check()
 
 
-def test_they_still_match_once_old_errors_are_forgotten():
+def test_they_still_match_in_a_long_game():
     rng = np.random.default_rng(0)
     rewards = np.sin(np.arange(1200) / 100) + rng.normal(size=1200)
     assert_matches_the_reference(3, list(zip(rng.integers(3, size=1200), rewards, strict=True)))
@@ -120,6 +120,30 @@ def test_a_noisy_arm_is_not_given_up_for_a_steady_worse_one():
         coin = np.random.default_rng(seed).random(4000) < 0.6
         shares.append(choices_on(np.column_stack([np.full(4000, 0.5), coin]), seed=seed).mean())
     assert mean_interval(shares).low > 0.5
+
+
+@sn.kernel
+def sale(source, mean, arm, t):
+    price = 200.0 if arm else 10.0
+    return price * (sn.uniform(source) < mean / price)
+
+
+class WithAFloor(sn.SelfTuningUCB):
+    @sn.kernel
+    def choose(s, allowed):
+        return int(2 * sn.uniform(s.head)) if sn.uniform(s.head) < 0.01 else -1
+
+
+def test_a_rare_large_prize_is_found():
+    """5% × $10 against 0.5% × $200, where uniform play has a regret of 50,000."""
+    env = stationary((0.5, 1.0), 200_000, sn.KernelNoise(sale))
+    results = sn.simulate(configuration([entry(WithAFloor)], env, env.horizon, 40))
+    assert mean_interval(results.final_regret.ravel()).low < 0.4 * 50_000
+
+
+def test_two_absurd_rewards_of_the_leader_do_no_harm():
+    rewards = np.array([0.2, 0.5, 0.8]) + np.random.default_rng(2).normal(0, 0.3, (3000, 1))
+    assert (choices_on(rewards, {500: 1e12, 900: 1e12})[1000:] == 2).mean() > 0.95
 
 
 def test_the_state_never_grows():

@@ -4,7 +4,7 @@ import pytest
 import smpy_nonstationary as sn
 from smpy_nonstationary.results.statistics import mean_interval
 from tests.helpers import coins, configuration, entry, indexes_of
-from tests.naive import self_tuning_batch as naive
+from tests.naive import self_tuning as naive
 
 OURS = entry(sn.SelfTuningBatchUCB)
 
@@ -75,7 +75,7 @@ def test_one_outlier_does_no_lasting_harm(step, outlier):
 
 def test_a_batch_is_shared_among_arms_that_it_cannot_tell_apart():
     env = sn.RestlessMAB(np.zeros((3, 2000)), sn.GaussianNoise(1), feedback=sn.Batched(1000))
-    config = configuration([OURS, entry(sn.SelfTuningUCB)], env, 2000, 30, record="choices")
+    config = configuration([OURS, entry(sn.UCB1)], env, 2000, 30, record="choices")
     second_batches = sn.simulate(config).choices[0, :, :, 1000:]
     ours, instant = ([len(set(batch)) for batch in own] for own in second_batches)
     assert (set(ours), set(instant)) == ({3}, {1})
@@ -109,14 +109,19 @@ def test_without_noise_it_still_finds_an_arm_that_rose_unseen():
 
 
 @pytest.mark.parametrize("feedback", [sn.Batched(100), sn.Delayed(100)], ids=repr)
-def test_it_has_under_half_the_regret_of_self_tuning_ucb_when_rewards_are_late(feedback):
+def test_it_has_under_half_the_regret_of_sw_moss_when_rewards_are_late(feedback):
     env = sn.RestlessMAB(sn.sinusoidal_means(3, 50_000), sn.BernoulliNoise(), feedback=feedback)
-    ours, instant = regrets(env, entry(sn.SelfTuningUCB), 10)
-    assert mean_interval(ours - instant / 2).high < 0
+    ours, unaware = regrets(env, told(sn.SlidingWindowMOSS, env), 10)
+    assert mean_interval(ours - unaware / 2).high < 0
+
+
+def test_the_two_names_are_one_rule():
+    env = sn.RestlessMAB(sn.sinusoidal_means(3, 900), sn.BernoulliNoise(), feedback=sn.Batched(30))
+    np.testing.assert_array_equal(*regrets(env, entry(sn.SelfTuningUCB), 3))
 
 
 def test_a_far_worse_arm_costs_less_than_with_sw_moss():
-    means = sn.piecewise_means([[0.5, 0.3, -20], [0.5, 0.7, -20]], [0, 5000], 10_000)
+    means = sn.piecewise_means([[0.5, 0.3, -100], [0.5, 0.7, -100]], [0, 5000], 10_000)
     env = sn.RestlessMAB(means, sn.GaussianNoise(0.5))
     ours, reference = regrets(env, told(sn.SlidingWindowMOSS, env), 40)
     assert mean_interval(ours - reference).high < 0

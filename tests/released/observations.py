@@ -128,10 +128,10 @@ def seeded_results(name, params):
         return sn.simulate({**size, "environment": problems(), "policies": [entry]})
 
 
-def shipped_regrets(name):
+def shipped_results(name):
     with mock.patch.dict("os.environ", T="400", N="2", N_JOBS="1"):
         configuration = runpy.run_path(str(SHIPPED / name))["configuration"]
-    return sn.simulate(configuration).final_regret.tolist()
+    return sn.simulate(configuration)
 
 
 def play(policy, start, stop):
@@ -210,7 +210,8 @@ def record(folder):
     write("policies", observed)
     write("interface", interface())
     write("flags", flags())
-    write("shipped", {path.name: shipped_regrets(path.name) for path in SHIPPED.glob("conf*.py")})
+    shipped = [path.name for path in SHIPPED.glob("conf*.py")]
+    write("shipped", {name: shipped_results(name).final_regret.tolist() for name in shipped})
     stored_results().save(folder / "results.h5")
     write("results", contents(sn.Results.load(folder / "results.h5")))
     router = stored_router()

@@ -1,5 +1,6 @@
 """Programs written against a release still work, and what they stored still opens."""
 
+import io
 import json
 import pickle
 from pathlib import Path
@@ -22,17 +23,20 @@ REMOVED = {
 }
 #: The changelog gives the reason for each.
 NEW_DEFAULTS = {"Router": ["min_share defaults to None"]}
+#: Their rule was corrected in 0.3.0, so their earlier choices and regrets do not hold.
+CORRECTED = ("SelfTuningUCB", "SelfTuningBatchUCB")
 
 
 def stored(release, name):
     return json.loads((release / f"{name}.json").read_text())
 
 
-def each_row_of(name):
+def each_row_of(name, only=lambda key: True):
     rows = [
         pytest.param(release, key, row, id=f"{release.name}-{key}")
         for release in RELEASES
         for key, row in stored(release, name).items()
+        if only(key)
     ]
     return pytest.mark.parametrize(("release", "name", "pinned"), rows)
 
@@ -104,7 +108,7 @@ def test_every_flag_takes_what_it_took(release):
     assert required <= set(pinned)
 
 
-@each_row_of("policies")
+@each_row_of("policies", only=lambda name: name not in CORRECTED)
 def test_a_policy_keeps_its_seeded_results(release, name, pinned):
     results = observations.seeded_results(name, pinned["params"])
     np.testing.assert_allclose(results.final_regret[:, 0], pinned["regrets"], rtol=1e-11)
@@ -113,7 +117,7 @@ def test_a_policy_keeps_its_seeded_results(release, name, pinned):
     assert "".join(map(str, play(policy, 0, len(pinned["choices"])))) == pinned["choices"]
 
 
-@each_row_of("policies")
+@each_row_of("policies", only=lambda name: name not in CORRECTED)
 def test_a_stored_pickle_goes_on_identically(release, name, pinned):
     policy = pickle.loads((release / "pickles" / f"{name}.pickle").read_bytes())
     assert (type(policy), str(policy)) == (class_of(name), pinned["label"])
@@ -125,9 +129,34 @@ def test_a_stored_pickle_goes_on_identically(release, name, pinned):
     assert "".join(map(str, play(policy, 0, 100))) == pinned["choices"][:100]
 
 
+class AsStored:
+    """Takes a pickled policy's attributes, with no migration."""
+
+
+class Unmigrated(pickle.Unpickler):
+    def find_class(self, module, name):
+        return AsStored if name in CORRECTED else super().find_class(module, name)
+
+
+@each_row_of("policies", only=CORRECTED.__contains__)
+def test_a_stored_self_tuning_policy_keeps_all_that_it_learned(release, name, pinned):
+    content = (release / "pickles" / f"{name}.pickle").read_bytes()
+    policy, (head, arms, *_) = pickle.loads(content), Unmigrated(io.BytesIO(content)).load().state
+    assert (type(policy), policy.t) == (class_of(name), STEPS_BEFORE_PICKLING)
+    for stored_part, part in zip((head, arms), policy.state, strict=False):
+        for field in {*stored_part.dtype.names} & {*part.dtype.names}:
+            np.testing.assert_array_equal(part[field], stored_part[field])
+    filters = policy.state.table
+    means = head["unit"] * (filters["weight"] * filters["level"]).sum(axis=1)
+    np.testing.assert_allclose(means, policy.estimated_means)
+    assert np.bincount(play(policy, STEPS_BEFORE_PICKLING, 500)).argmax() == 1
+
+
 @each_row_of("shipped")
 def test_a_shipped_configuration_keeps_its_numbers(release, name, pinned):
-    np.testing.assert_allclose(observations.shipped_regrets(name), pinned, rtol=1e-11)
+    results = observations.shipped_results(name)
+    kept = [label not in CORRECTED for label in results.labels]
+    np.testing.assert_allclose(results.final_regret[:, kept], np.array(pinned)[:, kept], rtol=1e-11)
 
 
 @each_release

@@ -119,7 +119,7 @@ def test_the_games_have_the_feedback_that_was_given(option, feedback):
     stationary = ranking.loc[ranking["forgets"] == "no", "mean_regret"].min()
     assert replayed(found, feedback).mean() == pytest.approx(stationary)
     assert found.in_batches().empty
-    assert "SelfTuningBatchUCB" in found.results.labels
+    assert "SelfTuningUCB" in found.results.labels
 
 
 def test_a_winner_under_instant_rewards_is_also_tried_in_batches(still):

@@ -71,7 +71,7 @@ def test_a_tuned_board_measures_all_against_the_rival_that_won_the_trials():
     plain = quick(problems=["short horizon", "heavy tails"], repetitions=12).table
     for problem, rows in table.groupby("problem"):
         (reference,), regrets = set(rows["reference"]), rows["mean_regret"][problem]
-        assert reference not in ("mine", "SelfTuningUCB", "SelfTuningBatchUCB", "Oracle-klUCB")
+        assert reference not in ("mine", "SelfTuningUCB", "Oracle-klUCB")
         np.testing.assert_allclose(rows["ratio"], regrets / regrets[reference])
         assert (
             regrets["D-UCB"]
@@ -87,7 +87,7 @@ def test_a_tuned_board_measures_all_against_the_rival_that_won_the_trials():
 
 
 def test_a_batch_or_a_delay_is_each_problems_feedback(monkeypatch):
-    few = {name: RESTLESS_POLICIES[name] for name in ("SW-MOSS", "SelfTuningBatchUCB")}
+    few = {name: RESTLESS_POLICIES[name] for name in ("SW-MOSS", "SelfTuningUCB")}
     monkeypatch.setattr(entries, "restless_policies", lambda: few)  # the rest are slow to compile
 
     def late_jumps(rng):

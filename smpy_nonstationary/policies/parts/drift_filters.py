@@ -1,22 +1,21 @@
 """Kalman filters that learn each arm's mean, the noise level and the speed of change."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from ...kernels.compiler import kernel
-from ...utils.arrays import Floats, Records
+from ...utils.arrays import Floats, Record, Records
 from ..core.state import State, records
 
 # The variances of a step (its drift) and of an estimate are in units of the noise's variance.
-_DRIFTS = np.append(0.05 / 5.0 ** np.arange(7), 0.0)  # per step, one for each filter
-FILTERS = len(_DRIFTS)
+DRIFTS = np.append(0.01 / 5.0 ** np.arange(7), 0.0)  # per step, one for each filter
+FILTERS = len(DRIFTS)
 STILL = FILTERS - 1  # the filter that never forgets
-CONFIDENCE = 1.3  # standard deviations
-_NOISE_MEMORY = 500  # rewards
-#: The time between two checks of a bad arm grows like t to this power.
-REVISIT_EXPONENT = 0.55
+CONFIDENCE = 1.25  # standard deviations
+_NOISE_MEMORY = 5000  # rewards
+#: The shared weights forget at this rate, divided by t.
+_FORGETTING = 10.0
 
 EXTREMES = 44  # above ln t for any 64-bit t
 # In the policy's own unit, these limits keep every square and fourth power finite.
@@ -40,7 +39,7 @@ def means_in(state: State) -> Floats:
 
 
 @kernel
-def _insert(descending: Any, value: float) -> None:
+def _insert(descending: Floats, value: float) -> None:
     place = len(descending) - 1
     if value > descending[place]:
         while place > 0 and descending[place - 1] < value:
@@ -70,7 +69,7 @@ def _start_filters(s: State, arm: int, mean: float, count: int) -> None:
 
 
 @kernel
-def _learn_noise(record: Any, square: float, count: int) -> None:
+def _learn_noise(record: Record, square: float, count: int) -> None:
     errors = min(record.errors, _NOISE_MEMORY - 1) + count
     record.errors = min(errors, _NOISE_MEMORY)
     record.noise = max(record.noise + count * (square - record.noise) / errors, _TINY)
@@ -86,20 +85,21 @@ def noise_of(s: State, arm: int) -> float:
 def _advance_filters(s: State, arm: int, mean: float, idle: int, count: int) -> None:
     """One step of the arm's Kalman filters, of their weights, and of those that all arms share."""
     # An arm may change its pace at any step, so no filter's weight is ever left to vanish.
-    switch, forgetting = idle / (s.head.t + idle), count / s.head.t
+    switch = idle / (s.head.t + idle)
+    forgetting = _FORGETTING * count / (s.head.t + _FORGETTING * count)
     precision = 1.0 / noise_of(s, arm)
     own_total = shared_total = 0.0
     for j in range(FILTERS):
         kalman = s.table[arm, j]
-        predicted = kalman.variance + idle * _DRIFTS[j]
+        predicted = kalman.variance + idle * DRIFTS[j]
         error, error_precision = mean - kalman.level, 1.0 / (1.0 / count + predicted)
         kalman.level += predicted * error_precision * error
         # The arm has also drifted away from its mean over those rewards.
-        kalman.variance = predicted * error_precision / count + (count - 1) * _DRIFTS[j] / 3
+        kalman.variance = predicted * error_precision / count + (count - 1) * DRIFTS[j] / 3
         # Student's t with 7 degrees of freedom, so that one wild reward proves little.
         tail = 7.0 / (7.0 + error**2 * precision * error_precision)
         likelihood = math.sqrt(error_precision) * tail**4 + _TINY
-        kalman.weight = ((1.0 - switch) * kalman.weight + switch / FILTERS) * likelihood
+        kalman.weight = ((1.0 - switch) * kalman.weight + switch * s.tape[j]) * likelihood
         s.tape[j] = ((1.0 - forgetting) * s.tape[j] + forgetting / FILTERS) * likelihood
         own_total += kalman.weight
         shared_total += s.tape[j]
@@ -148,7 +148,7 @@ def learn_mean(s: State, arm: int, mean: float, scatter: float, count: int) -> N
     _summarise_arm(s, arm)
     drift = 0.0
     for j in range(FILTERS):
-        drift += s.tape[j] * _DRIFTS[j]
+        drift += s.tape[j] * DRIFTS[j]
     head.drift = drift
 
 

@@ -1,4 +1,4 @@
-"""The self-tuning rule for late rewards, which counts the choices that are still unanswered.
+"""The rule of `SelfTuningUCB`, which docs/self-tuning.md defines.
 
 The `Router` plays it too, so this module must load nothing but NumPy and numba.
 """
@@ -14,9 +14,9 @@ from ..core.state import State, named_fields, records
 from . import drift_filters
 from .drift_filters import (
     CONFIDENCE,
+    DRIFTS,
     EXTREMES,
     FILTERS,
-    REVISIT_EXPONENT,
     STILL,
     in_units,
     learn_mean,
@@ -27,13 +27,21 @@ from .drift_filters import (
     usual_range,
 )
 
-_REVISIT_SCALE = 2.0
-#: An awaited choice narrows the bonus as this many rewards would.
-_AWAITED_WEIGHT = 2.0
+#: With no sign of change, an arm that is one deviation behind is checked every this many √(K t)
+#: steps. If the best arm's lead is larger than the deviation, it takes the deviation's place.
+_CHECK_PERIOD = 11.0
+#: An idle arm's variance grows at these parts of the present drift and of the usual one.
+_PRESENT_DRIFT, _USUAL_DRIFT = 0.4, 0.2
+#: It grows up to the pool's variance, plus this part of the noise's.
+_LEAST_POOL = 0.2
+#: An idle arm's index rises this many times the way to the pool's mean, and to its own former one.
+_RETURN = 2.0
 #: An arm's unanswered choices are overdue after this many times the longest wait so far.
 _PATIENCE = 2
 #: In deviations of the noise. With none, an arm that never answers would rival the best for ever.
 _GAP_OF_THE_UNSEEN = 0.25
+#: Those of releases 0.1.0 and 0.2.0.
+_FORMER_DRIFTS = np.append(0.05 / 5.0 ** np.arange(7), 0.0)
 
 HEAD = drift_filters.HEAD | {
     "choices": 0,
@@ -41,15 +49,21 @@ HEAD = drift_filters.HEAD | {
     "last_run": 1,  # those before it: the size of the latest batch
     "longest_wait": 0,  # in rewards, from an arm's latest choice to a reward of that arm
     "best_level": -math.inf,
-    "spread": 0.0,  # the noise's deviation, plus the best arm's lead
+    "lead": 0.0,  # of the best arm over the second
     "check_rate": 0.0,
+    # Running means, in which the reward of step t weighs t.
+    "pool_weight": 0.0,
+    "pool_mean": 0.0,  # of the arms' levels
+    "pool_variance": 0.0,
+    "usual_drift": 0.0,
 }
 ARM = drift_filters.ARM | {
     "chosen_at": 0,  # in choices
     "t_when_chosen": 0,  # the same moment, in rewards
     "awaited": 0,
     "overdue": 0,  # of the awaited choices, those that the arm's next reward shows to be lost
-    "span": 0.0,  # the steps that the awaited choices cover
+    "largest": -math.inf,  # of its rewards
+    "second_largest": -math.inf,
     "early_mean": 0.0,  # of the rewards that came before there was a unit
 }
 
@@ -62,12 +76,25 @@ def new_state(nbArms: int) -> State:
 
 
 def upgraded(fields: Mapping[str, Records], nbArms: int) -> State:
-    """A state from the `named_fields` that any release stored. Those that it lacked start anew."""
+    """A state from the `named_fields` that any release stored."""
     state = new_state(nbArms)
+    fill(state, fields)
+    return state
+
+
+def fill(state: State, fields: Mapping[str, Records]) -> None:
+    """Copy stored fields into a new state. Those that a release lacked are learned from now on."""
     for name, field in named_fields(state).items():
         if name in fields:
             field[...] = fields[name].reshape(field.shape)
-    return state
+    if "head.pool_mean" not in fields:  # the filters had other drifts, so each takes the nearest
+        distances = np.abs(np.log((DRIFTS[:, None] + 1e-99) / (_FORMER_DRIFTS + 1e-99)))
+        moves = distances == distances.min(axis=0)
+        weights = state.table["weight"] @ moves.T
+        sums = (state.table["weight"] * state.table["level"]) @ moves.T
+        state.table[:] = state.table[:, distances.argmin(axis=1)]
+        np.divide(sums, weights, out=state.table["level"], where=weights > 0)
+        state.table["weight"], state.tape[:FILTERS] = weights, moves @ state.tape[:FILTERS]
 
 
 def estimates(state: State) -> tuple[Floats, Floats]:
@@ -81,22 +108,6 @@ def estimates(state: State) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _count_awaited(s: State, arm: int) -> None:
-    """The bonus that the arm would have if its awaited rewards all came in at its mean."""
-    record, noise = s.arms[arm], noise_of(s, arm)
-    drifted, rewards = s.head.drift * record.span, _AWAITED_WEIGHT * record.awaited
-    fourth_powers = 0.0
-    for j in range(FILTERS):
-        kalman = s.table[arm, j]
-        variance = kalman.variance + drifted
-        kept = 1.0 / (1.0 + rewards * variance)
-        deviation = math.sqrt(kept * variance * noise)
-        bonus = kept * (kalman.level - record.level) + CONFIDENCE * deviation
-        fourth_powers += kalman.weight * max(bonus, 0.0) ** 4
-    record.squared_bonus = math.sqrt(fourth_powers)
-
-
-@kernel
 def _answer_choices(s: State, arm: int, count: int) -> None:
     head, record = s.head, s.arms[arm]
     if head.run:
@@ -106,9 +117,7 @@ def _answer_choices(s: State, arm: int, count: int) -> None:
         record.chosen_at = head.choices
     if record.awaited:
         head.longest_wait = max(head.longest_wait, head.t - record.t_when_chosen)
-        left = max(record.awaited - record.overdue - count, 0)
-        record.span *= left / record.awaited
-        record.awaited, record.overdue = left, 0
+        record.awaited, record.overdue = max(record.awaited - record.overdue - count, 0), 0
 
 
 @kernel
@@ -118,9 +127,25 @@ def pace_checks(s: State) -> None:
     for record in s.arms:
         if record.seen_at:
             best, second = max(best, record.level), max(second, min(best, record.level))
-    head.best_level = best
-    head.spread = math.sqrt(head.noise) + (best - second if second > -math.inf else 0.0)
-    head.check_rate = 1.0 / (_REVISIT_SCALE * len(s.arms) * max(head.t, 1) ** REVISIT_EXPONENT)
+    head.best_level, head.lead = best, best - second if second > -math.inf else 0.0
+    head.check_rate = 1.0 / (_CHECK_PERIOD * math.sqrt(len(s.arms) * max(head.t, 1)))
+
+
+@kernel
+def _learn_pool(s: State, count: int) -> None:
+    """Where the arms' means lie, and how fast they drift, over the game so far."""
+    head, arms, total, squares = s.head, 0, 0.0, 0.0
+    head.pool_weight += float(head.t) * count
+    weight = float(head.t) * count / head.pool_weight
+    for record in s.arms:
+        if record.seen_at:
+            arms, total = arms + 1, total + record.level
+    head.pool_mean += weight * (total / arms - head.pool_mean)
+    for record in s.arms:
+        if record.seen_at:
+            squares += (record.level - head.pool_mean) ** 2
+    head.pool_variance += weight * (squares / arms - head.pool_variance)
+    head.usual_drift += weight * (head.drift - head.usual_drift)
 
 
 @kernel
@@ -130,8 +155,6 @@ def _learn_early_means(s: State, low: float, high: float) -> None:
         record = s.arms[arm]
         if record.pulls:
             learn_mean(s, arm, in_units(s, record.early_mean, low, high), 0.0, record.pulls)
-            if record.awaited:
-                _count_awaited(s, arm)
 
 
 @kernel
@@ -143,13 +166,13 @@ def _learn(
     _answer_choices(s, arm, count)
     if s.head.unit != 0.0:
         learn_mean(s, arm, in_units(s, mean, low, high), scatter, count)
-        if record.awaited:
-            _count_awaited(s, arm)
     else:
         reports = record.pulls / count
         record.early_mean += mean / reports - record.early_mean / reports
         if set_unit(s, low, high):
             _learn_early_means(s, low, high)
+    if s.head.unit != 0.0:
+        _learn_pool(s, count)
     pace_checks(s)
 
 
@@ -162,17 +185,30 @@ def note_choice(s: State, arm: int) -> None:
     head.choices += 1
     head.run += 1
     record.awaited += 1
-    record.span += head.choices - record.chosen_at
     record.chosen_at, record.t_when_chosen = head.choices, head.t
-    if record.seen_at:
-        _count_awaited(s, arm)
+
+
+@kernel
+def _limit_of_a_prize(s: State, arm: int, reward: float, low: float, high: float) -> float:
+    """The upper limit for this reward. The prizes of a seldom played arm never reach `high`'s rank.
+
+    So such an arm is believed when it pays as much a second time, and in part the first time.
+    """
+    record = s.arms[arm]
+    record.second_largest = max(record.second_largest, min(record.largest, reward))
+    record.largest = max(record.largest, reward)
+    rarity = s.head.t / (len(s.arms) * record.pulls)
+    if rarity <= 1.0 or s.head.unit == 0.0:
+        return high
+    stretch = min(math.sqrt(record.pulls), rarity) - 1.0
+    return max(high + stretch * min(high - low, 1e300), record.second_largest)
 
 
 @kernel
 def update(s: State, arm: int, reward: float) -> None:
     """Count off one of the arm's choices, and learn from its reward."""
     low, high = usual_range(s, reward)
-    _learn(s, arm, reward, 0.0, 1, low, high)
+    _learn(s, arm, reward, 0.0, 1, low, _limit_of_a_prize(s, arm, reward, low, high))
 
 
 @kernel
@@ -204,17 +240,26 @@ def update_from_counts(s: State, arm: int, total: float, trials: int, are_binary
 @kernel
 def arm_index(s: State, arm: int) -> float:
     """The arm's estimated mean, plus a bonus that narrows as it is chosen, and grows if not."""
-    head, record = s.head, s.arms[arm]
-    level, squared_bonus = record.level, record.squared_bonus
-    fall = max(s.table[arm, STILL].level - level, 0.0)
-    if not record.seen_at:
-        if not record.awaited or head.best_level == -math.inf:
-            return math.inf
+    head, record, noise = s.head, s.arms[arm], noise_of(s, arm)
+    if record.seen_at:
+        level = record.level
+        drift = _PRESENT_DRIFT * head.drift + _USUAL_DRIFT * head.usual_drift
+        drifted = drift * head.noise * (head.t + head.run + 1 - record.seen_at)
+        limit = head.pool_variance + _LEAST_POOL * head.noise
+        forgotten = drifted / (limit + drifted)
+        variance = record.squared_bonus + forgotten * limit
+        fall = max(s.table[arm, STILL].level - level, 0.0)
+        rise = _RETURN * forgotten * (max(head.pool_mean - level, 0.0) + fall)
+        if record.awaited:  # as if their rewards had come, and had been as expected
+            kept = 1.0 / (1.0 + record.awaited * variance / noise)
+            variance, rise = kept * variance, kept * rise
+    elif record.awaited and head.best_level > -math.inf:
         level = head.best_level - _GAP_OF_THE_UNSEEN * math.sqrt(head.noise)
-        squared_bonus = CONFIDENCE**2 * head.noise / record.awaited
-    idle = head.choices + 1 - record.chosen_at
-    drifted = CONFIDENCE**2 * head.noise * head.drift * idle
-    gap = head.best_level - level
-    checked = (head.spread**3 / (head.spread + gap) + fall**2) * (head.check_rate * idle) ** 2
-    width = math.sqrt(squared_bonus + drifted + checked)
-    return head.unit * (level + min((head.run + 1) / head.last_run, 1.0) ** 2 * width)
+        variance, rise = CONFIDENCE**2 * head.noise / record.awaited, 0.0
+    else:
+        return math.inf
+    waited = head.check_rate * (head.choices + 1 - record.chosen_at)
+    bonus = rise + math.sqrt(variance + max(noise, head.lead**2) * waited**2)
+    if head.run + 1 < head.last_run:  # exploration waits for the end of a batch
+        bonus *= ((head.run + 1) / head.last_run) ** 4
+    return head.unit * (level + bonus)

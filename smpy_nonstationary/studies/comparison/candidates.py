@@ -8,7 +8,6 @@ from ...policies.exp3 import TunedExp3S
 from ...policies.moss import ResettingMOSS, SlidingWindowMOSS
 from ...policies.robust_moss import RobustMOSS, SlidingWindowRobustMOSS
 from ...policies.self_tuning import SelfTuningUCB
-from ...policies.self_tuning_batch import SelfTuningBatchUCB
 from ...policies.thompson import DTS
 from ...theory import memory_length
 from .baselines import BestFixedArm, UniformPlay
@@ -95,7 +94,6 @@ def candidates_for(problem: Problem) -> list[Candidate]:
     best, *others = problem.preference
     return [
         *chosen,
-        Candidate("forgets", SelfTuningBatchUCB, {}),
         Candidate("baseline", BestFixedArm, {"arm": best, "fallbacks": others}),
         Candidate("baseline", UniformPlay, {}),
     ]

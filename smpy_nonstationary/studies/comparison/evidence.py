@@ -89,7 +89,7 @@ def _on_changes(estimate: MeansEstimate, best: str) -> Iterator[Finding]:
         yield from [("changes", {}), ("table_of_changes", _readable(changes))]
     if len(shared):
         size = np.ptp([0, *(shared["after"] - shared["before"]).cumsum()])
-        yield "shared_changes", {"size": size, "changes": counted(len(shared), "step")}
+        yield "shared_changes", {"size": size, "changes": counted(len(shared), "change")}
     if len(own):
         largest = own.loc[(own["after"] - own["before"]).abs().idxmax()]
         place = {"arm": quoted(largest["arm"]), "time": quoted(largest["time"])}

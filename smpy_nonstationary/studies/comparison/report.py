@@ -223,7 +223,7 @@ class Comparison:
         -------
         pandas.DataFrame
             Indexed by the size of a batch, it has the mean regret of the `recommended` policy and
-            of `SelfTuningBatchUCB`. It is empty if `batch` or `delay` was given.
+            of `SelfTuningUCB`. It is empty if `batch` or `delay` was given.
 
         Examples
         --------
