@@ -14,7 +14,7 @@ def test_the_sdist_and_the_wheel_built_from_it_carry_every_file(tmp_path):
     modules = {
         path.relative_to(source).as_posix() for path in source.glob("smpy_nonstationary/**/*.py")
     }
-    modules.add("smpy_nonstationary/py.typed")
+    modules |= {"smpy_nonstationary/py.typed", "smpy_nonstationary/studies/comparison/template.md"}
     configurations = {f"configurations/{path.name}" for path in source.glob("configurations/*.py")}
     assert len(configurations) > 5
 

@@ -46,7 +46,14 @@ class Fragile(BasePolicy):
 
 def test_every_exported_policy_for_restless_arms_takes_part():
     rested = {sn.FEWA, sn.EfficientFEWA, sn.RAWUCB, sn.EfficientRAWUCB, sn.WSWA}
-    assert set(RESTLESS_POLICIES.values()) == set(POLICIES) - rested
+    assert set(RESTLESS_POLICIES.values()) == set(POLICIES) - rested - {sn.SelfTuningBatchUCB}
+
+
+def test_of_the_whole_suite_only_the_families_are_ranked():
+    ranked = [problem.name for problem in chosen_problems(None, quick=True) if problem.is_ranked]
+    assert ranked == [problem.name for problem in SUITE if problem.is_family]
+    assert len(ranked) == 8
+    assert chosen_problems(["sinusoid"], quick=True)[0].is_ranked
 
 
 def test_each_policy_is_told_the_facts_that_it_takes():
@@ -199,7 +206,7 @@ def test_stationary_problems_alone_give_ratios_and_no_ranking():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"problems": ["calm"]}, "each of problems must be one of 'slow drift'"),
+        ({"problems": ["calm"]}, "each of problems must be one of 'reverting'"),
         ({"problems": "abrupt"}, "problems must be a list"),
         ({"problems": [sn.RottingMAB([[1, 0]], sn.NoNoise())]}, r"problems\[0\] must be a name"),
         ({"problems": [sn.RestlessMAB(np.ones((2, 9)), sn.NoNoise())]}, "arms never differ"),
@@ -261,4 +268,4 @@ def test_the_command_tunes_on_a_configurations_problems(capsys, monkeypatch):
     assert "The best rivals" in capsys.readouterr().out
     assert set(pd.read_csv("out/leaderboard.csv")["problem"]) == {"Sinusoidal arms, Pareto noise"}
     assert main([*command, "calm"]) == 2
-    assert "The suite's problems are 'slow drift'" in capsys.readouterr().err
+    assert "The suite's problems are 'reverting'" in capsys.readouterr().err

@@ -78,7 +78,6 @@ def candidates_for(problem: Problem) -> list[Candidate]:
         Candidate("forgets", DUCB, spread),
         Candidate("forgets", DTS, bounded),
         Candidate("forgets", TunedExp3S, bounded),
-        Candidate("forgets", SelfTuningUCB, {}),
         Candidate("stationary", ResettingMOSS, {**spread, "variation_budget": 0}, "MOSS"),
         Candidate("stationary", DTS, undiscounted, "Thompson sampling"),
     ]
@@ -94,6 +93,7 @@ def candidates_for(problem: Problem) -> list[Candidate]:
     best, *others = problem.preference
     return [
         *chosen,
+        Candidate("forgets", SelfTuningUCB, {}),
         Candidate("baseline", BestFixedArm, {"arm": best, "fallbacks": others}),
         Candidate("baseline", UniformPlay, {}),
     ]

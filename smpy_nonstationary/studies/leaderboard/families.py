@@ -18,7 +18,8 @@ def _wave(source: Source, periods: Floats, horizon: int) -> Floats:
 
 def _jumping(source: Source, nbArms: int, horizon: int, jumps: float) -> Floats:
     """Uniform levels. Each arm draws its own afresh, at that many random steps on average."""
-    segments = np.cumsum(source.uniform(size=(nbArms, horizon)) < jumps / horizon, axis=1)
+    is_jump = source.uniform(size=(nbArms, horizon)) < jumps / horizon
+    segments = np.cumsum(is_jump, axis=1, dtype=np.int64)
     return np.take_along_axis(source.uniform(size=(nbArms, segments.max() + 1)), segments, axis=1)
 
 
