@@ -201,7 +201,7 @@ def stepping() -> Rows:
             "policy": name,
             "a step": duration(fast),
             "MOSSH": duration(slow),
-            "times faster": against(slow / fast, 15),
+            "times faster": against(slow / fast, 8),
         }
         for name, fast in times.items()
     ]

@@ -82,8 +82,9 @@ class Exp3Family(TunedPolicy):
             return getattr(self._steps().of_this_thread, "probability", latest) or None
 
     def _choose(self, allowed: Booleans | None) -> int:
-        arm, steps = super()._choose(allowed), self._steps()
-        steps.of_this_thread.probability = steps.state.head["last_probability"].item()
+        steps = self._steps()
+        arm = steps.choose() if allowed is None else steps.choose_among(allowed)
+        steps.of_this_thread.probability = steps.last_probability[0]
         return arm
 
     def getReward(self, arm: int, reward: float, probability: float | None = None) -> None:

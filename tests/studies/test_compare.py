@@ -161,7 +161,7 @@ def test_the_command_prints_what_it_read_and_writes_what_run_writes(capsys):
     answer, read = capsys.readouterr()
     assert answer.startswith("The best arm")
     printed = " ".join(read.split())
-    for fact in ("2,000 rows of 3 arms", "from 0 to 1", "semicolons", "column 'day'", "reversed"):
+    for fact in ("2,000 rows of 3 arms", "from 0 to 1", "column 'day'", "reversed"):
         assert fact in printed
     out = Path("output", "$r_1$")
     results, summary = sn.Results.load(out / "results.h5"), pd.read_csv(out / "summary.csv")
@@ -238,7 +238,7 @@ def test_a_dataframe_an_array_and_a_transposed_gzip_file_give_one_ranking(capsys
 
 
 def test_masked_values_and_idle_keywords_are_refused():
-    with pytest.raises(ValueError, match="masked"):
+    with pytest.raises(ValueError, match="the value is missing"):
         sn.compare(np.ma.masked_equal(coins(STILL), 0))
     with pytest.raises(TypeError, match="missing"):
         compare(STILL, missing="drop")

@@ -60,5 +60,10 @@ class BoundSteps:
         return [part["unanswered"].data for part in self.state[:2]]
 
     @functools.cached_property
+    def last_probability(self) -> memoryview:
+        """Likewise, for a policy that has this field."""
+        return self.state.head["last_probability"].data
+
+    @functools.cached_property
     def of_this_thread(self) -> threading.local:
         return threading.local()
