@@ -96,7 +96,7 @@ def add_navigation(app, page, source):
         return
     contents = source[0].partition("\n## The manual\n")[2]
     parts = {
-        "Manual": re.findall(r"\]\((docs/[\w-]+)\.md\)", contents),
+        "Manual": re.findall(r"\]\((docs/[\w-]+|CHANGELOG)\.md\)", contents),
         "Notebooks": re.findall(r"\]\((notebooks/[\w-]+)\.ipynb\)", contents),
         "API reference": [f"docs/reference/{page_of(title)}" for title in SECTIONS],
     }
