@@ -1,5 +1,6 @@
 """The router's compiled steps: SelfTuningUCB, with a floor under every arm's probability."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -106,8 +107,10 @@ class Routing:
         state.head["rng"] = key
         return cls(state)
 
-    def observe_counts(self, counts: Counts) -> None:
-        self._bound(_observe_counts, counts)(counts)
+    @functools.cached_property
+    def observe_counts(self) -> Callable[[Counts], None]:
+        """Bound at its first use, since binding takes far longer than the step."""
+        return self._bound(_observe_counts, (0, 0.0, 0, False))
 
     def shares(self, offer: Offer, requests: int) -> list[float]:
         """The mean probabilities of the next choices, which it makes."""

@@ -82,7 +82,7 @@ class Exp3Family(TunedPolicy):
             return getattr(self._steps().of_this_thread, "probability", latest) or None
 
     def _choose(self, allowed: Booleans | None) -> int:
-        steps = self._steps()
+        steps = self._steps()  # and not through super(), as this is the slowest step from Python
         arm = steps.choose() if allowed is None else steps.choose_among(allowed)
         steps.of_this_thread.probability = steps.last_probability[0]
         return arm

@@ -10,8 +10,6 @@ Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
 #: The keys of random streams.
 Keys = NDArray[np.uint64]
-#: Strings, held as objects.
-Texts = NDArray[np.object_]
 #: Records with named fields, such as a policy's state is made of.
 Records = NDArray[Any]
 #: One of them, as a kernel sees it. Its fields are attributes, which no type checker knows.

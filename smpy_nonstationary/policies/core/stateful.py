@@ -17,7 +17,7 @@ from ...utils.arrays import Records
 from .bound import BoundSteps
 from .declared import DeclaredPolicy, is_our_class
 from .parameters import INDEX_METHODS, STEPPING_METHODS, Parameter, parameter
-from .state import UNANSWERED, State, fields_of, records
+from .state import State, fields_of, records
 
 KERNELS = ("choose", "arm_index", "note_choice", "update")
 
@@ -243,9 +243,9 @@ class StatefulPolicy(DeclaredPolicy):
         if version < FORMAT_VERSION:
             state = self._migrate(state, version)
             # Format 0 lacked `unanswered`, and an older head lacks some of the parameters.
-            head, arms = (
-                {**fields_of(part), **UNANSWERED, **fields_of(part)} for part in state[:2]
-            )
+            head, arms = fields_of(state.head), fields_of(state.arms)
+            for fields in (head, arms):
+                fields.setdefault("unanswered", 0)
             state = state._replace(head=self._new_head(head), arms=records(self.nbArms, **arms))
         stored["state"] = state
 
