@@ -20,7 +20,13 @@ from .environments.noise import (
     ParetoNoise,
     StudentNoise,
 )
-from .environments.paths import brownian_means, lower_bound_means, piecewise_means, sinusoidal_means
+from .environments.paths import (
+    brownian_means,
+    lower_bound_means,
+    piecewise_means,
+    random_piecewise_means,
+    sinusoidal_means,
+)
 from .environments.random import RandomMAB
 from .environments.restless import RestlessArm, RestlessMAB
 from .environments.rotting import RottingArm, RottingMAB
@@ -41,6 +47,7 @@ from .plots.figures import (
 from .plots.sweeps import plot_sweep
 from .plots.tuning import plot_tuning
 from .policies.adr_bandit import ADRBandit
+from .policies.bandit_over_bandit import BanditOverBandit
 from .policies.core.base import ClippedRewardWarning, KernelPolicy
 from .policies.core.indexed import KernelIndexPolicy
 from .policies.core.parameters import parameter
@@ -58,11 +65,13 @@ from .policies.lb_sda import SlidingWindowLBSDA
 from .policies.monitored_ucb import MUCB
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
+from .policies.rising_ucb import RisingUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
 from .policies.self_tuning import SelfTuningUCB
 from .policies.self_tuning_batch import SelfTuningBatchUCB
 from .policies.thompson import DTS, BetaThompson
 from .policies.ucb1 import UCB1
+from .policies.uniform_play import UniformPlay
 from .policies.windowed import SlidingWindowKLUCB, SlidingWindowThompson, SlidingWindowUCB1
 from .policies.wswa import WSWA
 from .results.results import Results

@@ -181,6 +181,56 @@ def piecewise_means(listOfMeans: ArrayLike, changePoints: Iterable[int], horizon
     return PiecewisePath(listOfMeans, changePoints, horizon)
 
 
+def random_piecewise_means(
+    nbArms: int, horizon: int, change_rate: float, seed: int = 0
+) -> MeanPath:
+    """Means that jump at random steps, a random number of them at a time.
+
+    Each mean starts at the average of two uniform draws. A change moves a uniform number of the
+    arms, from 1 to K, each by ±U(0.1, 0.4). The sign is flipped where the mean would leave [0, 1].
+
+    Parameters
+    ----------
+    nbArms : int
+        The number of arms, K.
+    horizon : int
+        The number of steps, T.
+    change_rate : float
+        The probability that a step after the first is a change. The benchmark's authors use
+        T^(−0.4), T^(−0.6) and T^(−0.8).
+    seed : int, default 0
+        Decides the path. It is the same in every repetition, whatever the run's seed.
+
+    Returns
+    -------
+    MeanPath
+        The means, to give to `RestlessMAB`.
+
+    References
+    ----------
+    The benchmark of Gerogiannis, Huang & Veeravalli, as read from their program and not from their
+    paper. Their plots could not be reproduced from that program's definitions.
+
+    Examples
+    --------
+    >>> import smpy_nonstationary as sn
+    >>> sn.random_piecewise_means(3, 4, change_rate=1).change_points
+    (0, 1, 2, 3)
+    """
+    K, T = integer("nbArms", nbArms), game_length(horizon)
+    rate = number("change_rate", change_rate, at_least=0, at_most=1)
+    check_fits(int(T * (9 + 32 * K * rate)), f"random changes over {T:,} steps", "Use fewer steps")
+    source = np.random.RandomState(np.random.MT19937(integer("seed", seed, 0)))
+    points = [0, *1 + np.flatnonzero(source.random_sample(T - 1) < rate)]
+    levels = [source.random_sample((2, K)).mean(axis=0)]
+    for _ in points[1:]:
+        is_moved = source.permutation(K) <= source.randint(K)
+        jumps = is_moved * source.choice((-1, 1), K) * source.uniform(0.1, 0.4, K)
+        stays_within = np.abs(levels[-1] + jumps - 0.5) <= 0.5
+        levels.append(levels[-1] + np.where(stays_within, jumps, -jumps))
+    return PiecewisePath(levels, points, T)
+
+
 def sinusoidal_means(
     nbArms: int, horizon: int, *, offset: float = 0.5, amplitude: float = 0.3, cycles: float = 2.5
 ) -> MeanPath:
