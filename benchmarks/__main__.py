@@ -15,14 +15,15 @@ from .problems import own_noise, random_problems, records
 from .restarting import long_detection, restarting
 from .router import router_regret, router_reports, router_step
 from .scaling import growth, memory, startup, window
-from .unseen import unseen
+from .unseen import development, unseen
 from .windows import long_games, windows
 
 BENCHMARKS = {
     f.__name__: f
     for f in (
         *(peers, others, stepping, cores, random_problems, own_noise, records),
-        *(late_rewards, router_step, held_out, unseen, router_regret, router_reports),
+        *(late_rewards, router_step, router_regret, router_reports),
+        *(held_out, development, unseen),
         *(restarting, long_detection, windows, long_games),
         *(growth, window, memory, startup),
     )

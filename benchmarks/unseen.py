@@ -1,8 +1,9 @@
-"""SelfTuningUCB against tuned rivals, on families that chose none of its constants."""
+"""SelfTuningUCB against tuned rivals, on random families that are not on the leaderboard."""
 
 import warnings
 
 import numpy as np
+from scipy.special import expit
 from scipy.stats import gmean
 
 import smpy_nonstationary as sn
@@ -47,7 +48,57 @@ def _small_steps(rng: np.random.Generator) -> np.ndarray:
     return np.clip(rng.uniform(0.3, 0.7, (8, 1)) + steps.cumsum(axis=1), 0.02, 0.98)
 
 
-_FAMILIES: dict[str, Means] = {
+def _s_curves(rng: np.random.Generator) -> np.ndarray:
+    first, last = rng.uniform(0.15, 0.85, (2, 5, 1))
+    middles, widths = rng.uniform(0.1, 0.9, (5, 1)), rng.uniform(0.01, 0.1, (5, 1))
+    return first + (last - first) * expit((_TIME - middles) / widths)
+
+
+def _gaussian_process(rng: np.random.Generator) -> np.ndarray:
+    """With a squared-exponential kernel, from 16 random Fourier features."""
+    frequencies = rng.normal(0, rng.uniform(4, 20), (6, 16, 1))
+    waves = np.cos(frequencies * _TIME + rng.uniform(0, 2 * np.pi, (6, 16, 1)))
+    return expit(0.5 * waves.sum(axis=1) / 8**0.5)
+
+
+def _changes_together(rng: np.random.Generator) -> np.ndarray:
+    """At each of about eight breakpoints, half of the arms move."""
+    segments = np.cumsum(rng.random(_STEPS) < 8 / _STEPS)
+    shape = 5, segments[-1] + 1
+    moves = rng.choice([-1, 0, 0, 1], shape) * rng.uniform(0.1, 0.4, shape)
+    return (1 - np.abs((rng.random((5, 1)) + moves.cumsum(axis=1)) % 2 - 1))[:, segments]
+
+
+def _one_good_arm(rng: np.random.Generator) -> np.ndarray:
+    segments = np.cumsum(rng.random(_STEPS) < 4 / _STEPS)
+    is_best = np.arange(10)[:, None] == rng.integers(10, size=segments[-1] + 1)[segments]
+    return rng.uniform(0.2, 0.6) + rng.uniform(0.1, 0.3) * is_best
+
+
+def _bursts(rng: np.random.Generator) -> np.ndarray:
+    """Each arm twice leaps up, and then decays to its own level."""
+    ages = _TIME - rng.random((2, 4, 1))
+    bursts = (ages > 0) * np.exp(-np.abs(ages) / rng.uniform(0.02, 0.15, (2, 4, 1)))
+    return rng.uniform(0.1, 0.3, (4, 1)) + (rng.uniform(0.1, 0.35, (2, 4, 1)) * bursts).sum(axis=0)
+
+
+def _seasons_on_trends(rng: np.random.Generator) -> np.ndarray:
+    first, last = rng.uniform(0.3, 0.7, (2, 3, 1))
+    season = np.sin(2 * np.pi * (rng.uniform(4, 12) * _TIME + rng.random((3, 1))))
+    return first + (last - first) * _TIME + rng.uniform(0.02, 0.1, (3, 1)) * season
+
+
+def _two_close_arms(rng: np.random.Generator) -> np.ndarray:
+    """Their gap is a Brownian bridge."""
+    walk = rng.normal(0, 0.15 / _STEPS**0.5, _STEPS).cumsum()
+    return rng.uniform(0.3, 0.7) + np.outer([0.5, -0.5], walk - _TIME * walk[-1])
+
+
+def _fading_arms(rng: np.random.Generator) -> np.ndarray:
+    return rng.uniform(0.2, 0.9, (12, 1)) * np.exp(-rng.uniform(0, 3, (12, 1)) * _TIME)
+
+
+_DEVELOPMENT: dict[str, Means] = {
     "two states": _two_states,
     "fashions": _fashions,
     "bends": _bends,
@@ -55,14 +106,34 @@ _FAMILIES: dict[str, Means] = {
     "wandering clicks": _wandering_clicks,
     "small steps": _small_steps,
 }
+#: No constant may be chosen on these. Write new ones before the rule is next changed.
+_HELD_OUT: dict[str, Means] = {
+    "S-curves": _s_curves,
+    "Gaussian process": _gaussian_process,
+    "changes together": _changes_together,
+    "one good arm": _one_good_arm,
+    "bursts": _bursts,
+    "seasons on trends": _seasons_on_trends,
+    "two close arms": _two_close_arms,
+    "fading arms": _fading_arms,
+}
+
+
+def development() -> list[dict[str, str]]:
+    """SelfTuningUCB's regret over that of the best of four tuned rivals, on development families"""
+    return _against_rivals(_DEVELOPMENT)
 
 
 def unseen() -> list[dict[str, str]]:
-    """The regret of SelfTuningUCB, relative to the least of four rivals tuned for each family"""
+    """SelfTuningUCB's regret over that of the best of four tuned rivals, on held-out families"""
+    return _against_rivals(_HELD_OUT)
+
+
+def _against_rivals(families: dict[str, Means]) -> list[dict[str, str]]:
     classes = (sn.SelfTuningUCB, *_RIVALS)
     policies = [{"archtype": cls, "params": usual_params(cls, tuned=True)} for cls in classes]
     ratios = {}
-    for name, means in _FAMILIES.items():
+    for name, means in families.items():
         problem = sn.RandomMAB(lambda rng, f=means: sn.RestlessMAB(f(rng), sn.BernoulliNoise()))
         size = {"horizon": _STEPS, "repetitions": _GAMES, "n_jobs": -1}
         with warnings.catch_warnings(action="ignore"):  # of guarantees, and of grids' edges
