@@ -12,6 +12,8 @@ from llvmlite import ir as llvm
 from numba.core import cgutils, compiler, errors, ir, lowering, typed_passes, types
 from numba.core.compiler_machinery import register_pass
 
+from .pipeline import Compiler
+
 _ALLOCATES = re.compile("Only accept returning of array|NRT required")
 _DIVISIONS = (operator.floordiv, operator.mod, operator.ifloordiv, operator.imod)
 _LOCATED = re.compile(r"the kernel \S+ \(.*, line \d+\): .*")
@@ -132,7 +134,7 @@ class _CheckedLowering(typed_passes.NativeLowering):
     lowering_class = _CheckedLower
 
 
-class CheckedCompiler(compiler.CompilerBase):
+class CheckedCompiler(Compiler):
     def define_pipelines(self) -> list[object]:
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [

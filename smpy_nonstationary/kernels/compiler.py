@@ -21,14 +21,15 @@ from ..utils import package
 from ..utils.arrays import Records
 from .cache import cache_name, keep_on_disk
 from .checked import CheckedCompiler, KernelError, gist_of
+from .pipeline import Compiler, InlinedCompiler
 
 Kernel = Callable[..., Any]
 Function = TypeVar("Function", bound=Kernel)
 
 # No reference counting: kernels never allocate, and counting would cost more than their work.
 # No fastmath: it drops infinities and reorders sums.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-KERNEL_OPTIONS: Any = {"forceinline": True, **_OPTIONS}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+KERNEL_OPTIONS: Any = {"forceinline": True, "pipeline_class": InlinedCompiler, **_OPTIONS}
 _USERS_OPTIONS = {**KERNEL_OPTIONS, "boundscheck": True, "pipeline_class": CheckedCompiler}
 #: Numba knows these modules by their identity, and nobody changes them.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", package.NAME}
@@ -167,7 +168,7 @@ def _compiled(template: Kernel, layout: Hashable, **kernels: Kernel) -> Kernel:
         return np.errstate(all="ignore")(function)  # the generator overflows on purpose
     names = [f"{used.__module__}.{used.__qualname__}" for used in kernels.values()]
     function.__qualname__ = cache_name(template.__name__, " ".join([str(layout), *names]))
-    options: dict[str, Any] = _OPTIONS | {"no_cfunc_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"pipeline_class": Compiler}
     are_ours = all(map(is_ours, (template, *kernels.values())))
     # A user's kernel may never end, and only another thread could then answer Ctrl-C.
     entry = numba.njit(function, nogil=not (are_ours and hasattr(template, "holds_gil")), **options)

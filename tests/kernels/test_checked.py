@@ -1,5 +1,6 @@
 """A slip in a user's kernel is an error that says where it is."""
 
+import gc
 import importlib
 import inspect
 import sys
@@ -189,3 +190,13 @@ def test_a_kernel_follows_its_modules_attributes_and_reloaded_helpers(monkeypatc
     Path("arm_settings.py").write_text(source.format("ARM + 5"))
     importlib.reload(settings)
     assert Fixed(9).choice() == 5
+
+
+def test_a_kernel_may_print(capsys):
+    @sn.kernel
+    def talkative(s, arm, reward):
+        print("arm", arm, "gave", reward)  # noqa: T201
+
+    updating_by(talkative)(2).getReward(1, 0.5)
+    assert capsys.readouterr().out == "arm 1 gave 0.5\n"
+    assert gc.isenabled()

@@ -51,6 +51,21 @@ def is_allowed(allowed: Allowed, arm: int) -> bool:
 
 
 @kernel
+def _any_tied_arm(s: State, allowed: Allowed, best: float) -> int:
+    """Uniformly, one of the allowed arms whose index is `best`. -1 if there is none."""
+    ties, choice = 0, -1
+    for arm in range(len(s.arms)):
+        ties += is_allowed(allowed, arm) & (s.arms[arm].index == best)
+    skip = int(uniform(s.head) * ties)
+    for arm in range(len(s.arms)):  # with no early exit, which would be mispredicted
+        is_tied = is_allowed(allowed, arm) & (s.arms[arm].index == best)
+        if is_tied & (skip >= 0):
+            choice = arm
+        skip -= is_tied
+    return choice
+
+
+@kernel
 def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
     """Refresh every index, and pick uniformly among the largest. -1 if they are all NaN."""
     best, runner_up, choice = -math.inf, -math.inf, -1
@@ -58,19 +73,17 @@ def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
         index = arm_index(s, arm)
         s.arms[arm].index = index
         if is_allowed(allowed, arm):
-            lower = best if best < index else index
-            runner_up = lower if lower > runner_up else runner_up
-            choice = arm if index >= best else choice
-            best = index if index > best else best
+            lower = index
+            if best < index:
+                lower = best
+            if lower > runner_up:
+                runner_up = lower
+            if index >= best:
+                choice = arm
+            if index > best:
+                best = index
     if runner_up >= best:
-        ties = 0
-        for arm in range(len(s.arms)):
-            ties += is_allowed(allowed, arm) & (s.arms[arm].index == best)
-        skip = int(uniform(s.head) * ties)
-        for arm in range(len(s.arms)):  # with no early exit, which would be mispredicted
-            is_tied = is_allowed(allowed, arm) & (s.arms[arm].index == best)
-            choice = arm if is_tied & (skip >= 0) else choice
-            skip -= is_tied
+        return _any_tied_arm(s, allowed, best)
     return choice
 
 

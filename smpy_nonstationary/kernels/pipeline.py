@@ -1,0 +1,57 @@
+"""Numba's compiler, without the work that inlined kernels do not need.
+
+Numba optimises each function and turns it into machine code, and does both again in each caller.
+Only an entry point's machine code is ever run, and it is optimised as a whole.
+"""
+
+import gc
+from typing import Any, ClassVar
+
+from llvmlite import binding as llvm
+from numba.core import codegen, compiler
+
+
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: llvm.ModuleRef) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _NoMachineCode:
+    """Stands for numba's code generator, whose only later use is to fill in an address."""
+
+    def set_env(self, name: str, environment: object) -> None:
+        pass
+
+
+class _InlinedLibrary(_Library):
+    codegen = _NoMachineCode()
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+class Compiler(compiler.Compiler):
+    """For entry points, and for users' kernels, since a `print` needs that address."""
+
+    library: ClassVar[Any] = _Library
+
+    def compile_extra(self, function: Any) -> object:
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        was_collecting = gc.isenabled()
+        gc.disable()  # the compiler's many small objects would set off full collections
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
+class InlinedCompiler(Compiler):
+    """For our own kernels. It stops at LLVM's intermediate code."""
+
+    library = _InlinedLibrary
