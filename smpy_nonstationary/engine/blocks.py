@@ -63,7 +63,9 @@ class Blocks:
             ]
         # Each instance costs a few Python calls a block, so several get longer ones.
         steps = _BLOCK_STEPS // max(self.lanes, 16) * (1 if len(instances) == 1 else 2)
-        self.length = max(1, min(steps, _BLOCK_MEANS // (self.nbArms * len(instances))))
+        dimension = kind.dimension if (kind := instances[0]._feature_kind) else 1
+        cells = self.nbArms * len(instances) * dimension
+        self.length = max(1, min(steps, _BLOCK_MEANS // cells))
         if len(instances) > 1:
             self._stacked = np.empty(
                 (self.lanes, self.nbArms, horizon if self.rested else self.length)
@@ -96,6 +98,12 @@ class Blocks:
             elif start == 0:
                 self._stacked[lane] = instance.block(0, self.horizon)[0][:, : self.horizon]
         return self._stacked, oracle
+
+    def features(self, block: Block) -> Floats:
+        """(instances, steps, arms, dimension), for a policy that takes them."""
+        steps = slice(block.start, block.start + len(block.shocks))
+        parts = [instance._features_by_step()[steps] for instance in self.instances]
+        return np.array(parts, order="C")
 
     def rewards(self, block: Block, moves: Moves) -> Floats:
         """Those that the policy got, (steps, repetitions). The loop has no time to store them."""

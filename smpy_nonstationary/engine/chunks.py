@@ -52,6 +52,7 @@ def chunk_size(jobs: Jobs, repetitions: int, shares: int) -> int:
         if job.is_random:
             size = _RANDOM_LANES
             footprint += 16 * job.horizon * job.environment.nbArms * job.environment.rested
+            footprint += job.instance(0)._nbytes if job.environment._feature_kind else 0
         size = min(size, _CHUNK_BYTES // footprint)
     else:
         size = 2**14 // job.horizon

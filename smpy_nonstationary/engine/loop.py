@@ -77,6 +77,13 @@ def _allowed(available: Booleans | None, instance: int, step: int) -> tuple[Allo
 
 
 @kernel
+def _show_features(s: State, features: Floats) -> None:
+    for arm in range(len(s.arms)):
+        for axis in range(len(s.arms[arm].features)):
+            s.arms[arm].features[axis] = features[arm, axis]
+
+
+@kernel
 def _scaled(shock: float, scales: Floats | None, place: tuple[int, int, int]) -> float:
     if scales is None:
         return shock
@@ -140,6 +147,7 @@ def play(
     calendars: Calendars | None,
     moves: Moves,
     restarts: Integers | None,
+    features: Floats | None,
 ) -> tuple[int, int, int]:
     """Advance each lane by a block of steps, and fill in `moves` and the counts of `restarts`.
 
@@ -158,6 +166,8 @@ def play(
             for lane in members:
                 table, tape = _memories(lanes.memories, lanes.table_shapes, lane)
                 s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
+                if features is not None:
+                    _show_features(s, features[lane * own_instance, step])
                 (allowed,) = _allowed(block.available, lane * own_instance, step)
                 arm = decide(s, choose, arm_index, note_choice, allowed)
                 if not (0 <= arm < len(s.arms) and is_allowed(allowed, arm)):

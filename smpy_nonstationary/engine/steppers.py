@@ -79,6 +79,7 @@ class CompiledStepper:
         if blocks.due_steps:
             wait, is_weighing = blocks.due_steps.longest_wait, "offered_probability" in fields
             self._calendars = new_calendars(lanes, width, wait, is_weighing)
+        self._takes_features = hasattr(policy, "set_features")
         self._play = entry_point(loop.play, heads, arms, tables, tapes, **policy._kernels())
 
     @property
@@ -89,9 +90,10 @@ class CompiledStepper:
         shape = block.shocks.shape
         moves = Moves(np.empty(shape, np.uint32), np.empty(shape))
         restarts = np.empty(shape, np.int32) if self._counts_restarts else None
+        features = self._blocks.features(block) if self._takes_features else None
         try:
             lane, step, arm = self._play(
-                self._lanes, block, self._rules, self._calendars, moves, restarts
+                self._lanes, block, self._rules, self._calendars, moves, restarts, features
             )
         except Exception as error:  # numba compiles at the first call
             cause = gist_of(error)

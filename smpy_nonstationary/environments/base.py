@@ -14,6 +14,7 @@ from ..host.entries import users_classes
 from ..host.mismatch import Trial, check_trials
 from ..host.modules import host_module
 from ..host.patches.settings import in_hosts_look
+from ..host.protocols import FeatureKind
 from ..host.reach import digest_of
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Streams
@@ -77,7 +78,8 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     @property
     def _default_name(self) -> str:
         lateness = f", {self._feedback}" if self._is_late else ""
-        return f"{'Rotting' if self.rested else 'Restless'} arms, {self.noise}{lateness}"
+        kind = "Linear" if self._feature_kind else "Rotting" if self.rested else "Restless"
+        return f"{kind} arms, {self.noise}{lateness}"
 
     @property
     def _late_feedback(self) -> Feedback | None:
@@ -98,6 +100,13 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
 
     def _available_arms(self) -> Iterable[list[int]] | None:
         return self._availability
+
+    @property
+    def _feature_kind(self) -> FeatureKind | None:
+        return None
+
+    def _features_by_step(self) -> Floats:
+        raise ValueError(f"{self!r} has no features")
 
     def _means_on_offer(self, columns: Integers) -> Floats:
         """`means_at`, with NaN for an arm that is not available."""

@@ -11,6 +11,7 @@ from typing import NoReturn, Self
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..host.protocols import FeatureKind
 from ..host.reseeding import Generator, Kept, reseeded, shared_generators
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Role, Streams
@@ -31,6 +32,7 @@ class _Survey:
     rested: bool
     arm_names: list[str]
     means: Floats
+    feature_kind: FeatureKind | None
     lowest: float = np.inf
     highest: float = -np.inf
     has_own_draw: bool = False
@@ -157,11 +159,11 @@ class RandomMAB(NonstationaryMAB):
     def _surveyed(self) -> _Survey:
         horizon, place = self._horizon or 1, f"environment[{self._streams.environment}]"
         first, digest, size = self._drawn(self._streams, 0), hashlib.sha256(), 0
-        survey = _Survey(first.rested, first.arm_names, np.zeros(first.nbArms))
+        survey = _Survey(first.rested, first.arm_names, np.zeros(first.nbArms), first._feature_kind)
         first_digest, distinct = first.digest(horizon), set[str]()
         for repetition in range(self._repetitions):
             instance = self._drawn(self._streams, repetition)
-            if (instance.rested, instance.nbArms) != (first.rested, first.nbArms):
+            if _arms_of(instance) != _arms_of(first):
                 raise ValueError(
                     f"{place}: the instances must have the same arms, but repetition 0 has "
                     f"{_arms_of(first)} and repetition {repetition} has {_arms_of(instance)}"
@@ -209,6 +211,10 @@ class RandomMAB(NonstationaryMAB):
     @property
     def _has_absences(self) -> bool:
         return self._survey.has_absences
+
+    @property
+    def _feature_kind(self) -> FeatureKind | None:
+        return self._survey.feature_kind
 
     @property
     def nbArms(self) -> int:
@@ -324,7 +330,10 @@ class RandomMAB(NonstationaryMAB):
 
 
 def _arms_of(instance: ChangingMAB) -> str:
-    return f"{instance.nbArms} {'rotting' if instance.rested else 'restless'} arms"
+    arms = f"{instance.nbArms} {'rotting' if instance.rested else 'restless'} arms"
+    if kind := instance._feature_kind:
+        return f"{arms} with {kind.dimension} {'fixed' if kind.are_fixed else 'changing'} features"
+    return arms
 
 
 class ListedMAB(RandomMAB):

@@ -40,7 +40,7 @@ from .reseeding import (
     uses_random_numbers,
 )
 from .restarts import WatchedPolicy
-from .rules import check_chooses_among, check_takes_late_rewards
+from .rules import check_chooses_among, check_gets_features, check_takes_late_rewards
 
 _MOST_KEPT = 10_000  # policies, each for its instance
 
@@ -111,7 +111,8 @@ class Game:
         if not isinstance(instance, ChangingEnvironment):
             return WatchedPolicy(policy, key)
         due_steps = instance._due_steps(self.streams.key(Role.DELAYS, repetition), self.horizon)
-        return WatchedPolicy(policy, key, instance._available_arms(), due_steps)
+        features = instance._features_by_step() if hasattr(policy, "set_features") else None
+        return WatchedPolicy(policy, key, instance._available_arms(), due_steps, features)
 
     @functools.cached_property
     def _policys_generators(self) -> list[Generator]:
@@ -224,6 +225,7 @@ def _check_policy(entry: Entry, policy: Policy | Team, environment: AnyMAB) -> N
     has_rules = isinstance(environment, OurEnvironment) and not isinstance(policy, list)
     has_absences = has_rules and environment._has_absences
     try:
+        check_gets_features(policy, environment)
         if has_rules and environment._is_late:
             check_takes_late_rewards(policy)
         if has_absences:

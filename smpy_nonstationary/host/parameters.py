@@ -13,8 +13,9 @@ from .protocols import AnyMAB
 from .segments import segments_of
 
 FACTS = ("horizon", "variation_budget", "breakpoints", "change_points")
+_LINEAR_FACTS = ("dimension", "parameter_variation")
 
-_SYMBOLS = {"horizon": "T", "variation_budget": "V", "breakpoints": "Υ"}
+_SYMBOLS = {"horizon": "T", "variation_budget": "V", "breakpoints": "Υ", "parameter_variation": "B"}
 _CONTAINERS = (dict, list, tuple)
 
 #: The keys and list positions that lead to a value, through the parameters of wrapped policies.
@@ -118,6 +119,8 @@ class FromEnvironment:
             value = self.fact(environment)
         elif self.fact == "horizon":
             return max(round(self.factor * horizon), 1)
+        elif self.fact in _LINEAR_FACTS and not getattr(environment, "_feature_kind", None):
+            raise ValueError(f"this problem has no features, so no {self.fact!r}. Use a LinearMAB")
         elif hasattr(environment, "_fact"):
             value = environment._fact(self.fact, horizon)
         elif segments := segments_of(environment, horizon):
@@ -150,7 +153,8 @@ def from_environment(fact: str | Callable[[Any], object]) -> FromEnvironment:
     fact : str or callable
         `"horizon"`; `"variation_budget"`, the means' variation; `"change_points"`, the list of
         the steps at which the means jump or, if they drift, at which the best arm switches;
-        `"breakpoints"`, the number of those; or a function of the environment.
+        `"breakpoints"`, the number of those; for a `LinearMAB`, its `"dimension"` and its
+        `"parameter_variation"`; or a function of the environment.
 
     Returns
     -------
@@ -169,8 +173,8 @@ def from_environment(fact: str | Callable[[Any], object]) -> FromEnvironment:
     >>> sn.simulate({"horizon": 5000, "environment": [env], "policies": [policy]}).labels
     ['SW-MOSS(τ=203, η=0.6)']
     """
-    if not callable(fact) and not (isinstance(fact, str) and fact in FACTS):
-        known = ", ".join(map(repr, FACTS))
+    if not callable(fact) and not (isinstance(fact, str) and fact in FACTS + _LINEAR_FACTS):
+        known = ", ".join(map(repr, FACTS + _LINEAR_FACTS))
         raise refusal("the fact", fact, f"one of {known}, or a function of the environment")
     return FromEnvironment(fact)
 

@@ -1,10 +1,16 @@
 """All that the host layer knows of our environments and policies, and we of the host's."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from ..kernels.streams import Streams
 from ..utils.arrays import Booleans, Floats, Integers
+
+
+class FeatureKind(NamedTuple):
+    dimension: int
+    #: Whether each arm has the same features at every step.
+    are_fixed: bool
 
 
 @runtime_checkable
@@ -59,6 +65,9 @@ class ChangingEnvironment(Protocol):
 
     def _available_arms(self) -> Iterable[list[int]] | None:
         """Those of each step. None if all the arms always are."""
+
+    def _features_by_step(self) -> Floats:
+        """(steps, arms, dimension). Only an environment that has a `_feature_kind` is asked."""
 
 
 class Policy(Protocol):

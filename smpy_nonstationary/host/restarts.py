@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from ..utils.arrays import Floats
 from .protocols import Policy
 from .reseeding import seeding_new_generators
-from .rules import LateRewards, choosing_among
+from .rules import LateRewards, choosing_among, showing
 
 
 class WatchedPolicy:
@@ -25,10 +26,13 @@ class WatchedPolicy:
         key: int,
         available: Iterable[list[int]] | None = None,
         due_steps: Iterable[int] | None = None,
+        features: Iterable[Floats] | None = None,
     ) -> None:
-        """The last two are the game's rules, if it has absent arms or late rewards."""
+        """The last three are the game's rules, if it has absent arms, late rewards or features."""
         self._policy, self._key = policy, key
         self.choice = policy.choice if available is None else choosing_among(policy, available)
+        if features is not None:
+            self.choice = showing(policy, features, self.choice)
         self._learner = policy if due_steps is None else LateRewards(policy, due_steps)
         self._steps = 0
         self._count: object = None

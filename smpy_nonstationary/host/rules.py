@@ -1,12 +1,16 @@
-"""Holds a policy that is stepped in Python to a game's rules: absent arms, and late rewards."""
+"""Holds a policy that is stepped in Python to a game's rules: absences, delays and features."""
 
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .entries import parts_of
+from ..kernels.compiler import is_ours
+from ..utils.arguments import refusal
+from ..utils.arrays import Floats
+from .entries import needs_features, parts_of
 from .modules import host_module, is_the_hosts
+from .protocols import AnyMAB
 
 
 def choosing_among(policy: Any, available: Iterable[list[int]]) -> Callable[[], int]:
@@ -19,6 +23,19 @@ def choosing_among(policy: Any, available: Iterable[list[int]]) -> Callable[[], 
         if arm not in arms:
             raise ValueError(f"{policy} chose arm {arm}, which is not available at step {step}")
         return arm
+
+    return choice
+
+
+def showing(
+    policy: Any, features: Iterable[Floats], choose: Callable[[], int]
+) -> Callable[[], int]:
+    """Stands for `choose`, and first gives the policy the features of each step."""
+    steps = iter(features)
+
+    def choice() -> int:
+        policy.set_features(next(steps))
+        return choose()
 
     return choice
 
@@ -65,6 +82,24 @@ def check_takes_late_rewards(policy: object) -> None:
                 f"with late rewards, {cls.__name__} must be told of each unanswered choice, and "
                 f"{type(policy).__name__} would not pass that on. Give it without the wrapper"
             )
+
+
+def check_gets_features(policy: Any, environment: AnyMAB) -> None:
+    """Refuse a policy that needs features, unless it will learn each reward with the right ones."""
+    if not needs_features(policy):
+        return
+    name, kind = type(policy).__name__, getattr(environment, "_feature_kind", None)
+    if not hasattr(policy, "set_features"):
+        raise ValueError("a linear policy must play alone: no team or wrapper passes features on")
+    if kind is None:
+        raise ValueError(f"{name} needs features, and this problem has none. Use a LinearMAB")
+    if is_ours(policy.set_features) and policy.dimension != kind.dimension:
+        raise refusal("dimension", policy.dimension, f"the environment's {kind.dimension}")
+    if environment._is_late and not kind.are_fixed:
+        raise ValueError(
+            f"{name} would learn a late reward with the features of a later step. Give the rewards "
+            "at once, or features of shape (nbArms, d)"
+        )
 
 
 def check_chooses_among(policy: object) -> None:

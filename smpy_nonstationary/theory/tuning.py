@@ -25,6 +25,11 @@ def _time_scale(arms_term: float, K: int, T: int, V: float) -> float:
     return _within_limits(steps, K, T)
 
 
+def linear_time_scale(dimension: int, horizon: int, variation_budget: float) -> float:
+    """(dT/B)^(2/3), kept within [d, max(d, T)]: the τ, and the 1/(1 − γ), of linear policies."""
+    return _time_scale(dimension**2, dimension, horizon, variation_budget)
+
+
 def memory_length(nbArms: int, horizon: int, variation_budget: float) -> int:
     """The period of R-MOSS and the window of SW-MOSS, for a variation budget.
 

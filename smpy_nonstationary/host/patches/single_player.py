@@ -13,6 +13,7 @@ from ...kernels.accumulators import Moments
 from ...kernels.streams import Streams
 from ...utils.arrays import Floats
 from ..configuration import Entry, entries_of
+from ..entries import needs_features
 from ..games import make_game
 from ..labels import labels_of
 from ..parameters import FromEnvironment, found_in
@@ -59,7 +60,8 @@ def _init_environments(original: Original, self: Evaluator) -> None:
     prepare(self, policies, [entry.recipe for entry in entries])
     for entry, (envId, env) in itertools.product(entries, enumerate(self.envs)):
         has_rules = isinstance(env, OurEnvironment) and (env._is_late or env._has_absences)
-        if has_rules or any(found_in(entry.recipe, FromEnvironment)):  # refuse what fails at once
+        asks = any(found_in(entry.recipe, FromEnvironment)) or needs_features(entry.recipe)
+        if has_rules or asks:  # refuse what fails at once
             make_game(entry, env, self.horizon, Streams(0, envId))
 
 

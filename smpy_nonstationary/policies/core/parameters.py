@@ -18,7 +18,7 @@ from ...utils.arguments import integer, number, refusal
 _REQUIRED = inspect.Parameter.empty
 _NUMBERS = (float, int, bool)
 INDEX_METHODS = ("computeIndex", "computeAllIndex")
-STEPPING_METHODS = ("startGame", "choice", "getReward", *INDEX_METHODS)
+STEPPING_METHODS = ("startGame", "choice", "getReward", "set_features", *INDEX_METHODS)
 
 
 @dataclass(frozen=True)

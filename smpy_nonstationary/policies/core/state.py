@@ -24,9 +24,13 @@ class State(NamedTuple):
 
 
 def records(shape: int | tuple[int, ...], **fields: object) -> Records:
-    """An array of records. Each field has the type and the starting value given for it."""
+    """An array of records. Each field has the type and the starting value given for it.
+
+    A value with more axes than `shape` makes a field that is an array, of the shape of those axes.
+    """
+    axes = len(shape) if isinstance(shape, tuple) else 1
     values = {name: np.asarray(value) for name, value in fields.items()}
-    layout = _layout(tuple((name, value.dtype) for name, value in values.items()))
+    layout = _layout(tuple((name, v.dtype, v.shape[axes:]) for name, v in values.items()))
     size = (math.prod(shape) if isinstance(shape, tuple) else int(shape)) * layout.itemsize
     check_fits(size, f"a policy's memory of shape {shape}", "Shorten its window or the horizon")
     array = np.zeros(shape, layout)
@@ -36,9 +40,9 @@ def records(shape: int | tuple[int, ...], **fields: object) -> Records:
 
 
 @functools.cache
-def _layout(fields: tuple[tuple[str, np.dtype[Any]], ...]) -> np.dtype[Any]:
+def _layout(fields: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...]) -> np.dtype[Any]:
     """Kept, since a random problem needs a new state for each instance."""
-    for name, _ in fields:
+    for name, *_ in fields:
         if hasattr(np.void, name):
             raise ValueError(f"a field cannot be named {name!r}, which NumPy uses for itself")
     return np.dtype((np.record, np.dtype(list(fields), align=True)))

@@ -39,6 +39,19 @@ def exploration_weight(name: str, value: float) -> float:
     return value
 
 
+def check_memory(policy: KernelPolicy, direct: str) -> None:
+    """It must be given either the parameter `direct`, or the horizon and one measure of change."""
+    changes = [n for n in policy._signature.parameters if n in ("variation_budget", "breakpoints")]
+    given = [name for name in (*changes, direct) if policy._is_given(name)]
+    if len(given) != 1 or (not policy._is_given("horizon") and given != [direct]):
+        got = [name for name in ("horizon", *given) if policy._is_given(name)]
+        shown = ", ".join(f"{name}={getattr(policy, name):g}" for name in got)
+        raise ValueError(
+            f"{type(policy).__name__} needs either horizon with {' or '.join(changes)}, or "
+            f"{direct} alone; it got {shown or 'none of them'}"
+        )
+
+
 class TunedPolicy(KernelPolicy):
     """Its memory is given directly, or tuned from the horizon and one measure of change."""
 
@@ -50,17 +63,7 @@ class TunedPolicy(KernelPolicy):
     _direct: ClassVar[str]
 
     def _check(self) -> None:
-        changes = [
-            n for n in self._signature.parameters if n in ("variation_budget", "breakpoints")
-        ]
-        given = [name for name in (*changes, self._direct) if self._is_given(name)]
-        if len(given) != 1 or (self.horizon is None and given != [self._direct]):
-            got = [name for name in ("horizon", *given) if self._is_given(name)]
-            shown = ", ".join(f"{name}={getattr(self, name):g}" for name in got)
-            raise ValueError(
-                f"{type(self).__name__} needs either horizon with {' or '.join(changes)}, or "
-                f"{self._direct} alone; it got {shown or 'none of them'}"
-            )
+        check_memory(self, self._direct)
 
     def _problem(self) -> tuple[int, int, float]:
         """K, T, and the measure of change that was given: what `theory` tunes from."""
