@@ -17,7 +17,8 @@ class RisingUCB(KernelIndexPolicy):
 
         (1/h) Σ [x_l + (t − l)(x_l − x_{l−h}) / h] + σ (t − n + h − 1) √(10 α ln t / h³).
 
-    The bonus is large, so it needs a long horizon or little noise. Means that fall mislead it.
+    The bonus is large, so it needs a long horizon or little noise. Means that fall mislead it, and
+    so does a σ below the noise's: a good arm with an unlucky slope is then never played again.
 
     Parameters
     ----------

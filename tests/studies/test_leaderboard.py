@@ -45,7 +45,7 @@ class Fragile(BasePolicy):
 
 
 def test_every_exported_policy_for_restless_arms_takes_part():
-    rested = {sn.FEWA, sn.EfficientFEWA, sn.RAWUCB, sn.EfficientRAWUCB, sn.WSWA}
+    rested = {sn.FEWA, sn.EfficientFEWA, sn.RAWUCB, sn.EfficientRAWUCB, sn.WSWA, sn.RisingUCB}
     assert set(RESTLESS_POLICIES.values()) == set(POLICIES) - rested - {sn.SelfTuningBatchUCB}
 
 
