@@ -50,10 +50,11 @@ class Exp3Family(TunedPolicy):
         def gamma(self) -> float: ...
 
     def _allocate(self, head: Mapping[str, float], arms: Mapping[str, float]) -> State:
+        gamma = self.gamma
         shared = {
-            "gamma": self.gamma,
-            "exploration": self.gamma / self.nbArms,
-            "exploitation": (1 - self.gamma) / self.nbArms,  # (1 − γ) / Σw
+            "gamma": gamma,
+            "exploration": gamma / self.nbArms,
+            "exploitation": (1 - gamma) / self.nbArms,  # (1 − γ) / Σw
             "offered_arm": -1,
             "offered_probability": 0.0,
             "last_probability": 0.0,

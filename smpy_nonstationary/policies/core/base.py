@@ -346,9 +346,8 @@ class KernelPolicy(StatefulPolicy):
     def _started(self, steps: int) -> Self:
         """A copy at the start of a game, with room for all of it."""
         policy = copy.copy(self)
-        policy.seed_next_game(0)
-        policy.startGame()
-        policy.reserve(steps)
+        policy._restart(0)
+        policy.state = policy.grown(policy.state, steps)
         return policy
 
     def _check_kernels(self, with_subsets: bool = False) -> None:
