@@ -29,7 +29,9 @@ from .environments.paths import (
 )
 from .environments.random import RandomMAB
 from .environments.restless import RestlessArm, RestlessMAB
+from .environments.rising import RisingMAB
 from .environments.rotting import RottingArm, RottingMAB
+from .environments.stateful import StatefulMAB
 from .host.faults import FaultyPolicyWarning
 from .host.mismatch import RewardMismatchWarning
 from .host.parameters import Grid, from_environment

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..environments.base import ChangingMAB
 from ..environments.feedback import DueSteps
+from ..environments.history import HistoryMAB
 from ..environments.noise import NoiseStreams, rule_of
+from ..environments.replay import Sources
 from ..environments.rewards import RewardRule
 from ..kernels.streams import Role, Streams
 from ..utils.arrays import Booleans, Floats, Integers
@@ -39,7 +41,7 @@ def kind_of(instance: ChangingMAB) -> tuple[object, ...]:
     """Instances of one kind can be played side by side."""
     rule = rule_of(instance.noise)
     rules = instance._late_feedback, instance._has_absences
-    return rule.is_coin, rule.scales is None, rule.draw, *rules
+    return rule.is_coin, rule.scales is None, rule.draw is None, *rules
 
 
 class Blocks:
@@ -49,6 +51,7 @@ class Blocks:
         self, instances: Sequence[ChangingMAB], streams: Streams, repetitions: range, horizon: int
     ) -> None:
         self.instances, self.lanes, self.horizon = instances, len(repetitions), horizon
+        self.repetitions = repetitions
         noise_keys, feedback = streams.keys(Role.NOISE, repetitions), instances[0]._late_feedback
         delay_keys = streams.keys(Role.DELAYS, repetitions)
         self.due_steps = DueSteps(feedback, delay_keys, horizon) if feedback else None
@@ -66,10 +69,13 @@ class Blocks:
         dimension = kind.dimension if (kind := instances[0]._feature_kind) else 1
         cells = self.nbArms * len(instances) * dimension
         self.length = max(1, min(steps, _BLOCK_MEANS // cells))
-        if len(instances) > 1:
-            self._stacked = np.empty(
-                (self.lanes, self.nbArms, horizon if self.rested else self.length)
-            )
+        #: None unless the means depend on past play.
+        self.sources: Sources | None = None
+        if isinstance(first := instances[0], HistoryMAB):
+            self.sources = first._sources(instances, horizon)
+            self._oracles = np.array([instance.block(0, horizon)[1] for instance in instances])
+        elif len(instances) > 1:
+            self._stacked = np.empty((self.lanes, self.nbArms, self.length))
 
     def next(self, start: int) -> Block:
         stop = min(start + self.length, self.horizon)
@@ -87,16 +93,14 @@ class Blocks:
         return np.array([table.at(np.arange(start, stop)) for table in tables]) if tables else None
 
     def _means(self, start: int, stop: int) -> tuple[Floats, Floats]:
+        if self.sources:
+            return self.sources.tables, self._oracles[:, start:stop].copy()
         if len(self.instances) == 1:
             means, oracle = self.instances[0].block(start, stop)
             return means[None], oracle[None]
         oracle = np.empty((self.lanes, stop - start))
         for lane, instance in enumerate(self.instances):
-            own, oracle[lane] = instance.block(start, stop)
-            if not self.rested:
-                self._stacked[lane, :, : stop - start] = own
-            elif start == 0:
-                self._stacked[lane] = instance.block(0, self.horizon)[0][:, : self.horizon]
+            self._stacked[lane, :, : stop - start], oracle[lane] = instance.block(start, stop)
         return self._stacked, oracle
 
     def features(self, block: Block) -> Floats:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..environments.replay import is_playable
 from ..environments.rewards import reward_of
-from ..kernels.callbacks import RewardFunction
+from ..kernels.callbacks import call
 from ..kernels.compiler import Kernel, kernel
 from ..policies.core.state import State
 from ..policies.core.stepping import Allowed, count_unanswered, decide, is_allowed, observe
@@ -18,7 +19,7 @@ from ..utils.arrays import Booleans, Floats, Integers, Records
 from .blocks import Block, Moves
 from .late_rewards import END, Calendars, day_of, schedule
 
-BAD_REWARD = -(2**62)
+BAD_REWARD, BAD_MEAN = -(2**62), 1 - 2**62
 # NumPy's conversions, whose results a type checker would not take for integers.
 signed: Any = np.int64
 unsigned: Any = np.uint64
@@ -48,16 +49,20 @@ class Lanes(NamedTuple):
     table_shapes: Integers | None
     #: Apart from the counts that a policy may reset.
     pulls: Integers
+    #: The step after each arm's last pull. It is kept only for stateful arms.
+    idle_since: Integers
     #: How many are played side by side.
     width: int
 
 
 class Rules(NamedTuple):
-    """How a mean and a shock make a reward."""
+    """Where a pull's mean is found, and how it and a shock make a reward."""
 
     rested: bool
     is_coin: bool
-    draw: RewardFunction | None
+    #: The address of each instance's `Callback`. `means` is empty unless the arms are stateful.
+    means: Integers
+    draws: Integers | None
 
 
 @kernel
@@ -92,11 +97,12 @@ def _scaled(shock: float, scales: Floats | None, place: tuple[int, int, int]) ->
 
 @kernel
 def _reward(
-    draw: RewardFunction | None, is_coin: bool, mean: float, shock: float, arm: int, t: int
+    draws: Integers | None, is_coin: bool, instance: int, pull: tuple[float, float, int, int]
 ) -> float:
-    if draw is None:
-        return reward_of(mean, shock, is_coin)
-    return draw(mean, shock, arm, t)
+    """`pull` is the mean, the shock, the arm and the step."""
+    if draws is None:
+        return reward_of(pull[0], pull[1], is_coin)
+    return call(draws[instance], pull)
 
 
 @kernel
@@ -152,7 +158,7 @@ def play(
     """Advance each lane by a block of steps, and fill in `moves` and the counts of `restarts`.
 
     Returns the lane, step and arm of an invalid choice, or -1s. For a reward that is not finite,
-    the arm is `BAD_REWARD`.
+    the arm is `BAD_REWARD`, and for a stateful mean that cannot be played, `BAD_MEAN`.
 
     A step waits for the one before it, but lanes are independent. So a group of lanes all choose,
     then all learn, and the processor works on the next while the last is still dividing.
@@ -177,11 +183,18 @@ def play(
                 table, tape = _memories(lanes.memories, lanes.table_shapes, lane)
                 s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
                 arm, instance = signed(chosen[lane]), lane * own_instance
-                column = unsigned(lanes.pulls[lane, arm] if rules.rested else step)
-                mean = got[lane] = block.means[instance, arm, column]
+                if len(rules.means):
+                    state = arm, t, lanes.pulls[lane, arm], t - lanes.idle_since[lane, arm]
+                    mean = got[lane] = call(rules.means[instance], state)
+                    if not is_playable(mean, rules.is_coin):
+                        return signed(lane), step, BAD_MEAN
+                    lanes.idle_since[lane, arm] = t + 1
+                else:
+                    column = unsigned(lanes.pulls[lane, arm] if rules.rested else step)
+                    mean = got[lane] = block.means[instance, arm, column]
                 lanes.pulls[lane, arm] += 1
                 shock = _scaled(drawn[lane], block.scales, (instance, arm, step))
-                reward = _reward(rules.draw, rules.is_coin, mean, shock, arm, t)
+                reward = _reward(rules.draws, rules.is_coin, instance, (mean, shock, arm, t))
                 if calendars is None:
                     if not observe(s, update, arm, reward):
                         return signed(lane), step, BAD_REWARD

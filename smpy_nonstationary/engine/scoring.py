@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..environments.base import ChangingMAB
+from ..environments.history import HistoryMAB
+from ..environments.replay import InvalidMeanError
 from ..host.classes import MAB
 from ..host.regret import is_tied_with
 from ..kernels.accumulators import Regret
@@ -13,7 +15,7 @@ from ..kernels.clock import running_seconds
 from ..kernels.compiler import entry_point
 from ..utils.arrays import Floats, Integers
 from .blocks import Block, Blocks
-from .job import Chunk, Job
+from .job import Chunk, Job, PolicyError
 from .steppers import CompiledStepper, PythonStepper
 
 
@@ -51,21 +53,6 @@ def add_restarts(
     chunk.sums["detections"] = np.sum([count_detections(*game) for game in games], axis=0)
 
 
-def _best_on_offer(means: Floats, choices: Integers, pulls: Integers, best: Floats) -> None:
-    """For rested arms: each game's largest next mean at each step. It advances `pulls`."""
-    for game in range(len(pulls)):
-        own, counts = means[game if len(means) > 1 else 0], pulls[game]
-        largest, arm = -np.inf, 0
-        for step in range(len(choices)):
-            if step == 0 or own[arm, counts[arm]] < own[arm, counts[arm] - 1] == largest:
-                largest = -np.inf  # the leader has fallen, so any arm may now lead
-                for other in range(len(own)):
-                    largest = max(largest, own[other, counts[other]])
-            best[game, step] = largest = max(largest, own[arm, counts[arm]])
-            arm = int(choices[step, game])
-            counts[arm] += 1
-
-
 def _count_best(best: Floats, collected: Floats, times: Integers, counts: Floats) -> None:
     """Add each choice of a best arm to the count of the first recorded time from its step on."""
     column = 0
@@ -89,31 +76,36 @@ class Scorer:
         self._job, self._blocks, self._stepper = job, blocks, stepper
         self._regret = Regret(blocks.lanes, job.times)
         self._best, self._seconds = np.zeros(len(job.times)), 0.0
-        self._pulls = np.zeros_like(stepper.pulls)
+        self._referee = None
+        if blocks.sources and isinstance(first := blocks.instances[0], HistoryMAB):
+            self._referee = first._referee(blocks.sources, blocks.lanes, job.horizon)
         kinds = {"choices": np.int32, "rewards": np.float64}
         shape = blocks.lanes, job.horizon
         self._kept = {name: np.empty(shape, kinds[name]) for name in job.record if name in kinds}
 
     def play(self, block: Block) -> None:
+        try:
+            self._play(block)
+        except InvalidMeanError as error:
+            repetition = self._blocks.repetitions[error.game]
+            raise PolicyError.at(self._job, repetition, int(error.state[1]), error) from error
+
+    def _play(self, block: Block) -> None:
         started = running_seconds()
         moves = self._stepper.play(block)
         self._seconds += running_seconds() - started
         self._regret.add(block.oracle, moves.collected)
         stop = block.start + len(block.shocks)
-        best, times = self._best_means(block, moves.choices), self._job.times - block.start
-        entry_point(_count_best)(best, moves.collected, times, self._best)
+        times = self._job.times - block.start
+        if self._referee:
+            columns = times.searchsorted(np.arange(len(block.shocks)), side="right")
+            self._best += np.bincount(columns, self._referee(moves.choices).sum(axis=1), len(times))
+        else:
+            entry_point(_count_best)(block.oracle, moves.collected, times, self._best)
         if "choices" in self._kept:
             self._kept["choices"][:, block.start : stop] = moves.choices.T
         if "rewards" in self._kept:
             self._kept["rewards"][:, block.start : stop] = self._blocks.rewards(block, moves).T
-
-    def _best_means(self, block: Block, choices: Integers) -> Floats:
-        """(1 or games, steps)."""
-        if not self._blocks.rested:
-            return block.oracle
-        best = np.empty(choices.shape[::-1])
-        entry_point(_best_on_offer)(block.means, choices, self._pulls, best)
-        return best
 
     def chunk(self) -> Chunk:
         stepper = self._stepper

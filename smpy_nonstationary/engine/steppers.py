@@ -6,6 +6,8 @@ from typing import cast
 
 import numpy as np
 
+from ..environments.history import HistoryMAB
+from ..environments.replay import InvalidMeanError
 from ..kernels.checked import gist_of
 from ..kernels.compiler import entry_point
 from ..kernels.streams import Role
@@ -69,8 +71,19 @@ class CompiledStepper:
         tape_lengths = np.resize([len(state.tape) for state in states], lanes)
         memories = loop.Memories(tables, tapes, tape_lengths)
         width = min(lanes, 10) if tables[0].nbytes < _CACHE_BYTES else 1
-        self._lanes = loop.Lanes(heads.reshape(-1), arms, memories, table_shapes, self.pulls, width)
-        self._rules = loop.Rules(blocks.rested, blocks.rules[0].is_coin, blocks.rules[0].draw)
+        self._lanes = loop.Lanes(
+            heads.reshape(-1),
+            arms,
+            memories,
+            table_shapes,
+            self.pulls,
+            np.zeros_like(self.pulls),
+            width,
+        )
+        means = blocks.sources.addresses if blocks.sources else np.empty(0, np.int64)
+        draws = np.array([rule.draw.address for rule in blocks.rules if rule.draw], np.int64)
+        is_coin = blocks.rules[0].is_coin
+        self._rules = loop.Rules(blocks.rested, is_coin, means, draws if len(draws) else None)
         fields = heads.dtype.names or ()
         self._counts_restarts = "restarts" in fields
         self._restarts = heads["restarts"].ravel().copy() if self._counts_restarts else np.empty(0)
@@ -98,6 +111,10 @@ class CompiledStepper:
         except Exception as error:  # numba compiles at the first call
             cause = gist_of(error)
             raise PolicyError.at(self._job, self._repetitions[0], None, cause) from error
+        if arm == loop.BAD_MEAN:
+            arm, t = moves.choices[step, lane], block.start + step
+            state = arm, t, self.pulls[lane, arm], t - self._lanes.idle_since[lane, arm]
+            raise InvalidMeanError(moves.collected[step, lane], state, lane)
         if lane >= 0:
             cause = f"its kernel chose arm {arm}, or its indexes are NaN"
             if 0 <= arm < self._blocks.nbArms:
@@ -128,8 +145,9 @@ class PythonStepper:
     def __init__(self, job: Job, repetition: int, blocks: Blocks) -> None:
         self._job, self._repetition, self._blocks = job, repetition, blocks
         self.pulls = np.zeros((1, blocks.nbArms), dtype=np.int64)
+        instance = blocks.instances[0]
+        self._rested_arms = instance._unplayed_arms() if isinstance(instance, HistoryMAB) else []
         try:
-            instance = blocks.instances[0]
             self._policy = job.watched(job.fresh_policy(instance, repetition), instance, repetition)
             self._policy.startGame()
         except Exception as error:
@@ -140,15 +158,15 @@ class PythonStepper:
         return [self._policy.restart_steps]
 
     def play(self, block: Block) -> Moves:
-        policy, pulls, rested = self._policy, self.pulls[0].tolist(), self._blocks.rested
+        policy, pulls, rested = self._policy, self.pulls[0].tolist(), self._rested_arms
         mean_of, reward = block.means[0].item, self._blocks.rules[0].reward
         choices: list[int] = []
         collected: list[float] = []
         try:
             for step, shock in enumerate(block.shocks[:, 0].tolist()):
-                arm = _valid_arm(policy.choice(), len(pulls))
-                mean = mean_of(arm, pulls[arm] if rested else step)
-                policy.getReward(arm, np.float64(reward(mean, shock, arm, block.start + step)))
+                arm, t = _valid_arm(policy.choice(), len(pulls)), block.start + step
+                mean = rested[arm].pull_mean(t) if rested else mean_of(arm, step)
+                policy.getReward(arm, np.float64(reward(mean, shock, arm, t)))
                 pulls[arm] += 1
                 choices.append(arm)
                 collected.append(mean)

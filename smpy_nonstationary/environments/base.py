@@ -38,7 +38,11 @@ _TRIAL_PULLS = 2**15
 class ChangingMAB(NonstationaryMAB, abc.ABC):
     """One problem: means that are fixed beforehand, by step or by pull, and a noise."""
 
+    #: Whether the means depend on past play.
     rested: ClassVar[bool]
+    _kind: ClassVar[str] = "restless"
+    #: Whether the oracle is only greedy, so that a policy may beat it.
+    _has_greedy_oracle: ClassVar[bool] = False
     _shocks: Floats | None = None
     _feedback: Feedback | None = None
     _availability: Availability | None = None
@@ -78,7 +82,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     @property
     def _default_name(self) -> str:
         lateness = f", {self._feedback}" if self._is_late else ""
-        kind = "Linear" if self._feature_kind else "Rotting" if self.rested else "Restless"
+        kind = "Linear" if self._feature_kind else self._kind.capitalize()
         return f"{kind} arms, {self.noise}{lateness}"
 
     @property
@@ -148,7 +152,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     @property
     def _nbytes(self) -> int:
         """Roughly, the memory that it holds."""
-        holders = (self, self.noise, self._availability, *map(vars(self).get, ("path", "_decays")))
+        holders = (self, self.noise, self._availability, *map(vars(self).get, ("path", "_means")))
         values = (value for holder in holders if holder for value in vars(holder).values())
         return 2000 * self.nbArms + sum(v.nbytes for v in values if isinstance(v, np.ndarray))
 

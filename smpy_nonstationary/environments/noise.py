@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..kernels.callbacks import reward_function
+from ..kernels.callbacks import Callback, reward_drawn
 from ..kernels.checked import gist_of
 from ..kernels.compiler import bind, entry_point, is_kernel, is_ours, kernel
 from ..kernels.generator import SOURCE, exponential, gamma, normal, uniform
@@ -386,7 +386,7 @@ class KernelNoise(Noise):
 def rule_of(noise: Noise) -> RewardRule:
     if isinstance(noise, KernelNoise):
         try:
-            return RewardRule(False, draw=reward_function(noise.draw))
+            return RewardRule(False, draw=Callback(reward_drawn, noise.draw))
         except Exception as error:
             raise ValueError(
                 f"{noise!r} does not compile as draw(source, mean, arm, t): {gist_of(error)}"

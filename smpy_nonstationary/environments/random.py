@@ -330,7 +330,7 @@ class RandomMAB(NonstationaryMAB):
 
 
 def _arms_of(instance: ChangingMAB) -> str:
-    arms = f"{instance.nbArms} {'rotting' if instance.rested else 'restless'} arms"
+    arms = f"{instance.nbArms} {instance._kind} arms"
     if kind := instance._feature_kind:
         return f"{arms} with {kind.dimension} {'fixed' if kind.are_fixed else 'changing'} features"
     return arms

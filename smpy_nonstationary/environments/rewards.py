@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..kernels.callbacks import RewardFunction
+from ..kernels.callbacks import Callback, call
 from ..kernels.compiler import entry_point, kernel
 from ..utils.arrays import Floats, Integers
 
@@ -20,7 +20,7 @@ def reward_of(mean: Reals, shock: Reals, is_coin: bool) -> Reals:
 
 
 def _draw_each(
-    draw: RewardFunction,
+    draw: int,
     means: Floats,
     shocks: Floats,
     arms: Integers,
@@ -28,7 +28,7 @@ def _draw_each(
     rewards: Floats,
 ) -> None:
     for i in range(len(rewards)):
-        rewards[i] = draw(means[i], shocks[i], arms[i], steps[i])
+        rewards[i] = call(draw, (means[i], shocks[i], arms[i], steps[i]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,11 @@ class RewardRule:
     #: What multiplies the shock, if that varies: (arms, 1) or (arms, steps).
     scales: Floats | None = None
     #: A user's own rule, in place of the other two.
-    draw: RewardFunction | None = None
+    draw: Callback | None = None
 
     def reward(self, mean: float, shock: float, arm: int, step: int) -> float:
         if self.draw is not None:
-            return self.draw(mean, shock, arm, step)
+            return self.draw.function(mean, shock, arm, step)
         if self.scales is not None:
             shock *= self.scales.item(arm, step if self.scales.shape[1] > 1 else 0)
         return reward_of(mean, shock, self.is_coin)
@@ -57,7 +57,7 @@ class RewardRule:
                 np.array(np.broadcast_to(part, shocks.shape), kind).ravel() for part, kind in given
             )
             rewards = np.empty(shocks.shape)
-            entry_point(_draw_each)(self.draw, *flat, rewards.reshape(-1))
+            entry_point(_draw_each)(self.draw.address, *flat, rewards.reshape(-1))
             return rewards
         if self.scales is not None:
             columns = np.asarray(steps) if self.scales.shape[1] > 1 else 0

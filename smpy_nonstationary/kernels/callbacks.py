@@ -1,23 +1,32 @@
-"""Compiles a user's kernel by itself, so that a cached loop can call it through a pointer."""
+"""Compiles a user's kernel by itself, so that a cached loop can call it through a pointer.
 
+A `Callback` is a record: the address of a C function, and then the numbers that the kernel
+encloses. Compiled code is given only the record's address, which is a plain integer.
+"""
+
+import ctypes
 import functools
 import math
 import types
+import weakref
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typing.ctypes_utils import to_ctypes
 from numba.extending import intrinsic, overload
 
-from .compiler import as_of_now
+from ..utils.arrays import Record
+from .closures import opened
+from .compiler import Kernel
 from .generator import SOURCE, scramble
 
-#: From a mean, a step's uniform shock, an arm and the step to a reward.
-RewardFunction = Callable[[float, float, int, int], float]
-
-draw: Any = None  # the user's kernel takes this name in `_reward`
+users_kernel: Any = None  # it takes this name in `reward_drawn` and `mean_given`
+_by_address: "weakref.WeakValueDictionary[int, Callback]" = weakref.WeakValueDictionary()
 
 
 def _new_source() -> Any:
@@ -39,30 +48,74 @@ def _compiled_new_source() -> Any:
     return lambda: _source_on_the_stack()  # type: ignore[call-arg]
 
 
-def _reward(mean: float, shock: float, arm: int, step: int) -> float:
+def reward_drawn(enclosed: Record, mean: float, shock: float, arm: int, step: int) -> float:
     # Each step has a stream of its own, so no draw depends on how many were made before.
     source = _new_source()
     source.rng = scramble(np.uint64(np.int64(shock * 2.0**53)))
     try:
-        return draw(source, mean, arm, step)
+        return users_kernel(enclosed, source, mean, arm, step)
     except Exception:  # none can pass through a pointer
         return math.nan
 
 
-def reward_function(kernel: Callable[..., float]) -> RewardFunction:
-    """`kernel(source, mean, arm, step)` as a C function. It gives NaN if the kernel raises."""
-    return _compiled(as_of_now(kernel))
+def mean_given(enclosed: Record, arm: int, t: int, pulls: int, idle: int) -> float:
+    try:
+        return users_kernel(enclosed, arm, t, pulls, idle)
+    except Exception:
+        return math.nan
+
+
+class Callback:
+    """A kernel as it is now, within `reward_drawn` or `mean_given`. It gives NaN if it raises."""
+
+    def __init__(self, template: Kernel, kernel: Kernel) -> None:
+        function, self._record = opened(kernel, arguments=4)
+        self._record["function"], compiled = _compiled(template, function, self._record.dtype)
+        #: For `call`. It is valid as long as this object lives.
+        self.address: int = self._record.ctypes.data
+        first = self._record[0] if numba.config.DISABLE_JIT else self.address  # type: ignore[attr-defined]
+        self.function: Callable[..., float] = functools.partial(compiled, first)
+        _by_address[self.address] = self
+
+    def computes_as(self, other: "Callback") -> bool:
+        is_same_code = self.function.func is other.function.func  # type: ignore[attr-defined]
+        return is_same_code and self._record.tobytes() == other._record.tobytes()
 
 
 @functools.cache
-def _compiled(kernel: Callable[..., float]) -> RewardFunction:
-    function = types.FunctionType(_reward.__code__, {**globals(), "draw": kernel})
+@global_compiler_lock
+def _compiled(template: Kernel, kernel: Kernel, layout: Any) -> tuple[int, Kernel]:
+    """The C function's address, and the same function for Python."""
+    function = types.FunctionType(template.__code__, {**globals(), "users_kernel": kernel})
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return np.errstate(all="ignore")(function)
-    signature = "float64(float64, float64, int64, int64)"
+        return 0, np.errstate(all="ignore")(function)
+    declared = list(template.__annotations__.values())[1:-1]
+    kinds = [numba.from_dtype(np.dtype(kind)) for kind in declared]
     # An index out of bounds then raises an error, and so gives NaN.
     options: dict[str, Any] = {"error_model": "numpy", "boundscheck": True}
-    compiled = numba.cfunc(signature, **options)(function)
-    pointer: Any = compiled.ctypes
+    compiled = numba.cfunc(numba.float64(numba.from_dtype(layout), *kinds), **options)(function)
+    prototype = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, *map(to_ctypes, kinds))
+    pointer: Any = prototype(compiled.address)
     pointer.keeps_alive = compiled
-    return pointer
+    return compiled.address, pointer
+
+
+def call(address: int, arguments: tuple[float, ...]) -> float:
+    """Call the `Callback` at that address. The arguments are 64-bit, as its template declares."""
+    return _by_address[address].function(*arguments)
+
+
+@intrinsic
+def _call_through(typing_context: Any, address: Any, arguments: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        values = [given[0], *cgutils.unpack_tuple(builder, given[1])]
+        kind = ir.FunctionType(ir.DoubleType(), [value.type for value in values])
+        function = builder.load(builder.inttoptr(given[0], kind.as_pointer().as_pointer()))
+        return builder.call(function, values)
+
+    return numba.float64(address, arguments), build
+
+
+@overload(call, inline="always")
+def _compiled_call(address, arguments):  # type: ignore[no-untyped-def]
+    return lambda address, arguments: _call_through(address, arguments)  # type: ignore[call-arg]
