@@ -16,7 +16,7 @@ from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.cli.parser import PROGRAM, make_parser
 from tests.helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # Other tests run these, at a reduced size or on files of their own. Here they must only parse.
 RUN_ELSEWHERE = {"reproduce", "leaderboard", "worst-case", "host", "compare", "--scheduler"}
@@ -25,7 +25,7 @@ RUN_ELSEWHERE = {"reproduce", "leaderboard", "worst-case", "host", "compare", "-
 @each_page
 @pytest.mark.usefixtures("unrendered")
 def test_the_code_runs(page):
-    namespace = {"__name__": "page"}
+    namespace = {"__name__": "__main__" if page.name == "README.md" else "page"}
     for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.S | re.M):
         if language == "python":
             if named := re.match(r"# (\w+\.py)\n", code):

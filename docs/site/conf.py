@@ -96,10 +96,10 @@ def add_navigation(app, page, source):
         return
     contents = source[0].partition("\n## The manual\n")[2]
     parts = {
-        "Manual": re.findall(r"\]\((docs/[\w-]+|CHANGELOG)\.md\)", contents),
-        "Notebooks": re.findall(r"\]\((notebooks/[\w-]+)\.ipynb\)", contents),
-        "API reference": [f"docs/reference/{page_of(title)}" for title in SECTIONS],
+        caption: re.findall(r"\]\(([\w/-]+)\.(?:md|ipynb)\)", links)
+        for caption, links in re.findall(r"^- \*\*(.+?):\*\*(.*(?:\n  .*)*)", contents, re.M)
     }
+    parts["API reference"] = [f"docs/reference/{page_of(title)}" for title in SECTIONS]
     for caption, pages in parts.items():
         options = ["```{toctree}", ":hidden:", f":caption: {caption}"]
         source[0] += "\n".join(["", *options, *dict.fromkeys(pages), "```\n"])
