@@ -144,9 +144,9 @@ def feedback_of(batch: int | None, delay: int | None) -> Feedback | None:
     if batch is not None and delay is not None:
         raise ValueError("give batch (--batch) or delay (--delay), not both")
     feedback = (
-        Delayed(0 if delay is None else integer("delay", delay, 0))
+        Delayed(0 if delay is None else integer("delay (--delay)", delay, 0))
         if batch is None
-        else Batched(integer("batch", batch))
+        else Batched(integer("batch (--batch)", batch))
     )
     return feedback if feedback._longest_wait else None
 

@@ -19,6 +19,10 @@ class Amounts(NamedTuple):
     #: Its row in the file.
     rows: Integers
 
+    def residuals(self, means: Floats) -> Floats:
+        """Each reward minus its mean, which is `means[arm, period]`."""
+        return self.rewards - means.take(self.cells)
+
     def of_each_arm(self, shape: tuple[int, ...]) -> list[Integers]:
         """The indexes of each arm's trials, given the numbers of arms and periods."""
         arms = (self.cells // shape[1]).astype(np.int16)

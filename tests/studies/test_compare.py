@@ -11,6 +11,7 @@ from matplotlib.text import Text
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.studies.comparison.candidates import candidates_for
+from smpy_nonstationary.studies.comparison.stopping import effort_for
 from smpy_nonstationary.studies.comparison.table_problem import problem_of_table
 from smpy_nonstationary.studies.comparison.verdict import judge
 from tests.helpers import assert_agrees, assert_is_a_picture, configuration
@@ -92,7 +93,7 @@ def test_a_lead_that_shuffled_rows_also_give_is_no_gain(mean, spread, pays):
         assert sorted(shuffled.rewards.T.tolist()) == sorted(table.values.T.tolist())
         return np.array([[mean + spread * (-1) ** number], [0.0]])
 
-    assert judge(problem, candidates, regrets, replay, seed=0).pays == pays
+    assert judge(problem, candidates, regrets, replay, effort_for(problem, 5), seed=0).pays == pays
 
 
 def test_drift_that_all_arms_share_does_not_hide_the_gain():

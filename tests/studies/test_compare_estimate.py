@@ -257,8 +257,8 @@ def test_one_large_amount_is_named_and_is_no_change():
 
 def test_traffic_beyond_the_limit_is_played_scaled_down():
     found = problem([10**7, 10**6], [0.5, np.where(DAYS < 10, 0.4, 0.6)])
-    assert found.lengths.tolist() == [2_500_000, 7_500_000]
-    assert found.steps_per_trial == 1 / 44
+    assert found.lengths.tolist() == [1_250_000, 3_750_000]
+    assert found.steps_per_trial == 1 / 88
 
 
 @pytest.mark.slow

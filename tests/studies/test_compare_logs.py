@@ -9,7 +9,7 @@ import pytest
 import smpy_nonstationary as sn
 from benchmarks.logs import CHANGING, COLUMNS, CONSTANT
 from smpy_nonstationary.cli.main import main
-from smpy_nonstationary.studies.comparison.compare import _feedback
+from smpy_nonstationary.studies.comparison.compare import _in_steps
 from smpy_nonstationary.studies.comparison.counts_problem import problem_of_counts
 from tests.helpers import assert_agrees, configuration
 from tests.studies.test_compare import pasted, regrets_of
@@ -138,7 +138,7 @@ def test_a_routers_policy_is_tried_in_batches_too():
 def test_a_batch_is_shortened_with_the_game():
     counts = pd.DataFrame({"arm": ["a", "b"], "n": 5 * 10**8, "k": [10**6, 10**7]})
     problem = problem_of_counts(sn.read_table(counts, arm="arm", successes="k", trials="n"), False)
-    assert _feedback(problem, 5000, None) == sn.Batched(50)
+    assert _in_steps(problem, 5000, None) == sn.Batched(25)
 
 
 @pytest.mark.parametrize(

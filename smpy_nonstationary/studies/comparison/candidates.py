@@ -1,4 +1,4 @@
-"""The policies that `compare` ranks, scaled and tuned for a table."""
+"""The policies that `compare` ranks, scaled and tuned for the data."""
 
 import math
 from typing import Any, Literal, NamedTuple
@@ -9,8 +9,10 @@ from ...policies.moss import ResettingMOSS, SlidingWindowMOSS
 from ...policies.robust_moss import RobustMOSS, SlidingWindowRobustMOSS
 from ...policies.self_tuning import SelfTuningUCB
 from ...policies.thompson import DTS
+from ...policies.uniform_play import UniformPlay
 from ...theory import memory_length
-from .baselines import BestFixedArm, UniformPlay
+from ...utils.arrays import Floats
+from .best_fixed_arm import BestFixedArm
 from .problem import Problem
 
 
@@ -20,7 +22,7 @@ class Candidate(NamedTuple):
     kind: Literal["forgets", "stationary", "baseline"]
     archtype: type
     params: dict[str, Any]
-    #: In place of the policy's own.
+    #: If given, it replaces the policy's own label.
     label: str | None = None
 
     @property
@@ -28,8 +30,22 @@ class Candidate(NamedTuple):
         return {"archtype": self.archtype, "params": self.params}
 
 
-#: The places of the last three candidates.
-ROUTER, BEST_FIXED, UNIFORM = -3, -2, -1
+#: The policy that a `Router` plays.
+ROUTER = Candidate("forgets", SelfTuningUCB, {})
+UNIFORM = Candidate("baseline", UniformPlay, {})
+BEST_FIXED_LABEL = "Best fixed arm"
+
+
+def best_of(candidates: list[Candidate], regrets: Floats) -> tuple[int, ...]:
+    """The indexes of the best candidate that forgets, and of the best that does not."""
+    order = regrets.mean(axis=1).argsort(kind="stable")
+    kinds = [candidates[index].kind for index in order]
+    return tuple(int(order[kinds.index(kind)]) for kind in ("forgets", "stationary"))
+
+
+def forgetting_count(candidates: list[Candidate]) -> int:
+    """The best of these is picked, so they share the 5% of the gain's interval (Bonferroni)."""
+    return sum(candidate.kind == "forgets" for candidate in candidates)
 
 
 def _short(value: float) -> float:
@@ -52,7 +68,7 @@ def longer_windows(window: int, horizon: int) -> list[int]:
 
 
 def candidates_for(problem: Problem) -> list[Candidate]:
-    """The policies, the last being that of a `Router`, and then the two baselines."""
+    """The policies, and then the two baselines."""
     nbArms, horizon = len(problem.rewards), problem.horizon
     scale, variation = problem.scale, problem.variation
 
@@ -90,10 +106,7 @@ def candidates_for(problem: Problem) -> list[Candidate]:
             Candidate("forgets", SlidingWindowRobustMOSS, robust),
             Candidate("stationary", RobustMOSS, without(robust, "variation_budget"), "Robust MOSS"),
         ]
-    best, *others = problem.preference
-    return [
-        *chosen,
-        Candidate("forgets", SelfTuningUCB, {}),
-        Candidate("baseline", BestFixedArm, {"arm": best, "fallbacks": others}),
-        Candidate("baseline", UniformPlay, {}),
-    ]
+    best_fixed = Candidate(
+        "baseline", BestFixedArm, {"order": problem.preference}, BEST_FIXED_LABEL
+    )
+    return [*chosen, ROUTER, best_fixed, UNIFORM]

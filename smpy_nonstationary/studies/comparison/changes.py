@@ -5,6 +5,7 @@ its threshold cuts the segment, and the parts are searched in turn (circular bin
 Olshen et al. 2004). The thresholds share out one risk of a false alarm (Bonferroni).
 """
 
+import functools
 import itertools
 
 import numpy as np
@@ -80,6 +81,7 @@ def _threshold(risk: ArrayLike) -> Floats:
     return -special.ndtri(np.asarray(risk) / 2)
 
 
+@functools.lru_cache(32)  # every search starts with the whole series
 def _windows(size: int) -> tuple[Integers, Integers, Floats]:
     """Their starts and stops, and each one's share of the risk.
 

@@ -1,20 +1,18 @@
 """`compare`: from a user's data to a ranking of policies and a recommendation."""
 
 import contextlib
-import dataclasses
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...engine.plan import make_plan
-from ...engine.simulation import run_plan
-from ...environments.feedback import Batched, Delayed, Feedback
+from ...engine.simulation import simulate
+from ...environments.feedback import Batched, Feedback, feedback_of
 from ...environments.noise import Noise
-from ...environments.restless import RestlessMAB
 from ...plots.style import save_figure
 from ...policies.core.base import ClippedRewardWarning
 from ...results.results import Results
@@ -33,10 +31,10 @@ from .counts_problem import problem_of_counts
 from .findings import Outcome
 from .problem import Problem
 from .report import Comparison
+from .stopping import effort_for, is_clear
 from .table_problem import named_noise, problem_of_table
 from .verdict import judge
 
-_WORK = 50_000_000  # steps × arms × repetitions: some seconds for each policy
 _BATCHES = (100, 1000)
 _LEAST_BATCHES = 10  # in a game, for it to say anything about a policy
 
@@ -63,7 +61,7 @@ def compare(
     The policies are scaled and tuned for the data, and stand beside the best fixed arm and uniform
     play. A table is replayed. From a log (`arm=`, `reward=`) or counts (`arm=`, `successes=`,
     `trials=`), each arm's mean over time is estimated, and played for as many steps as there were
-    trials, up to ten million.
+    trials. Traffic beyond 40 million ÷ (nbArms + 6) trials is scaled down to that many steps.
 
     Parameters
     ----------
@@ -88,7 +86,8 @@ def compare(
         Each reward comes so many decisions late. With neither this nor `batch`, rewards come at
         once, and the recommended policy is then also tried in batches.
     repetitions : int, optional
-        The games that each policy plays: 100 by default, and down to 5 for long games.
+        The games that each policy plays. By default short games are played 100 times. Long ones
+        are played at least 5 times, and stop early if the answer is clear.
     seed : int, default 0
         Fixes every random draw.
     n_jobs : int, default -1
@@ -137,39 +136,36 @@ def compare(
         )
     if variation_budget is not None:
         variation = number(option("variation_budget"), variation_budget, at_least=0)
-        problem = dataclasses.replace(problem, variation=variation)
-    feedback = _feedback(problem, batch, delay)
-    if repetitions is None:
-        repetitions = min(max(_WORK // (problem.horizon * len(problem.rewards)), 5), 100)
-    settings = {
-        "repetitions": integer(option("repetitions"), repetitions),
-        "seed": integer(option("seed"), seed, 0),
-        "n_jobs": n_jobs,
-    }
+        problem = replace(problem, variation=variation)
+    late = feedback_of(batch, delay)
+    problem = replace(problem, feedback=_in_steps(problem, batch, delay))
+    if repetitions is not None:
+        repetitions = integer(option("repetitions"), repetitions)
+    effort, seed = effort_for(problem, repetitions), integer(option("seed"), seed, 0)
     candidates = candidates_for(problem)
 
     def replay(pair: list[Candidate], other: Problem, turn: int) -> Floats:
-        # Fewer repetitions only make a table's luck look larger. For a log, two tell the games'
-        # own noise from the error of the estimate.
-        least = 1 if problem.estimate is None else 2
-        fewer = {"repetitions": max(settings["repetitions"] // 5, least), "seed": seed + 1 + turn}
-        return _play(other.environment(feedback), pair, settings | fewer).final_regret[0]
+        # Fewer repetitions only make a table's luck look larger. A log needs two, to tell the
+        # games' own noise from the error of the estimate.
+        fewer = max(effort.looks[0] // 5, 1 if problem.estimate is None else 2)
+        return _play(other, pair, fewer, seed + 1 + turn, n_jobs).final_regret[0]
 
     files = [*result_files(1), *figure_files("table", "gain"), "report.md"]
     output = Output("compare", files, keeps=lambda name: name == Path(problem.data.source).name)
     with contextlib.nullcontext() if out is None else workspace(out, output) as space:
-        results = _play(problem.environment(feedback), candidates, settings, progress)
-        verdict = judge(problem, candidates, results.final_regret[0], replay, seed)
-        pair = [candidates[verdict.winner], candidates[ROUTER]]
-        columns = ["recommended", pair[1].archtype.__name__]
-        in_batches = pd.DataFrame(
-            index=pd.Index([], int, name="batch"), columns=columns, dtype=float
-        )
+        for games in effort.looks:
+            results = _play(problem, candidates, games, seed, n_jobs, progress)
+            if is_clear(candidates, results.final_regret[0], effort, problem.drifts):
+                break
+        verdict = judge(problem, candidates, results.final_regret[0], replay, effort, seed)
+        pair, columns = [candidates[verdict.winner], ROUTER], ["recommended", "SelfTuningUCB"]
+        in_batches = pd.DataFrame([], pd.Index([], int, name="batch"), columns, float)
         for size in _batches_to_try(problem.horizon) if batch is None and delay is None else []:
-            regrets = _play(problem.environment(Batched(size)), pair, settings).final_regret[0]
+            batched = replace(problem, feedback=Batched(size))
+            regrets = _play(batched, pair, effort.in_batches, seed, n_jobs).final_regret[0]
             in_batches.loc[round(size / problem.steps_per_trial)] = regrets.mean(axis=1)
-        late = Batched(batch) if batch else Delayed(delay) if delay else None
-        comparison = Comparison(results, Outcome(problem, candidates, verdict, late, in_batches))
+        outcome = Outcome(problem, candidates, effort, verdict, late, in_batches)
+        comparison = Comparison(results, outcome)
         if space:
             space.commit_to([results])
             write_results(results, space)
@@ -185,27 +181,23 @@ def _clipped(data: Table | Counts, limits: Sequence[float]) -> Table | Counts:
     low, high = limits
     notes = [*data.notes, f"The values were clipped to [{low:g}, {high:g}]."]
     if isinstance(data, Table):
-        return dataclasses.replace(data, values=np.clip(data.values, low, high), notes=notes)
+        return replace(data, values=np.clip(data.values, low, high), notes=notes)
     if (amounts := data._amounts) is None:
         raise ValueError(f"{option('clip')} has no effect: every reward is 0 or 1")
     amounts = amounts._replace(rewards=amounts.rewards.clip(low, high))
     sums = totals_by_cell(amounts.cells, amounts.rewards, data.sums.shape)
-    return dataclasses.replace(data, sums=sums, notes=notes, _amounts=amounts)
+    return replace(data, sums=sums, notes=notes, _amounts=amounts)
 
 
-def _feedback(problem: Problem, batch: int | None, delay: int | None) -> Feedback | None:
-    """In the steps of the game, each of which may stand for several of the user's decisions."""
-    if batch is not None and delay is not None:
-        raise ValueError(f"give {option('batch')} or {option('delay')}, not both")
-    name, given, least = ("delay", delay or 0, 0) if batch is None else ("batch", batch, 1)
-    steps = round(integer(option(name), given, least) * problem.steps_per_trial)
+def _in_steps(problem: Problem, batch: int | None, delay: int | None) -> Feedback | None:
+    """The feedback in the steps of the game, each of which may stand for several decisions."""
+    name, given = ("batch", batch) if batch else ("delay", delay or 0)
+    steps = round(given * problem.steps_per_trial)
     if steps >= problem.horizon:
         most = problem.horizon / problem.steps_per_trial
         allowed = f"below the {most:,.0f} decisions of the game, or no reward would come in time"
         raise refusal(option(name), given, allowed)
-    if steps <= least:
-        return None
-    return Delayed(steps) if batch is None else Batched(steps)
+    return feedback_of(max(steps, 1), None) if batch else feedback_of(None, steps)
 
 
 def _batches_to_try(horizon: int) -> list[int]:
@@ -215,23 +207,19 @@ def _batches_to_try(horizon: int) -> list[int]:
 
 
 def _play(
-    environment: RestlessMAB,
+    problem: Problem,
     candidates: list[Candidate],
-    settings: dict[str, int],
+    repetitions: int,
+    seed: int,
+    n_jobs: int,
     progress: bool = False,
 ) -> Results:
-    plan = make_plan(
-        {
-            **settings,
-            "horizon": environment.horizon,
-            "environment": [environment],
-            "policies": [candidate.entry for candidate in candidates],
-            "change_labels": {k: e.label for k, e in enumerate(candidates) if e.label},
-        }
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ClippedRewardWarning)  # meant, and in the report
-        results = run_plan(plan, progress)
+    environment = problem.environment()
+    policies = [{**candidate.entry, "label": candidate.label} for candidate in candidates]
+    games = {"environment": [environment], "horizon": problem.horizon, "policies": policies}
+    settings = {"repetitions": repetitions, "seed": seed, "n_jobs": n_jobs}
+    with warnings.catch_warnings(action="ignore", category=ClippedRewardWarning):  # as reported
+        results = simulate({**games, **settings}, progress=progress)
     if results.errors:  # a verdict that left a policy out would mislead
         raise ValueError(f"{environment.name}: {results.errors[0]}")
     return results

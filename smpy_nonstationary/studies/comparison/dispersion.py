@@ -7,11 +7,11 @@ A day's average of n rewards is taken to have the variance σ²(1/n + ρ). Its t
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from ...utils.arrays import Floats, Integers
 
-_MEDIAN = stats.chi2.median(1)
+_MEDIAN = special.chdtri(1, 0.5)
 #: In standard deviations: a jump that is no noise, and an arm that is noisier than the others.
 _GROSS, _NOISIER = 4.0, 2.0
 #: However many the days, their noise is seldom normal, and is given the tails of Student's t.
@@ -29,7 +29,7 @@ class Dispersion(NamedTuple):
     def design_effects(self, risk: float) -> Floats:
         """For a test at that risk. Only the extra variance is estimated, and needs Student's t."""
         freedom, places = np.unique(self.freedom, return_inverse=True)
-        widening = (stats.t.isf(risk / 2, freedom) / stats.norm.isf(risk / 2)) ** 2
+        widening = (special.stdtrit(freedom, risk / 2) / special.ndtri(risk / 2)) ** 2
         return 1 + self.extra * widening[places].reshape(self.extra.shape)
 
 
@@ -40,7 +40,7 @@ def measure_dispersion(trials: Floats, scores: Floats, days: Integers) -> Disper
     their own, so it is measured among both, and the larger counts.
     """
     by_period = _among(trials, scores, np.arange(trials.shape[1]))
-    by_day = _among(trials, scores, days)
+    by_day = by_period if len(days) == trials.shape[1] else _among(trials, scores, days)
     return Dispersion(*np.where(by_day.extra > by_period.extra, by_day, by_period))
 
 

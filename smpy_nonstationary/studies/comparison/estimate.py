@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from ...tables.counts import Counts, totals_by_cell
 from ...utils.arrays import Booleans, Floats, Integers
@@ -19,7 +19,7 @@ _LEAST_TRIALS, _LEAST_EVENTS = 30, 10
 #: With fewer days, their noise cannot be told from a change, so only that of periods is measured.
 _LEAST_DAYS = 5
 _TIMING_RISK = 0.1  # of taking the short blocks where the long ones would have served
-_POWER = stats.norm.ppf(0.9)
+_POWER = special.ndtri(0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +152,7 @@ def _timing(
     short, long = fit(least), fit(max(round(periods / math.sqrt(trials.sum())), least))
     variances = abs(short.variances(sampling) - long.variances(sampling))
     squares = (short.of(residuals) - long.of(residuals)) ** 2
-    agree = (squares <= stats.chi2.isf(_TIMING_RISK / len(trials), 1) * variances).all()
+    agree = (squares <= special.chdtri(1, _TIMING_RISK / len(trials)) * variances).all()
     return short, (long if agree else short).of(residuals)
 
 
@@ -167,19 +167,18 @@ def _sampling_variances(counts: Counts, means: Floats) -> Floats:
     if (amounts := counts._amounts) is None:
         rates = _smoothed(means, totals)
         return counts.trials * rates * (1 - rates)
-    distances = amounts.rewards - means.ravel()[amounts.cells]
-    squares = totals_by_cell(amounts.cells, distances**2, means.shape).sum(axis=1, keepdims=True)
-    return counts.trials * squares / (totals - 1).clip(1)
+    squares = totals_by_cell(amounts.cells, amounts.residuals(means) ** 2, means.shape)
+    return counts.trials * squares.sum(axis=1, keepdims=True) / (totals - 1).clip(1)
 
 
 def _intervals(values: Floats, variances: Floats, trials: Floats, is_coin: bool) -> Floats:
     """Student's, or Clopper and Pearson's for as many trials as give that variance."""
     if not is_coin:
-        return values + np.outer([-1, 1], stats.t.ppf(0.975, trials - 1) * np.sqrt(variances))
+        return values + np.outer([-1, 1], special.stdtrit(trials - 1, 0.975) * np.sqrt(variances))
     rates = _smoothed(values, trials)
     ones, zeros = np.clip([values, 1 - values], 0, 1) * rates * (1 - rates) / variances
-    low, high = stats.beta.ppf(0.025, ones, zeros + 1), stats.beta.ppf(0.975, ones + 1, zeros)
-    return np.array([np.nan_to_num(low, nan=0.0), np.nan_to_num(high, nan=1.0)])
+    low, high = special.betaincinv([ones, ones + 1], [zeros + 1, zeros], [[0.025], [0.975]])
+    return np.array([np.where(ones > 0, low, 0.0), np.where(zeros > 0, high, 1.0)])
 
 
 def _are_thin(counts: Counts, enough: float) -> Booleans:

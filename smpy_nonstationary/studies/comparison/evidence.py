@@ -15,7 +15,7 @@ from .lifetimes import pauses
 from .problem import Problem, raw_variation
 from .scale import usual_range
 from .template import Finding
-from .two_way import block_length, merits, shortest_block
+from .two_way import block_length, shortest_block
 
 _ARMS_ON_SCREEN = 6
 _NOTABLE_EFFECT = 1.5  # times the variance of independent trials
@@ -62,11 +62,8 @@ def _names(estimate: MeansEstimate, arms: Booleans) -> str:
 
 def _on_the_best(problem: Problem, estimate: MeansEstimate) -> Iterator[Finding]:
     (best, second, *_), names = problem.preference, list(map(quoted, problem.data.names))
-    own, margins = (
-        merits(problem.rewards, problem.available, problem.lengths),
-        estimate.lead_margins(best),
-    )
-    leads, is_other = own[best] - own, np.arange(len(own)) != best
+    leads, margins = problem.merits[best] - problem.merits, estimate.lead_margins(best)
+    is_other = np.arange(len(names)) != best
     rivals = is_other & ~((leads > margins) & estimate.arms["enough_data"].iloc[best])
     if rivals.any():
         yield "unsure_best", {"best": names[best], "rivals": _names(estimate, rivals)}
@@ -84,7 +81,7 @@ def _on_changes(estimate: MeansEstimate, best: str) -> Iterator[Finding]:
     changes = estimate.table_of_changes()
     changes = changes[~changes["shared"] | (changes["arm"] == best)]
     own, shared = changes[~changes["shared"]], changes[changes["shared"]]
-    yield from [("intervals", {}), ("estimate", {})]
+    yield "estimate", {}
     if len(changes):
         yield from [("changes", {}), ("table_of_changes", _readable(changes))]
     if len(shared):
@@ -124,7 +121,7 @@ def _doubts_of_estimate(estimate: MeansEstimate) -> Iterator[Finding]:
         time = quoted(counts.starts[traffic.argmax()])
         yield "surge", {"share": traffic.max() / traffic.sum(), "time": time}
     if (amounts := counts._amounts) is not None:
-        squares = (amounts.rewards - estimate.means.ravel()[amounts.cells]) ** 2
+        squares = amounts.residuals(estimate.means) ** 2
         if 2 * squares[row := squares.argmax()] > squares.sum():
             yield "outlier", {"value": amounts.rewards[row], "place": f"row {amounts.rows[row]}"}
 

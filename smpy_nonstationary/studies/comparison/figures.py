@@ -12,7 +12,7 @@ from ...plots.text import shortened, verbatim, with_formulas
 from ...results.results import Results
 from ...tables.counts import Counts
 from ...utils.arrays import Floats
-from .candidates import BEST_FIXED
+from .candidates import BEST_FIXED_LABEL
 from .problem import Problem
 
 _MOST_ARMS, _MOST_POINTS, _TICKS = 8, 60, 5
@@ -67,12 +67,12 @@ def _averages(edges: Floats, trials: Floats, sums: Floats, least: int) -> Floats
 
 
 def plot_gain(results: Results, ax: Axes | None, colors: Colors) -> Figure:
-    gains = results.mean_regret[0, BEST_FIXED] - results.mean_regret[0]
+    gains = results.mean_regret[0, results.labels.index(BEST_FIXED_LABEL)] - results.mean_regret[0]
     with canvas(ax, "Gain over the best fixed arm, which is known only in hindsight") as axes:
         palette = Palette(axes, colors, results.labels)
         for policy in np.argsort(-gains[:, -1], kind="stable"):
             style, label = palette.curve(policy, len(results.times)), results.labels[policy]
             axes.plot(results.times, gains[policy], **style, label=with_formulas(label))
-        axes.set(xlabel="Step $t$", ylabel=f"Total gain (mean of {results.repetitions:,} runs)")
+        axes.set(xlabel="Step $t$", ylabel=f"Total gain (mean of {results.repetitions:,} games)")
         axes.margins(x=0)
     return figure_of(axes)

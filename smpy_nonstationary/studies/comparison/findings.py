@@ -10,8 +10,9 @@ from ...environments.feedback import Feedback
 from ...results.results import Results
 from ...tables.options import quoted
 from ...utils.text import plain
-from .candidates import BEST_FIXED, ROUTER, UNIFORM, Candidate
+from .candidates import BEST_FIXED_LABEL, ROUTER, UNIFORM, Candidate
 from .problem import Problem
+from .stopping import Effort
 from .template import Finding
 from .verdict import Verdict
 
@@ -25,26 +26,28 @@ class Outcome(NamedTuple):
 
     problem: Problem
     candidates: list[Candidate]
+    effort: Effort
     verdict: Verdict
-    #: As the user gave it, in their own decisions.
+    #: The feedback as the user gave it, counted in decisions and not in steps.
     late: Feedback | None
     #: By the size of a batch, the mean regrets of the recommended policy and of a `Router`'s.
     in_batches: pd.DataFrame
 
 
-def ranking(results: Results, candidates: list[Candidate]) -> pd.DataFrame:
-    table = results.summary()
-    table["policy"] = table["policy"].map(plain)
-    table["forgets"] = [_FORGETS[candidate.kind] for candidate in candidates]
-    table["gain_over_fixed"] = table["mean_regret"].iloc[BEST_FIXED] - table["mean_regret"]
-    columns = ["policy", "forgets", "mean_regret", "ci_low", "ci_high", "gain_over_fixed"]
-    return table.sort_values("rank", kind="stable").set_index("rank")[columns]
+def ranking(results: Results, outcome: Outcome) -> pd.DataFrame:
+    intervals = map(outcome.effort.interval, results.final_regret[0])
+    table = pd.DataFrame(intervals, columns=["mean_regret", "ci_low", "ci_high"])
+    table.insert(0, "policy", list(map(plain, results.labels)))
+    table.insert(1, "forgets", [_FORGETS[candidate.kind] for candidate in outcome.candidates])
+    regrets = table["mean_regret"]
+    table["gain_over_fixed"] = regrets[results.labels.index(BEST_FIXED_LABEL)] - regrets
+    return table.set_index(results.summary()["rank"]).sort_index(kind="stable")
 
 
 def on_the_games(results: Results, outcome: Outcome) -> Iterator[Finding]:
-    problem, candidates, verdict, late, in_batches = outcome
+    problem, candidates, effort, verdict, late, in_batches = outcome
     regrets, winner = results.final_regret[0].mean(axis=1), candidates[verdict.winner]
-    own, router, uniform = regrets[[verdict.winner, ROUTER, UNIFORM]]
+    own, router, uniform = (regrets[candidates.index(one)] for one in (winner, ROUTER, UNIFORM))
     keywords = (f"{name}={value!r}" for name, value in winner.params.items())
     negated = "1 - value" if problem.noise and problem.noise.is_coin else "-value"
     facts = {
@@ -63,6 +66,7 @@ def on_the_games(results: Results, outcome: Outcome) -> Iterator[Finding]:
         "problem": problem,
         "trials": 1 / problem.steps_per_trial,
         "late": late,
+        "effort": effort,
     }
     # A log or counts come from live traffic. For a table, a Router must do about as well as any.
     tolerated = own + _TOLERABLE_LOSS * max(uniform - own, 0)
@@ -80,10 +84,11 @@ def on_the_games(results: Results, outcome: Outcome) -> Iterator[Finding]:
         "shortened": problem.steps_per_trial < 1,
         "reversed": problem.lower_is_better,
         "heavy_tails": problem.scale.outside > 0,
-        **dict.fromkeys(["games", "gain", "recommended", "scale"], True),
+        "two_looks": len(effort.looks) > 1,
+        "games": True,
     }
     yield from ((name, facts) for name, is_true in holds.items() if is_true)
-    yield "ranking", ranking(results, candidates).reset_index()
+    yield "ranking", ranking(results, outcome).reset_index()
     if len(in_batches):
         yield "in_batches", in_batches.reset_index()
 

@@ -42,18 +42,23 @@ class Problem:
     estimate: MeansEstimate | None = None
     #: Below 1 if the game is shorter than the traffic that it stands for.
     steps_per_trial: float = 1.0
+    #: When the rewards arrive, in the steps of the game. None if they arrive at once.
+    feedback: Feedback | None = None
 
     @functools.cached_property
     def horizon(self) -> int:
         return int(self.lengths.sum())
 
     @functools.cached_property
-    def preference(self) -> list[int]:
-        """The arms, from the best."""
-        own = merits(self.rewards, self.available, self.lengths)
-        return np.argsort(-own, kind="stable").tolist()
+    def merits(self) -> Floats:
+        return merits(self.rewards, self.available, self.lengths)
 
-    def environment(self, feedback: Feedback | None) -> RestlessMAB:
+    @property
+    def preference(self) -> list[int]:
+        """The arms, from the best to the worst."""
+        return np.argsort(-self.merits, kind="stable").tolist()
+
+    def environment(self) -> RestlessMAB:
         means: Floats | MeanPath = self.rewards
         if self.horizon > len(self.lengths):
             starts = self.lengths.cumsum() - self.lengths
@@ -65,8 +70,13 @@ class Problem:
             + (", reversed so that higher is better" if self.lower_is_better else ""),
             arm_names=self.data.names,
             available=None if self.available is None else self.available.repeat(self.lengths, 1),
-            feedback=feedback,
+            feedback=self.feedback,
         )
+
+
+def work_of(steps: int, arms: int) -> int:
+    """The cost of a game. Besides its work on each arm, a step costs as much as six arms do."""
+    return steps * (arms + 6)
 
 
 def as_rewards(values: Floats, noise: Noise | None, lower_is_better: bool) -> Floats:

@@ -157,7 +157,7 @@ class Comparison:
         >>> round(float(regret["Best fixed arm"]))
         90
         """
-        return ranking(self.results, self._outcome.candidates)
+        return ranking(self.results, self._outcome)
 
     def arms(self) -> pd.DataFrame:
         """Describe each arm of a log or of counts.

@@ -9,13 +9,10 @@ import numpy as np
 
 from ...results.statistics import Estimate, log_ratio, student_interval
 from ...utils.arrays import Floats
-from .candidates import Candidate
+from .candidates import Candidate, best_of, forgetting_count
 from .estimate import MeansEstimate
 from .problem import Problem, as_rewards
-
-#: The shuffles of a table's rows, or the draws of other means that a log allows.
-_REPLAYS = 20
-_REPLAYS_STILL = 5  # together as many games as each candidate played
+from .stopping import Effort, variance_of_mean
 
 #: Final regret (policies, repetitions) of some candidates on another problem, in a numbered replay.
 Replay = Callable[[list[Candidate], Problem, int], Floats]
@@ -43,30 +40,32 @@ class Verdict:
 
 
 def judge(
-    problem: Problem, candidates: list[Candidate], regrets: Floats, replay: Replay, seed: int
+    problem: Problem,
+    candidates: list[Candidate],
+    regrets: Floats,
+    replay: Replay,
+    effort: Effort,
+    seed: int,
 ) -> Verdict:
-    """`regrets` is (policies, repetitions); all policies met the same noise in a repetition."""
-    means, kinds = regrets.mean(axis=1), np.array([candidate.kind for candidate in candidates])
-    forgetting = int(np.where(kinds == "forgets", means, np.inf).argmin())
-    stationary = int(np.where(kinds == "stationary", means, np.inf).argmin())
+    """`regrets` is (candidates, repetitions). All policies met the same noise in a repetition."""
+    forgetting, stationary = best_of(candidates, regrets)
     duel = functools.partial(replay, [candidates[stationary], candidates[forgetting]])
     gains, source = regrets[stationary] - regrets[forgetting], np.random.default_rng(seed)
-    variance = gains.var(ddof=1) / len(gains) if len(gains) > 1 else math.nan
-    # The best of several was picked, so each gets its share of the 5% (Bonferroni).
-    picks = int((kinds == "forgets").sum())
-    gain = student_interval(float(gains.mean()), variance, len(gains), picks)
+    picks, replays = forgetting_count(candidates), effort.replays
+    gain, variance = effort.interval(gains, picks), variance_of_mean(gains)
     likely, without_drift = gain.value - math.sqrt(variance), 0.0
     if problem.noise is None:
         # Every repetition replays the same rewards, so their spread knows nothing of the table's
         # luck. Shuffled rows have the same values and no drift, and their own luck.
-        luck = np.array([_gain(duel(_shuffled(problem, source), n)) for n in range(_REPLAYS)])
-        variance = np.nan_to_num(variance) + luck.var(ddof=1) * (1 + 1 / _REPLAYS)
-        gain = student_interval(gain.value, variance, _REPLAYS, picks)
+        luck = np.array([_gain(duel(_shuffled(problem, source), n)) for n in range(replays)])
+        variance = np.nan_to_num(variance) + luck.var(ddof=1) * (1 + 1 / replays)
+        gain = student_interval(gain.value, variance, replays, picks * len(effort.looks))
         likely, without_drift = gain.value - math.sqrt(variance), float(luck.mean())
-    elif problem.estimate and problem.drifts:
-        without_drift, usual, error = _on_other_means(problem, problem.estimate, duel, source)
+    elif (estimate := problem.estimate) and problem.drifts:
+        without_drift, usual, error = _on_other_means(problem, estimate, duel, replays, source)
         # The error of the estimate is common to the policies, so picking one does not widen it.
-        down, up = np.hypot(gain.high - gain.value, means[stationary] * np.expm1([-error, error]))
+        of_estimate = regrets[stationary].mean() * np.expm1([-error, error])
+        down, up = np.hypot(gain.high - gain.value, of_estimate)
         gain = Estimate(gain.value, float(gain.value - down), float(gain.value + up))
         likely = min(likely, usual)
     # A lead that remains without drift comes from how a policy explores, not from its forgetting.
@@ -86,7 +85,11 @@ def _shuffled(problem: Problem, source: np.random.Generator) -> Problem:
 
 
 def _on_other_means(
-    problem: Problem, estimate: MeansEstimate, duel: _Duel, source: np.random.Generator
+    problem: Problem,
+    estimate: MeansEstimate,
+    duel: _Duel,
+    replays: int,
+    source: np.random.Generator,
 ) -> tuple[float, float, float]:
     """The gain without drift, that on other means which the data allow, and how far those move it.
 
@@ -99,10 +102,10 @@ def _on_other_means(
         return duel(replace(problem, rewards=rewards), turn)
 
     starts = estimate.column_starts
-    games = [play(estimate.drawn_means(source)[:, starts], n) for n in range(_REPLAYS)]
+    games = [play(estimate.drawn_means(source)[:, starts], n) for n in range(replays)]
     ratios, within, _ = np.transpose([log_ratio(*(regrets + _TINY)) for regrets in games])
     between = max(float(ratios.var(ddof=1) - within.mean()), 0.0)
     still = np.outer(estimate.arms["estimate"], np.ones(len(starts)))
-    without_drift = np.mean([_gain(play(still, _REPLAYS + n)) for n in range(_REPLAYS_STILL)])
-    error = student_interval(0.0, between, _REPLAYS).high
+    without_drift = np.mean([_gain(play(still, replays + n)) for n in range(replays // 4)])
+    error = student_interval(0.0, between, replays).high
     return float(without_drift), float(np.mean(list(map(_gain, games)))), error
