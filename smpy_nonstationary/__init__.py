@@ -6,11 +6,11 @@ names. Each loads on its own at first use, since the host takes seconds to impor
 
 import ast
 import importlib
-import warnings
 from typing import TYPE_CHECKING
 
 from .host.importing import install as _install
 from .utils import package as _package
+from .utils.imports import importing_libraries as _importing_libraries
 
 __version__ = _package.VERSION
 
@@ -29,7 +29,7 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        with warnings.catch_warnings():  # libraries add filters as they load
+        with _importing_libraries():
             module = importlib.import_module(f".{_MODULES[name] or name}", __name__)
         globals()[name] = getattr(module, name) if _MODULES[name] else module
         return globals()[name]

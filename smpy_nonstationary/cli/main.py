@@ -1,7 +1,9 @@
 """The entry point: one message for an error, one line for a warning, and the exit status."""
 
+import atexit
 import errno
 import gc
+import pkgutil
 import sys
 import warnings
 from collections.abc import Sequence
@@ -9,8 +11,19 @@ from concurrent.futures import BrokenExecutor
 from pickle import PicklingError
 from typing import Any
 
+from ..utils.imports import importing_libraries
 from .interrupts import ending_on_ctrl_c
 from .parser import PROGRAM, make_parser
+
+#: By name, so that a command imports only what it needs.
+_COMMANDS = {
+    **dict.fromkeys(("run", "tune", "sweep", "host", "plot"), "runs:execute"),
+    "reproduce": "papers:print_verdicts",
+    "compare": "compare:run_compare",
+    "leaderboard": "leaderboard:print_leaderboard",
+    "worst-case": "worst_case:print_worst_cases",
+    "list": "listing:print_list",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,12 +43,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), ending_on_ctrl_c():
             warnings.showwarning = show_once
-            gc.disable()  # the imports make many objects and no garbage
-            try:
-                from . import commands
-            finally:
-                gc.enable()
-            return commands.execute(options)
+            with importing_libraries():
+                command = pkgutil.resolve_name(f"{__package__}.{_COMMANDS[options.command]}")
+                if arguments is None:  # the process is ours, so the collector may skip the modules
+                    gc.freeze()
+                    atexit.register(gc.freeze)  # and need not look for garbage as it ends
+            return command(options)
     except KeyboardInterrupt:
         advice = " The same command goes on from here." if can_resume else ""
         print(f"\nInterrupted.{advice}", file=sys.stderr)

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import locale
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
+from ..utils.imports import importing_libraries
 from .modules import HOST, host_module
 
 _PACKAGES = ("Arms", "Environment", "Policies", "PoliciesMultiPlayers")
@@ -25,31 +25,21 @@ def install() -> None:
 
 
 @contextlib.contextmanager
-def _keeping_global_settings() -> Iterator[None]:
-    """The host's modules change all these as they load."""
-    path, language = list(sys.path), locale.setlocale(locale.LC_ALL)
-    try:
-        with warnings.catch_warnings():
-            import numpy as np
-
-            with np.errstate():
-                yield
-    finally:
-        sys.path[:] = path
-        locale.setlocale(locale.LC_ALL, language)
-
-
-@contextlib.contextmanager
 def _repairing() -> Iterator[None]:
-    with _keeping_global_settings():
+    with importing_libraries():
         import scipy.special
 
+        from .patches.deferring import deferring_slow_imports
         from .patches.rebinding import rebound
-        from .patches.settings import noting_the_look
+        from .patches.settings import undoing_the_hosts_settings
 
         warnings.simplefilter("ignore")
-        lending_btdtri = rebound(scipy.special, btdtri=scipy.special.betaincinv)
-        with noting_the_look(), lending_btdtri, contextlib.redirect_stdout(io.StringIO()):
+        with (
+            undoing_the_hosts_settings(),
+            deferring_slow_imports(),
+            rebound(scipy.special, btdtri=scipy.special.betaincinv),
+            contextlib.redirect_stdout(io.StringIO()),
+        ):
             yield
             for package in _PACKAGES:  # the host's own __init__ hides a failure to import them
                 host_module(package)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special
 
 from ..results.results import Results, recorded
 from ..utils.arguments import refusal
@@ -52,13 +52,13 @@ def regret_band(
     mean, spread = results.mean_regret[environment, policy], results.std_regret[environment, policy]
     if band == "ci":
         runs = results.repetitions
-        spread = spread * stats.t.ppf(0.975, runs - 1) / np.sqrt(runs)
+        spread = spread * special.stdtrit(runs - 1, 0.975) / np.sqrt(runs)
     return mean - spread, mean + spread
 
 
 def wilson_band(shares: Floats, runs: int) -> tuple[Floats, Floats]:
     """Wilson's 95% interval, which unlike Student's has a width at 0 and at 1."""
-    prior = stats.norm.ppf(0.975) ** 2 / runs
+    prior = special.ndtri(0.975) ** 2 / runs
     margin = np.sqrt(prior * shares * (1 - shares) + prior**2 / 4)
     return (shares + prior / 2 - margin) / (1 + prior), (shares + prior / 2 + margin) / (1 + prior)
 

@@ -5,7 +5,6 @@ import warnings
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.ndimage import uniform_filter1d
 
 from ..results.results import Results, recorded
 from ..utils.arguments import integer, refusal
@@ -330,10 +329,9 @@ def plot_best_arm_frequency(
     width = integer("smooth", smooth)
 
     def smoothed(values: Floats) -> Floats:
-        if width == 1:
-            return values
-        inside = uniform_filter1d(np.ones(len(values)), width, mode="constant")
-        return uniform_filter1d(values, width, mode="constant") / inside
+        centred = slice((width - 1) // 2, (width - 1) // 2 + len(values))
+        sums, counts = (np.convolve(x, np.ones(width)) for x in (values, np.ones(len(values))))
+        return sums[centred] / counts[centred]
 
     ranked = ranked_policies(results, environment)[::-1]
     if lacking := [results.labels[p] for p in ranked if np.isnan(shares[p]).all()]:

@@ -1,6 +1,7 @@
 """Where a plot is drawn: in a figure of ours, with our look, or on the user's axes, with theirs."""
 
 import contextlib
+import functools
 import io
 import math
 import textwrap
@@ -15,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
+from ..host.patches.rebinding import rebound
 from ..utils.arguments import refusal
 from ..utils.files import write_atomically
 from .text import verbatim
@@ -154,9 +156,19 @@ def set_title(axes: Axes, title: str) -> None:
     drawn.set_text("\n".join(map(verbatim, _wrapped(title, drawn, axes.bbox.width))))
 
 
+def _lean_fonts() -> contextlib.AbstractContextManager[object]:
+    """Most of a PDF's time goes to its fonts' tables for placing glyphs, which no PDF uses."""
+    from fontTools import subset  # matplotlib's own dependency, which it too loads only for a PDF
+
+    dropped = [*subset.Options().drop_tables, "GDEF", "GPOS", "GSUB", "MATH"]
+    return rebound(subset, Options=functools.partial(subset.Options, drop_tables=dropped))
+
+
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
     """Write `stem.png` and `stem.pdf`."""
-    return [
-        write_atomically(f"{stem}.{suffix}", _rendered(figure, suffix, metadata=metadata))
-        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None}))
-    ]
+    png, layout = _rendered(figure, "png"), figure.get_layout_engine()
+    with our_style(), _lean_fonts():
+        figure.set_layout_engine(None)  # the PDF keeps the layout of the PNG
+        pdf = _rendered(figure, "pdf", metadata={"CreationDate": None})
+    figure.set_layout_engine(layout)
+    return [write_atomically(f"{stem}.png", png), write_atomically(f"{stem}.pdf", pdf)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from ..utils.arrays import Booleans, Floats
 from .statistics import mean_interval
@@ -39,7 +39,7 @@ def _p_values(differences: Floats) -> Floats:
     means = np.abs(differences.mean(axis=1))
     with np.errstate(divide="ignore", invalid="ignore"):
         t = means / differences.std(axis=1, ddof=1) * np.sqrt(repetitions)
-    return np.where(means == 0, 1.0, 2 * stats.t.sf(t, repetitions - 1))
+    return np.where(means == 0, 1.0, 2 * special.stdtr(repetitions - 1, -t))
 
 
 def versus(final_regret: Floats, labels: Sequence[str], reference: int) -> pd.DataFrame:

@@ -5,8 +5,8 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # it imports `stats`, which is slow to load, at its first use
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from ..utils.arrays import Booleans, Floats
 
@@ -35,7 +35,8 @@ class Estimate(NamedTuple):
 
 def student_interval(value: float, variance: float, samples: int, comparisons: int = 1) -> Estimate:
     """For an estimate of that variance. Several `comparisons` share the 5% (Bonferroni)."""
-    margin = float(stats.t.ppf(1 - 0.025 / comparisons, samples - 1)) * math.sqrt(variance)
+    quantile = float(scipy.special.stdtrit(samples - 1, 1 - 0.025 / comparisons))
+    margin = quantile * math.sqrt(variance)
     return Estimate(value, value - margin, value + margin)
 
 
@@ -48,7 +49,7 @@ def mean_interval(samples: ArrayLike) -> Estimate:
 
 def share_interval(events: Booleans) -> Estimate:
     """The share that happened, with Clopper and Pearson's interval, which holds at 0 and 1 too."""
-    test = stats.binomtest(int(events.sum()), len(events))
+    test = scipy.stats.binomtest(int(events.sum()), len(events))
     return Estimate(float(test.statistic), *map(float, test.proportion_ci()))
 
 
@@ -60,7 +61,7 @@ def std_ratio_interval(first: Floats, second: Floats) -> Estimate:
 
     options = {"paired": True, "n_resamples": 2000, "method": "percentile", "rng": 0}
     with warnings.catch_warnings(action="ignore"):  # a resample of a few runs may have no spread
-        interval = stats.bootstrap((first, second), ratio, **options).confidence_interval
+        interval = scipy.stats.bootstrap((first, second), ratio, **options).confidence_interval
         return Estimate(float(ratio(first, second)), *map(float, interval))
 
 

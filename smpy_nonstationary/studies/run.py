@@ -2,7 +2,7 @@
 
 import filecmp
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..engine.plan import make_plan
@@ -36,34 +36,30 @@ def write_results(results: Results, space: Workspace) -> None:
 
 
 def run(
-    loaded: Loaded,
-    out: Location,
-    engine: str = "fast",
-    resume: bool = False,
-    progress: bool = False,
+    loaded: Loaded, out: Location, engine: str, resume: bool, show: Callable[[Results], None]
 ) -> Results:
+    """`show` is given the results as soon as they exist, since the figures take seconds."""
     plan = make_plan(loaded.configuration, engine, origin=loaded.origin)
-    with workspace(out, Output("run", result_files(len(plan.jobs))), resume, progress) as space:
+    output = Output("run", result_files(len(plan.jobs)))
+    with workspace(out, output, resume, progress=True) as space:
         space.commit_to([plan])
         results = space.play(plan, "run")
+        show(results)
         write_results(results, space)
     return results
 
 
 def tune_file(
-    loaded: Loaded,
-    out: Location,
-    engine: str = "fast",
-    resume: bool = False,
-    progress: bool = False,
+    loaded: Loaded, out: Location, engine: str, resume: bool, show: Callable[[Tuning], None]
 ) -> Tuning:
     """Writes `trials.csv` and its figures, and what `run` writes for the winners."""
     plan = plan_trials(loaded.configuration, engine, loaded.origin)
     own_files = ["trials.csv", *_figure_files(len(plan.jobs), ["tuning"])]
     output = Output("tune", own_files + result_files(len(plan.jobs)))
-    with workspace(out, output, resume, progress) as space:
+    with workspace(out, output, resume, progress=True) as space:
         space.commit_to([plan])
         tuned = finish_tuning(loaded.configuration, plan, engine, space)
+        show(tuned)
         space.write_table("trials.csv", tuned.trials)
         save_tuning_figures(tuned.trials, tuned.results, space.folder)
         write_results(tuned.results, space)

@@ -45,3 +45,25 @@ def test_the_help_needs_none_of_the_heavy_libraries():
         make_parser().format_help()
         assert not {"numpy", "numba", "SMPyBandits"} & set(sys.modules)
     """)
+
+
+def test_a_run_loads_no_slow_library_until_the_host_uses_it():
+    python("""
+        import sys
+        import numpy as np
+        import smpy_nonstationary.cli.runs
+        from Arms import *
+        from Environment import *
+        from Policies import *
+        assert not {"seaborn", "scipy.stats"} & set(sys.modules)
+        assert not [name for name, value in vars().items() if "Deferred" in type(value).__name__]
+
+        np.random.seed(0)
+        drawn = UnboundedPoisson(3).draw_nparray((20,))
+        import scipy.stats
+        assert (drawn == scipy.stats.poisson.rvs(3, size=20, random_state=0)).all()
+        assert kendalltau([0, 1, 2, 3]) == 1 - scipy.stats.kendalltau(range(4), range(4)).pvalue
+        colours = palette(3)
+        import seaborn
+        assert colours == seaborn.hls_palette(4)[:3]
+    """)

@@ -11,7 +11,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
@@ -22,6 +21,7 @@ from ...utils.workers import spread
 from .. import repetition
 from ..modules import HOST, host_module
 from . import labels, multiplayer, plots, saving, settings, single_player
+from .deferring import seaborn
 from .rebinding import Original, Overlay, rebound, wrap
 
 EVALUATORS = ("Evaluator", "EvaluatorMultiPlayers", "EvaluatorSparseMultiPlayers")
@@ -43,7 +43,7 @@ _PRINT_LABELS = tuple(
 def repair() -> None:
     for name in EVALUATORS:
         _repair_evaluator(host_module(f"Environment.{name}"), name)
-    host_module("Environment.Evaluator").sns = Overlay(sns, distplot=_distplot)
+    host_module("Environment.Evaluator").sns = Overlay(seaborn, distplot=_distplot)
     host_module("Environment.plotsettings").plt = Overlay(plt, axes=plt.gca, boxplot=_boxplot)
     host_module("Environment.pykov").numpy = Overlay(np, float=float)
     host_module("Policies.CPUCB").np = Overlay(np, NaN=np.nan)
@@ -125,7 +125,7 @@ def _distplot(
     if hist:
         ax.hist(values, bins=bins, density=True, alpha=0.4, color=style.get("color"))
     xlabel, ylabel = ax.get_xlabel(), ax.get_ylabel()
-    sns.kdeplot(x=values, ax=ax, **kde_kws, **style)
+    seaborn.kdeplot(x=values, ax=ax, **kde_kws, **style)
     ax.set(xlabel=xlabel, ylabel=ylabel)
 
 

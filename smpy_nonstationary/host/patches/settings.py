@@ -4,7 +4,12 @@ We undo that, and put the host's settings in force where one of its runs or plot
 """
 
 import contextlib
+import functools
 import inspect
+import locale
+import runpy
+import sys
+import warnings
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
@@ -12,27 +17,40 @@ from typing import Any
 import matplotlib
 import numpy as np
 
-#: For each of the rcParams that the host's import changed: the user's value, and the host's.
-_LOOK: dict[Any, tuple[Any, Any]] = {}
+from ..modules import host_module
+
+#: The user's rcParams when the host was imported.
+_USERS: dict[Any, Any] = {}
 _RUNS = ("startOneEnv", "delayed_play")
 
 
 @contextlib.contextmanager
-def noting_the_look() -> Iterator[None]:
-    """Remember what is done to the rcParams meanwhile as the host's look, and undo it."""
-    with matplotlib.rc_context():
-        # Merely reading "backend" would choose one.
-        before = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
-        yield
-        for key, value in before.items():
-            if matplotlib.rcParams[key] != value:
-                _LOOK[key] = value, matplotlib.rcParams[key]
+def undoing_the_hosts_settings() -> Iterator[None]:
+    """Its modules change the path, the locale, the rcParams and NumPy's errors as they load."""
+    path, language = list(sys.path), locale.setlocale(locale.LC_ALL)
+    if not _USERS:  # merely reading "backend" would choose one
+        _USERS.update({k: matplotlib.rcParams[k] for k in matplotlib.rcParams if k != "backend"})
+    try:
+        with matplotlib.rc_context(_USERS), np.errstate():
+            yield
+    finally:
+        sys.path[:] = path
+        locale.setlocale(locale.LC_ALL, language)
+
+
+@functools.cache
+def _look() -> dict[Any, tuple[Any, Any]]:
+    """For each of the rcParams that the host sets: the user's value, and the host's."""
+    with undoing_the_hosts_settings(), warnings.catch_warnings(action="ignore"):
+        runpy.run_path(host_module("Environment.plotsettings").__file__)
+        hosts = matplotlib.rcParams
+        return {key: (users, hosts[key]) for key, users in _USERS.items() if hosts[key] != users}
 
 
 @contextlib.contextmanager
 def _hosts_look() -> Iterator[None]:
     """The host's rcParams. One that the user has changed since the host's import wins."""
-    changed = {key: pair for key, pair in _LOOK.items() if matplotlib.rcParams[key] == pair[0]}
+    changed = {key: pair for key, pair in _look().items() if matplotlib.rcParams[key] == pair[0]}
     matplotlib.rcParams.update({key: hosts for key, (_, hosts) in changed.items()})
     try:
         yield

@@ -1,7 +1,7 @@
 """Families of random problems. Each draws the means of K arms over T steps, within [0, 1]."""
 
 import numpy as np
-from scipy.signal import lfilter
+import scipy  # it imports `signal`, which is slow to load, at its first use
 
 from ...utils.arrays import Floats
 
@@ -28,7 +28,7 @@ def reverting(source: Source, nbArms: int, horizon: int) -> Floats:
     kept = np.exp(-1 / _log_uniform(source, horizon / 20, horizon / 4, 1).item())
     shocks = source.normal(0, 0.1, (nbArms, horizon))
     shocks[:, 1:] *= np.sqrt(1 - kept**2)
-    departures = lfilter([1], [1, -kept], shocks)
+    departures = scipy.signal.lfilter([1], [1, -kept], shocks)
     return np.clip(source.uniform(0.35, 0.65, (nbArms, 1)) + departures, 0, 1)
 
 

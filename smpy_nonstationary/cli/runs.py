@@ -1,22 +1,16 @@
-"""Each command calls one study and prints what came of it."""
+"""The commands that take a configuration or its results. Each calls a study, and prints."""
 
-import ast
-import inspect
+import contextlib
 from argparse import Namespace
 from pathlib import Path
 
-from .. import public
 from ..engine.cluster import on_cluster
-from ..policies.core.base import KernelPolicy
 from ..results.sweeps import slope_of
 from ..studies import run as runs
-from ..studies.configuration_files import Overrides, shipped, short_name
-from ..studies.papers.reproduce import EXPERIMENTS, reproduce
+from ..studies.configuration_files import Overrides, short_name
 from ..studies.sweep import sweep_file
+from ..studies.tune import Tuning
 from ..utils.text import plain, show_number
-from .compare import run_compare
-from .leaderboard import print_leaderboard
-from .worst_case import print_worst_cases
 
 
 def execute(options: Namespace) -> int:
@@ -27,6 +21,12 @@ def execute(options: Namespace) -> int:
     options.jobs = -1
     with on_cluster(options.scheduler):
         return _COMMANDS[options.command](options)
+
+
+def _show(answer: object) -> None:
+    """It comes before the files are written, which a closed pipe must not prevent."""
+    with contextlib.suppress(BrokenPipeError):
+        print(answer, flush=True)
 
 
 def _overrides(options: Namespace) -> Overrides:
@@ -40,21 +40,23 @@ def _out(options: Namespace, name: str) -> Path:
 def _run(options: Namespace) -> int:
     out = _out(options, short_name(options.config))
     loaded = _overrides(options).load(options.config)
-    results = runs.run(loaded, out, options.engine, options.resume, progress=True)
-    print(results)
+    results = runs.run(loaded, out, options.engine, options.resume, _show)
     print(f"\nWrote results.h5, summary.csv, table.tex and figures to {out}")
     return 1 if results.errors else 0
+
+
+def _show_winners(tuned: Tuning) -> None:
+    winners = tuned.trials.loc[tuned.trials["best"], ["environment", "label", "mean_regret"]]
+    shown = winners.assign(label=winners["label"].map(plain))
+    _show("The winners, and the regret that each had in its trial")
+    _show(shown.to_string(index=False, float_format=show_number))
+    _show(f"\nOn new games\n{tuned.results}")
 
 
 def _tune(options: Namespace) -> int:
     out = _out(options, short_name(options.config) + "_tuned")
     loaded = _overrides(options).load(options.config)
-    tuned = runs.tune_file(loaded, out, options.engine, options.resume, progress=True)
-    winners = tuned.trials.loc[tuned.trials["best"], ["environment", "label", "mean_regret"]]
-    shown = winners.assign(label=winners["label"].map(plain))
-    print("The winners, and the regret that each had in its trial")
-    print(shown.to_string(index=False, float_format=show_number), end="\n\n")
-    print(f"On new games\n{tuned.results}")
+    tuned = runs.tune_file(loaded, out, options.engine, options.resume, _show_winners)
     print(f"\nWrote trials.csv, results.h5, summary.csv, table.tex and figures to {out}")
     return 1 if tuned.trials["mean_regret"].isna().any() or tuned.results.errors else 0
 
@@ -91,45 +93,4 @@ def _plot(options: Namespace) -> int:
     return 0
 
 
-def _reproduce(options: Namespace) -> int:
-    out = Path("figures" if options.out is None else options.out)
-    settings = options.quick, options.engine, options.jobs, options.resume
-    for section in reproduce(options.names, out, *settings, progress=True):
-        print(section.as_text(), end="\n\n", flush=True)
-    print(f"Wrote the figures, the tables and report.md to {out}")
-    return 0
-
-
-def _list(options: Namespace) -> int:
-    policies = {
-        name: inspect.getdoc(value)
-        for name, value in vars(public).items()
-        if isinstance(value, type) and issubclass(value, KernelPolicy) and value.update
-    }
-    files = {name: ast.get_docstring(ast.parse(f.read_bytes())) for name, f in shipped().items()}
-    experiments = {name: inspect.getdoc(function) for name, function in EXPERIMENTS.items()}
-    groups = {
-        f"Configurations to run or copy (in {next(iter(shipped().values())).parent})": files,
-        "Policies": policies,
-        "Experiments, for reproduce": experiments,
-    }
-    for title, described in groups.items():
-        print(title)
-        for name, text in described.items():
-            print(f"  {name:<31}{str(text).splitlines()[0]}")
-        print()
-    return 0
-
-
-_COMMANDS = {
-    "run": _run,
-    "tune": _tune,
-    "sweep": _sweep,
-    "host": _host,
-    "plot": _plot,
-    "reproduce": _reproduce,
-    "compare": run_compare,
-    "leaderboard": print_leaderboard,
-    "worst-case": print_worst_cases,
-    "list": _list,
-}
+_COMMANDS = {"run": _run, "tune": _tune, "sweep": _sweep, "host": _host, "plot": _plot}
