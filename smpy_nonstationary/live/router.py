@@ -5,18 +5,18 @@ import os
 import secrets
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple, Self
 
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
+from ..policies.core.state import State
 from ..policies.parts import self_tuning_rule as rule
 from ..utils.arguments import finite_reward, integer, number, refusal
-from ..utils.arrays import Booleans
-from . import stored
+from . import routing, stored
 from .overdue import Overdue
-from .routing import DEFAULT_FLOOR, Offer, Routing
 from .window import Window
 
 Name = str | int
@@ -77,14 +77,16 @@ def _count(name: str, value: object, at_least: int, at_most: int) -> int:
     return count
 
 
-def _available(arms: Iterable[Name] | None) -> list[Name] | None:
-    if isinstance(arms, Mapping):  # whose values may say False
-        raise refusal("available", arms, "the names of the available arms alone")
-    return None if arms is None else _listed("available", arms)
+def _checked_share(min_share: float | None, nbArms: int) -> float | None:
+    if min_share is None:
+        return None
+    if number("min_share", min_share, at_least=0) > 1 / nbArms:
+        raise refusal("min_share", min_share, f"at most 1/{nbArms}, for {nbArms} arms")
+    return float(min_share)
 
 
 def _key(seed: int | None, *history: int) -> int:
-    """Not from np.random, whose state forked workers share."""
+    """A key for the random draws. It avoids np.random, whose state forked workers share."""
     if seed is None:
         return secrets.randbits(64)
     sequence = np.random.SeedSequence(integer("seed", seed, 0), spawn_key=history)
@@ -113,7 +115,7 @@ class Router:
         from in their own order, as their windows close. With no window, rewards go to `observe`.
     default_reward : float, default 0
         The reward of a decision that gets none. With no window, it is that of a choice that is long
-        overdue, and is lowered if any reward has been below it.
+        overdue, if only successes are reported. It should be below the reward of a success.
     clock : callable, default time.time
         Returns the time in seconds. If it jumps back, no time passes in that jump.
     max_pending : int, default 1,000,000
@@ -132,8 +134,8 @@ class Router:
     """
 
     __slots__ = (
-        *("__weakref__", "_clock", "_min_share", "_names", "_next_id", "_owed", "_pending"),
-        *("_places", "_process", "_routing", "_settings"),
+        *("__weakref__", "_choose", "_clock", "_every_arm", "_learn", "_learn_counts"),
+        *("_min_share", "_names", "_owed", "_pending", "_places", "_process", "_state"),
     )
 
     def __init__(
@@ -155,7 +157,7 @@ class Router:
             raise ValueError(f"the arms' names must differ, but {twice!r} is there twice")
         if not callable(clock):
             raise refusal("clock", clock, "a function that returns the time in seconds")
-        self._min_share, self._clock = self._checked_share(min_share, len(names)), clock
+        self._min_share, self._clock = _checked_share(min_share, len(names)), clock
         default_reward = number("default_reward", default_reward)
         max_pending = integer("max_pending", max_pending)
         self._pending: Window | Overdue
@@ -164,15 +166,18 @@ class Router:
         else:
             window = number("window", window, above=0)
             self._pending = Window(window, default_reward, max_pending, clock)
-        self._settings = window, default_reward, max_pending
-        #: With no window, the choices that have had no reward yet, of retired arms too.
-        self._owed: dict[Name, int] = {}
-        self._process, self._next_id = os.getpid(), _key(None)
-        self._use(names, Routing.new(len(names), _key(seed)))
+        #: With no window, each arm's choices that have had no reward. It includes retired arms.
+        self._owed: Counter[Name] = Counter()
+        self._use(names, rule.new_state(len(names)))
+        self._process, self._state.head["rng"] = os.getpid(), _key(seed)
 
-    def _use(self, names: list[Name], routing: Routing) -> None:
-        self._names, self._routing = names, routing
+    def _use(self, names: list[Name], state: State) -> None:
+        self._names, self._state = names, state
         self._places = {name: place for place, name in enumerate(names)}
+        self._every_arm = every_arm = np.ones(len(names), dtype=bool)
+        self._choose = routing.bound(routing.choose, state, ((every_arm, every_arm, 0.0),))
+        self._learn = routing.bound(routing.learn, state, (0, 0.0))
+        self._learn_counts = routing.bound(rule.update_from_counts, state, (0, 0.0, 0, False))
 
     @property
     def arms(self) -> tuple[Name, ...]:
@@ -187,7 +192,7 @@ class Router:
     @min_share.setter
     def min_share(self, min_share: float | None) -> None:
         with _LOCK:
-            self._min_share = self._checked_share(min_share, len(self._names))
+            self._min_share = _checked_share(min_share, len(self._names))
 
     def choose(self, available: Iterable[Name] | None = None) -> Decision:
         """Choose the arm for one request. Any number of choices may await their rewards.
@@ -202,15 +207,13 @@ class Router:
         Decision
             Its `arm`, the `probability` with which that was drawn, and its `id`.
         """
-        names = _available(available)
         with _LOCK:
-            place, probability = self._routing.choose(self._offer(names))
+            place, probability = self._choose((self._offer(available),))
             decision = Decision(self._names[place], probability)
-            self._next_id = (self._next_id + 1) % 2**64
-            decision.id = str(self._next_id)
+            decision.id = str(int.from_bytes(os.urandom(8)))
             self._pending.add(place, decision.id)
-            if isinstance(self._pending, Overdue):
-                self._owed[decision.arm] = self._owed.get(decision.arm, 0) + 1
+            if self._pending.window is None:
+                self._owed[decision.arm] += 1
         return decision
 
     def resolve(self, decision_id: str, reward: float) -> bool:
@@ -229,8 +232,6 @@ class Router:
             False, and the reward is dropped, if the decision's window has closed or this router
             does not know it.
         """
-        if not isinstance(self._pending, Window):
-            raise ValueError("resolve needs a Router with a window. Without one, call observe")
         if not isinstance(decision_id, str):
             raise refusal("decision_id", decision_id, "a decision's id, which is a string")
         reward = finite_reward(reward)
@@ -241,7 +242,8 @@ class Router:
     def observe(self, arm: Name, reward: float) -> None:
         """Learn from one reward, at any time after its choice. The router need not have made it.
 
-        With a window, this is only for choices that the router did not make, such as history.
+        With a window, this is only for choices that the router did not make, such as history. It
+        warns if decisions are open, since their rewards must go to `resolve`.
 
         Parameters
         ----------
@@ -252,12 +254,8 @@ class Router:
         """
         arm, reward = arm if type(arm) is str else _name(arm), finite_reward(reward)
         with _LOCK:
-            owed, pending = self._owed.get(arm, 0), self._pending
-            if (place := self._answered(arm, 1)) is None:
-                return
-            if owed and isinstance(pending, Overdue) and pending.takes(place, reward, owed):
-                return
-            self._routing.observe(place, reward)
+            if (place := self._report(arm, reward, 1)) is not None:
+                self._learn((place, reward))
 
     def observe_counts(
         self,
@@ -288,11 +286,8 @@ class Router:
         if (total := number("total", total)) and not trials:
             raise refusal("total", total, "0 when there are no trials")
         with _LOCK:
-            ours = min(trials, self._owed.get(arm, 0))
-            if (place := self._answered(arm, trials)) is not None and trials:
-                if ours and isinstance(self._pending, Overdue):
-                    self._pending.answer(place, ours, total / trials)
-                self._routing.observe_counts((place, total, trials, successes is not None))
+            if (place := self._report(arm, total / max(trials, 1), trials)) is not None:
+                self._learn_counts((place, total, trials, successes is not None))
 
     def shares(self, requests: int, available: Iterable[Name] | None = None) -> dict[Name, float]:
         """Split the next requests, for a balancer that takes weights. It makes no choice.
@@ -310,10 +305,10 @@ class Router:
             Each of those arms' mean probability over that many calls of `choose`. They add up to 1.
         """
         requests = _count("requests", requests, 1, _MOST_REQUESTS)
-        listed = _available(available)
         with _LOCK:
-            names, offer, routing = self._names, self._offer(listed), self._routing.copy()
-        shares = routing.shares(offer, requests)
+            names, offer = self._names, self._offer(available)
+            copy = State(*(part.copy() for part in self._state))
+        shares = routing.shares(copy, offer, requests)
         return {name: shares[place] for place, name in enumerate(names) if offer[0][place]}
 
     def estimates(self) -> dict[Name, float]:
@@ -326,7 +321,7 @@ class Router:
         """
         with _LOCK:
             self._catch_up()
-            means, _ = rule.estimates(self._routing.state)
+            means, _ = rule.estimates(self._state)
             return dict(zip(self._names, means.tolist(), strict=True))
 
     def summary(self) -> list[dict[str, Name | float]]:
@@ -340,7 +335,7 @@ class Router:
             `ci_high`; and its `share` of the next 1,000 requests. What is not yet known is NaN.
         """
         with _LOCK:
-            shares, state = self.shares(_SUMMARY_REQUESTS), self._routing.state
+            shares, state = self.shares(_SUMMARY_REQUESTS), self._state
             (means, errors), pending = rule.estimates(state), self._pending.pending()
             return [
                 {
@@ -368,7 +363,7 @@ class Router:
         with _LOCK:
             if arm in self._places:
                 raise ValueError(f"the router already has the arm {arm!r}")
-            self._checked_share(self._min_share, len(self._names) + 1)
+            _checked_share(self._min_share, len(self._names) + 1)
             self._rearrange(list(range(len(self._names))), added=[arm])
 
     def remove_arm(self, arm: Name) -> None:
@@ -396,10 +391,11 @@ class Router:
         """
         with _LOCK:
             self._catch_up()
-            owed, pending = sorted(self._owed.items(), key=repr), self._pending.columns()
-            settings = self._names, self._min_share, *self._settings
-            state = self._routing.copy().state
-        return stored.dumps(stored.Stored(*settings, owed, pending, state))
+            owed = sorted((+self._owed).items(), key=repr)
+            settings = {"arms": self._names, "min_share": self._min_share}
+            settings |= {name: getattr(self._pending, name) for name in stored.PENDING_SETTINGS}
+            pending, state = self._pending.columns(), stored.state_columns(self._state)
+        return stored.dumps(settings, owed, pending, state)
 
     @classmethod
     def from_json(
@@ -426,7 +422,7 @@ class Router:
         router = cls.__new__(cls)
         router.__setstate__((text, clock))
         if seed is not None:
-            head = router._routing.state.head
+            head = router._state.head
             head["rng"] = _key(seed, *(int(head[field][0]) for field in ("rng", "t", "choices")))
         return router
 
@@ -435,71 +431,61 @@ class Router:
 
     def __setstate__(self, pickled: tuple[str | bytes, Clock] | str) -> None:
         text, clock = pickled if isinstance(pickled, tuple) else (pickled, time.time)  # format 1
-        kept = stored.loads(text)
-        settings = {key: getattr(kept, key) for key in ("window", "default_reward", "max_pending")}
-        Router.__init__(self, kept.arms, kept.min_share, clock=clock, **settings)
-        self._routing = Routing(kept.state)
-        self._owed = {_name(arm): integer('a count in "owed"', count) for arm, count in kept.owed}
-        if kept.pending:
-            if kept.pending.keys() != self._pending.columns().keys():
+        settings, owed, pending, state = stored.loads(text)
+        Router.__init__(self, clock=clock, **settings)
+        self._use(self._names, state)
+        self._owed.update({_name(arm): integer('a count in "owed"', n) for arm, n in owed})
+        if pending:
+            if pending.keys() != self._pending.columns().keys():
                 raise ValueError('a stored router cannot gain or lose its "window"')
-            self._pending.restore(kept.pending)
+            self._pending.restore(pending)
 
     def __repr__(self) -> str:
-        return f"Router({self._names!r}, min_share={self._min_share}, window={self._settings[0]})"
+        return (
+            f"Router({self._names!r}, min_share={self._min_share}, window={self._pending.window})"
+        )
 
     def _catch_up(self) -> None:
-        """Learn what has fallen due. After a fork, first take new draws and ids."""
+        """Learn from the decisions that are due. After a fork, first take a new random key."""
         if self._process != os.getpid():
-            self._process, self._next_id = os.getpid(), _key(None)
-            self._routing.state.head["rng"] = _key(None)
-        for place, reward in self._pending.due():
-            self._routing.observe(place, reward)
+            self._process, self._state.head["rng"] = os.getpid(), _key(None)
+        for place_and_reward in self._pending.due():
+            self._learn(place_and_reward)
 
     def _rearrange(self, kept: list[int], added: list[Name]) -> None:
-        names = [self._names[place] for place in kept] + added
-        self._use(names, self._routing.with_arms(kept, len(added)))
+        """Keep the arms at those places, and append new ones."""
+        old, state = self._state, rule.new_state(len(kept) + len(added))
+        state.head[:], state.tape[:] = old.head, old.tape
+        state.arms["chosen_at"] = old.head["choices"]
+        state.arms[: len(kept)], state.table[: len(kept)] = old.arms[kept], old.table[kept]
+        routing.bound(rule.pace_checks, state, ())(())
+        self._use([self._names[place] for place in kept] + added, state)
         self._pending.rearrange(kept, len(added))
 
-    @staticmethod
-    def _checked_share(min_share: float | None, nbArms: int) -> float | None:
-        if min_share is None:
-            return None
-        if number("min_share", min_share, at_least=0) > 1 / nbArms:
-            raise refusal("min_share", min_share, f"at most 1/{nbArms}, for {nbArms} arms")
-        return float(min_share)
-
-    def _offer(self, available: list[Name] | None) -> Offer:
-        allowed = contenders = self._allowed(available)
+    def _offer(self, available: Iterable[Name] | None) -> routing.Offer:
+        if isinstance(available, Mapping):  # whose values may say False
+            raise refusal("available", available, "the names of the available arms alone")
+        allowed = self._every_arm
+        if available is not None:
+            allowed = np.zeros(len(allowed), dtype=bool)
+            for name in _listed("available", available):
+                allowed[self._place(name)] = True
         self._catch_up()
-        if isinstance(self._pending, Overdue) and (suspended := self._pending.suspended()):
-            contenders = allowed.copy()
-            contenders[suspended] = False
-            if not contenders.any():
-                contenders = allowed
         if (min_share := self._min_share) is None:
-            min_share = DEFAULT_FLOOR / len(self._names if available is None else set(available))
-        return allowed, contenders, min_share
+            min_share = routing.DEFAULT_FLOOR / int(np.count_nonzero(allowed))
+        return allowed, self._pending.contenders(allowed), min_share
 
     def _place(self, arm: Name) -> int:
         if arm not in self._places:
             raise ValueError(f"the router has no arm {arm!r}. Its arms are {self._names!r}")
         return self._places[arm]
 
-    def _allowed(self, names: list[Name] | None) -> Booleans:
-        if names is None:
-            return self._routing.every_arm
-        allowed = np.zeros(len(self._names), dtype=bool)
-        for name in names:
-            allowed[self._place(name)] = True
-        return allowed
-
-    def _answered(self, arm: Name, rewards: int) -> int | None:
-        """Count off the arm's choices. Its place, or None if it is retired."""
+    def _report(self, arm: Name, mean: float, count: int) -> int | None:
+        """Count off the arm's choices. Return its place, or None if there is nothing to learn."""
         owed = self._owed.get(arm, 0)
-        place = self._places.get(arm) if owed >= max(rewards, 1) else self._place(arm)
-        if owed > rewards:
-            self._owed[arm] = owed - rewards
-        elif owed:
-            del self._owed[arm]
+        place = self._places.get(arm) if owed >= max(count, 1) else self._place(arm)
+        if owed:
+            self._owed[arm] = max(owed - count, 0)
+        if place is None or not count or self._pending.withholds(place, mean, count, owed):
+            return None
         return place

@@ -1,13 +1,12 @@
 """The router's compiled steps: SelfTuningUCB, with a floor under every arm's probability."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..kernels.compiler import bind, entry_point, kernel
+from ..kernels.compiler import Kernel, bind, entry_point, kernel
 from ..kernels.generator import uniform
 from ..policies.core.state import State
 from ..policies.core.stepping import Allowed, is_allowed, observe
@@ -16,17 +15,19 @@ from ..utils.arrays import Booleans, Floats, Records
 
 #: The part of the traffic that the available arms share equally, if `min_share` is None.
 DEFAULT_FLOOR = 0.01
-#: The allowed arms, those of them that may get more than the floor, and that floor.
+#: The available arms, those of them that may get more than the floor, and that floor.
 Offer = tuple[Booleans, Booleans, float]
-#: An arm, the total of its rewards, their number, and whether each is 0 or 1.
-Counts = tuple[int, float, int, bool]
+#: `shares` releases the GIL after this many requests.
+_SLICE = 10_000
+
+step: Any = None  # `bound` puts a kernel in its place
 
 
 @kernel
 def draw(s: State, allowed: Allowed, contenders: Allowed, min_share: float) -> int:
-    """Each allowed arm gets the floor, and the contenders with the largest index share the rest.
+    """Draw an arm, and leave each arm's probability in its field `index`.
 
-    It leaves each arm's probability in its field `index`.
+    Each allowed arm gets the floor, and the contenders with the largest index share the rest.
     """
     best, ties, count = -math.inf, 0, 0
     for arm in range(len(s.arms)):
@@ -46,91 +47,48 @@ def draw(s: State, allowed: Allowed, contenders: Allowed, min_share: float) -> i
     return choice
 
 
-def _choose(
-    head: Records, arms: Records, table: Records, tape: Records, offer: Offer
-) -> tuple[int, float]:
-    s = State(head[0], arms, table, tape)
+@kernel
+def choose(s: State, offer: Offer) -> tuple[int, float]:
+    """Make a choice, and return the arm and its probability."""
     arm = draw(s, *offer)
-    probability = arms[arm].index
     rule.note_choice(s, arm)
-    return arm, probability
+    return arm, s.arms[arm].index
 
 
-def _add_up_surplus(
-    head: Records,
-    arms: Records,
-    table: Records,
-    tape: Records,
-    offer: Offer,
-    requests: int,
-    totals: Floats,
-) -> None:
-    s = State(head[0], arms, table, tape)
+@kernel
+def learn(s: State, arm: int, reward: float) -> None:
+    observe(s, rule.update, arm, reward)
+
+
+@kernel
+def _add_up_surplus(s: State, offer: Offer, requests: int, totals: Floats) -> None:
+    """The floor is left out of the totals, so that rounding cannot take a share below it."""
     for _ in range(requests):
-        choice = draw(s, *offer)
-        for arm in range(len(arms)):
-            totals[arm] += arms[arm].index - offer[2]
-        rule.note_choice(s, choice)
+        choose(s, offer)
+        for arm in range(len(s.arms)):
+            totals[arm] += s.arms[arm].index - offer[2]
 
 
-def _observe(
-    head: Records, arms: Records, table: Records, tape: Records, arm: int, reward: float
-) -> None:
-    observe(State(head[0], arms, table, tape), rule.update, arm, reward)
+def _entry(head: Records, arms: Records, table: Records, tape: Records, arguments: Any) -> Any:
+    return step(State(head[0], arms, table, tape), *arguments)
 
 
-def _observe_counts(
-    head: Records, arms: Records, table: Records, tape: Records, counts: Counts
-) -> None:
-    rule.update_from_counts(State(head[0], arms, table, tape), *counts)
+# A thread that released the GIL for so short a step would wait long to get it back.
+_entry.holds_gil = True  # type: ignore[attr-defined]
 
 
-def _refresh(head: Records, arms: Records, table: Records, tape: Records) -> None:
-    rule.pace_checks(State(head[0], arms, table, tape))
+def bound(step: Kernel, state: State, example: tuple[Any, ...]) -> Callable[[Any], Any]:
+    """The kernel, compiled for this state. It takes its other arguments as a tuple like `example`.
+
+    It checks no argument and takes no lock.
+    """
+    return bind(entry_point(_entry, *state, step=step), state, example)
 
 
-# The router's lock keeps other threads out anyway, and these are too short to hand the GIL over.
-_choose.holds_gil = _observe.holds_gil = True  # type: ignore[attr-defined]
-
-
-class Routing:
-    """A state, and the steps on it. Nothing here checks an argument, or takes a lock."""
-
-    def __init__(self, state: State) -> None:
-        self.state, self.every_arm = state, np.ones(len(state.arms), dtype=bool)
-        self.choose = self._bound(_choose, (self.every_arm, self.every_arm, 0.0))
-        self.observe = self._bound(_observe, 0, 0.0)
-
-    @classmethod
-    def new(cls, nbArms: int, key: int) -> "Routing":
-        state = rule.new_state(nbArms)
-        state.head["rng"] = key
-        return cls(state)
-
-    @functools.cached_property
-    def observe_counts(self) -> Callable[[Counts], None]:
-        """Bound at its first use, since binding takes far longer than the step."""
-        return self._bound(_observe_counts, (0, 0.0, 0, False))
-
-    def shares(self, offer: Offer, requests: int) -> list[float]:
-        """The mean probabilities of the next choices, which it makes."""
-        totals = np.zeros(len(self.every_arm))
-        arguments = offer, requests, totals
-        self._bound(_add_up_surplus, *arguments)(*arguments)
-        return list((offer[2] + totals / requests).tolist())
-
-    def copy(self) -> "Routing":
-        return Routing(State(*(part.copy() for part in self.state)))
-
-    def with_arms(self, kept: list[int], added: int) -> "Routing":
-        """A copy with some of these arms, and then new ones."""
-        old, state = self.state, rule.new_state(len(kept) + added)
-        state.head[:], state.tape[:] = old.head, old.tape
-        state.arms[: len(kept)], state.table[: len(kept)] = old.arms[kept], old.table[kept]
-        state.arms["chosen_at"][len(kept) :] = old.head["choices"]
-        routing = Routing(state)
-        routing._bound(_refresh)()
-        return routing
-
-    def _bound(self, template: Callable[..., Any], *examples: object) -> Callable[..., Any]:
-        return bind(entry_point(template, *self.state), self.state, *examples)
+def shares(state: State, offer: Offer, requests: int) -> list[float]:
+    """Make that many choices, and return each arm's mean probability."""
+    totals = np.zeros(len(state.arms))
+    add_up = bound(_add_up_surplus, state, (offer, requests, totals))
+    for made in range(0, requests, _SLICE):
+        add_up((offer, min(requests - made, _SLICE), totals))
+    return list((offer[2] + totals / requests).tolist())

@@ -1,11 +1,11 @@
-"""A router as JSON: plain numbers and names, from which nothing is run."""
+"""A router as JSON. It holds only numbers and names, so loading it runs no code."""
 
 import dataclasses
 import json
 import math
 import zlib
 from collections.abc import Collection
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,32 +17,20 @@ from ..utils.arrays import Records
 
 _FORMAT = f"{package.NAME}.Router"
 _VERSION = 2
-#: The router works these out again, or never reads them.
+#: The router recomputes these fields, or never reads them.
 _NOT_STORED = {"arms.index", "arms.rewards", "head.lower", "head.amplitude"}
 #: Format 1 took its checksum over these fields as integers.
 _INTEGERS_OF_FORMAT_1 = {
     *("choices", "errors", "last_run", "longest_wait", "run", "t"),
     *("awaited", "chosen_at", "overdue", "pulls", "seen_at", "t_when_chosen"),
 }
-_NEW_IN_FORMAT_2 = {"window": None, "default_reward": 0.0, "max_pending": 10**6}
+#: The attributes of a `Window` or an `Overdue`, with their values in format 1, which lacked them.
+PENDING_SETTINGS = {"window": None, "default_reward": 0.0, "max_pending": 10**6}
+_KEYS = {"arms", "min_share", *PENDING_SETTINGS, "owed", "pending", "state", "checksum"}
 
 #: Lists of numbers by name. Keys of 64 bits are strings, since many readers would round them.
 Columns = dict[str, list[Any]]
 Row = TypeVar("Row")
-
-
-class Stored(NamedTuple):
-    """As read, all but the last two are still to be checked as a user's arguments are."""
-
-    arms: Any
-    min_share: Any
-    window: Any
-    default_reward: Any
-    max_pending: Any
-    #: Pairs of a name, which may be retired, and the rewards that are still to come for it.
-    owed: Any
-    pending: Columns
-    state: State
 
 
 def columns_of(table: str, kind: type, rows: Collection[object]) -> Columns:
@@ -58,7 +46,7 @@ def rows_of(table: str, kind: type[Row], columns: Columns) -> list[Row]:
 
 
 def _array(name: str, values: Any, version: int) -> Records:
-    """Its bytes do not depend on whether a store has written 1.0 as 1, or -0.0 as 0."""
+    """A column as an array, which is the same if a database has written 1.0 as 1, or -0.0 as 0."""
     try:
         if isinstance(values, list):
             if values and isinstance(values[0], str):
@@ -72,7 +60,7 @@ def _array(name: str, values: Any, version: int) -> Records:
 
 
 def _checksum(state: Columns, pending: Columns, version: int) -> int:
-    """Of the values, so that it survives a store that reorders keys or reformats numbers."""
+    """It covers the values and not the text, since a database may reorder or reformat them."""
     names = [name for part in State._fields for name in sorted(state) if name.startswith(part)]
     columns = [(name, state[name]) for name in names] + sorted(pending.items())
     checksum = 0
@@ -83,23 +71,27 @@ def _checksum(state: Columns, pending: Columns, version: int) -> int:
 
 
 def _plain(columns: Columns) -> Columns:
-    """JSON has no infinity."""
+    """Write minus infinity as null, since JSON has no infinity."""
     return {name: [None if v == -math.inf else v for v in each] for name, each in columns.items()}
 
 
-def dumps(stored: Stored) -> str:
-    fields = {
+def state_columns(state: State) -> Columns:
+    return {
         name: (field.astype(str) if field.dtype == np.uint64 else field + 0).ravel().tolist()
-        for name, field in named_fields(stored.state).items()
+        for name, field in named_fields(state).items()
         if name not in _NOT_STORED
     }
-    state, pending = _plain(fields), _plain(stored.pending)
-    content = stored._asdict() | {"pending": pending, "state": state}
+
+
+def dumps(settings: dict[str, Any], owed: list[Any], pending: Columns, state: Columns) -> str:
+    """`owed` has pairs of an arm's name and the number of rewards that are still to come for it."""
+    content = {**settings, "owed": owed, "pending": _plain(pending), "state": _plain(state)}
     content["checksum"] = _checksum(state, pending, _VERSION)
     return json.dumps({"format": _FORMAT, "version": _VERSION, **content}, allow_nan=False)
 
 
-def loads(text: str | bytes) -> Stored:
+def loads(text: str | bytes) -> tuple[dict[str, Any], list[Any], Columns, State]:
+    """The four parts that `dumps` took. The caller checks the values of the first two."""
     if not isinstance(text, str | bytes | bytearray):
         raise refusal("text", text, "what to_json returned, as str or bytes")
     try:
@@ -114,11 +106,11 @@ def loads(text: str | bytes) -> Stored:
             f"{_VERSION}. Upgrade {package.NAME} to load a later one"
         )
     if version == 1:
-        content |= _NEW_IN_FORMAT_2 | {"pending": {}}
-    if odd := sorted({*Stored._fields, "checksum"} ^ set(content)):
+        content |= PENDING_SETTINGS | {"pending": {}}
+    if odd := sorted(_KEYS ^ set(content)):
         raise ValueError(f"this router's JSON lacks, or should not have, {', '.join(odd)}")
-    arms, owed, state, pending = (content[key] for key in ("arms", "owed", "state", "pending"))
-    if not isinstance(arms, list) or not arms:
+    owed, state, pending = (content.pop(key) for key in ("owed", "state", "pending"))
+    if not isinstance(arms := content["arms"], list) or not arms:
         raise refusal('"arms"', arms, "a list of names")
     if not isinstance(owed, list) or any(type(p) is not list or len(p) != 2 for p in owed):
         raise refusal('"owed"', owed, "a list of pairs of a name and a count")
@@ -129,4 +121,4 @@ def loads(text: str | bytes) -> Stored:
     if len(fields.get("arms.pulls", ())) != len(arms):
         raise ValueError(f"this router's state is not that of {len(arms)} arms")
     pending = {name: [-math.inf if v is None else v for v in pending[name]] for name in pending}
-    return Stored(**content)._replace(pending=pending, state=upgraded(fields, len(arms)))
+    return content, owed, pending, upgraded(fields, len(arms))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..utils.arguments import number, refusal
+from ..utils.arrays import Booleans
 from .stored import Columns, columns_of, rows_of
 
 _NO_REWARD, _RETIRED = -math.inf, -1
@@ -19,26 +20,21 @@ class _Pending:
     reward: float = _NO_REWARD
 
 
-@dataclass(slots=True)
-class _Time:
-    reading: float = -math.inf  # the clock's latest
-    set_back: float = 0.0  # the sum of its backward jumps
-
-
 class Window:
-    """The open decisions, oldest first. Arms go by their places in the router."""
+    """The open decisions, oldest first. An arm is known by its place in the router's list."""
 
     def __init__(
-        self, seconds: float, default_reward: float, max_pending: int, clock: Callable[[], float]
+        self, window: float, default_reward: float, max_pending: int, clock: Callable[[], float]
     ) -> None:
-        self._seconds, self._default_reward = seconds, default_reward
-        self._max_pending, self._clock = max_pending, clock
+        self.window, self.default_reward = window, default_reward
+        self.max_pending, self._clock = max_pending, clock
         self._open: OrderedDict[str, _Pending] = OrderedDict()
-        self._time = _Time()
+        self._reading = -math.inf  # the clock's latest
+        self._set_back = 0.0  # the sum of the clock's backward jumps
 
     def add(self, place: int, decision_id: str) -> None:
         """Open a decision, at the time of the latest call of `due`."""
-        self._open[decision_id] = _Pending(place, self._time.reading + self._time.set_back)
+        self._open[decision_id] = _Pending(place, self._reading + self._set_back)
 
     def resolve(self, decision_id: str, reward: float) -> bool:
         if (pending := self._open.get(decision_id)) is None:
@@ -52,16 +48,16 @@ class Window:
 
     def due(self) -> Iterator[tuple[int, float]]:
         """Close the windows that have run out, and yield each one's arm and reward."""
-        time, reading = self._time, number("the clock's reading", self._clock())
-        time.set_back += max(time.reading - reading, 0.0)
-        time.reading = reading
+        reading = number("the clock's reading", self._clock())
+        self._set_back += max(self._reading - reading, 0.0)
+        self._reading = reading
         while self._open:
             oldest = next(iter(self._open.values()))
-            if reading + time.set_back < oldest.made_at + self._seconds:
-                if len(self._open) <= self._max_pending:
+            if reading + self._set_back < oldest.made_at + self.window:
+                if len(self._open) <= self.max_pending:
                     return
                 warnings.warn(
-                    f"more than max_pending={self._max_pending:,} decisions are open, so the "
+                    f"more than max_pending={self.max_pending:,} decisions are open, so the "
                     "oldest close early, and miss later rewards. Raise it, or shorten the window",
                     RuntimeWarning,
                     stacklevel=1,
@@ -69,7 +65,17 @@ class Window:
             self._open.popitem(last=False)
             if oldest.place != _RETIRED:
                 is_answered = oldest.reward != _NO_REWARD
-                yield oldest.place, oldest.reward if is_answered else self._default_reward
+                yield oldest.place, oldest.reward if is_answered else self.default_reward
+
+    def withholds(self, place: int, mean: float, count: int, owed: int) -> bool:
+        """Never, since a reward that names only its arm belongs to no decision."""
+        if count == 1 and self._open:
+            advice = "observe answers no open decision. Give a decision's reward to resolve"
+            warnings.warn(advice, RuntimeWarning, stacklevel=4)
+        return False
+
+    def contenders(self, allowed: Booleans) -> Booleans:
+        return allowed  # a silent arm gets the default reward, so it needs no suspension
 
     def pending(self) -> Counter[int]:
         return Counter(pending.place for pending in self._open.values())
@@ -81,9 +87,9 @@ class Window:
 
     def columns(self) -> Columns:
         decisions = columns_of("open", _Pending, self._open.values())
-        return {"open.id": list(self._open), **decisions, **columns_of("time", _Time, [self._time])}
+        return {"open.id": list(self._open), **decisions, "time": [self._reading, self._set_back]}
 
     def restore(self, columns: Columns) -> None:
         decisions = rows_of("open", _Pending, columns)
         self._open = OrderedDict(zip(columns["open.id"], decisions, strict=True))
-        [self._time] = rows_of("time", _Time, columns)
+        self._reading, self._set_back = columns["time"]

@@ -63,6 +63,14 @@ def test_an_arm_that_stops_answering_loses_its_traffic_until_it_answers(delay, w
     assert np.mean(arms[12_000:] == 1) > 0.85
 
 
+def test_silence_is_not_taken_for_a_default_reward_that_is_better_than_every_report():
+    router, arms = serve(
+        PAYMENTS, lambda rng, t, arm, _: None if arm == 1 else 0, 3000, lambda _: -5
+    )
+    assert np.mean(arms == 1) < 0.02
+    assert learned(router)[1] == 0
+
+
 def test_a_silent_arm_keeps_its_floor_and_is_chosen_if_it_alone_is_available():
     router, _ = serve(PAYMENTS, lambda rng, t, arm, _: None if arm == 1 and t > 2000 else 0, 4000)
     for copy in (router, sn.Router.from_json(router.to_json())):

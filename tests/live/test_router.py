@@ -149,6 +149,7 @@ def test_first_totals_are_taken_at_their_word():
     assert router.estimates()["a"] == pytest.approx(4.31)
     router.observe_counts("b", total=-50, trials=100)
     assert router.estimates() == pytest.approx({"a": 4.31, "b": -0.5})
+    assert np.isnan([row["ci_low"] for row in router.summary()]).all()  # no noise has been seen
 
 
 @pytest.mark.parametrize("nbArms", [40, 60, 200])
@@ -157,6 +158,16 @@ def test_one_far_better_arm_among_many_gets_nearly_all_the_traffic(nbArms):
     log = play(router, 300, 100, means=[0.9] + [0.1] * (nbArms - 1))
     assert np.mean([arm == 0 for arm, _ in log[10_000:]]) > 0.9
     assert min(probability for _, probability in log) == 0.01 / nbArms
+
+
+def test_a_seldom_played_arms_rare_prizes_count_in_its_estimate():
+    """5% × $10 against 0.5% × $200, which gets one request in ten."""
+    router, rng = sn.Router(["small", "large"], seed=0), np.random.default_rng(0)
+    for step, coin in enumerate(rng.random(100_000).tolist()):
+        arm, price, rate = ("small", 10, 0.05) if step % 10 else ("large", 200, 0.005)
+        router.observe(arm, price * (coin < rate))
+    error_of_10_000 = 200 * math.sqrt(0.005 / 10_000)
+    assert router.estimates()["large"] == pytest.approx(1.0, abs=3 * error_of_10_000)
 
 
 def test_the_default_floor_is_shared_among_the_available_arms():
@@ -320,8 +331,8 @@ def test_threads_lose_no_reward_while_arms_come_and_go():
         games = [pool.submit(play, router, 100, 20, seed, means) for seed in range(4)]
         pool.submit(churn).result()
         counts = collections.Counter(arm for game in games for arm, _ in game.result())
-    assert router._routing.state.arms["pulls"].tolist() == [counts[arm] for arm in MEANS]
-    assert not router._owed
+    assert router._state.arms["pulls"].tolist() == [counts[arm] for arm in MEANS]
+    assert not router._owed.total()
 
 
 def test_routers_without_a_seed_differ_whatever_np_random_does():
@@ -334,7 +345,7 @@ def test_routers_without_a_seed_differ_whatever_np_random_does():
 
 def test_the_benchmarks_policy_chooses_as_the_router_does():
     router, policy = sn.Router(range(4), seed=0), Floored(4, seed=0)
-    policy.state.head["rng"] = router._routing.state.head["rng"]
+    policy.state.head["rng"] = router._state.head["rng"]
     rng = np.random.default_rng(0)
     for _ in range(100):
         arms = [router.choose()[0] for _ in range(100)]

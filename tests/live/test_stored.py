@@ -94,7 +94,7 @@ def test_a_file_of_format_1_opens_with_all_that_it_learned(store):
 
 def test_the_fields_of_another_release_are_laid_on_by_name(monkeypatch):
     router = trained()
-    fields = stored.named_fields(router._routing.state)
+    fields = stored.named_fields(router._state)
     del fields["head.rng"]
     with monkeypatch.context() as patch:
         patch.setattr(stored, "named_fields", lambda _: fields | {"arms.old": fields["arms.pulls"]})

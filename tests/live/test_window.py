@@ -49,6 +49,16 @@ def test_it_learns_as_from_every_reward_after_one_delay(delays):
     assert arms.tolist() == serve(RATES, after(999, 999), 5000)[1].tolist()
 
 
+def test_observe_warns_while_decisions_are_open_as_they_would_close_with_no_reward():
+    router, _ = windowed()
+    router.observe("a", 1.0)
+    arm, _ = router.choose()
+    router.observe_counts(arm, 5, 10)
+    with pytest.warns(RuntimeWarning, match="to resolve") as caught:
+        router.observe(arm, 1.0)
+    assert caught[0].filename == __file__
+
+
 def test_clicks_alone_give_the_click_rates():
     router, arms = serve([0.02, 0.1, 0.04], after(5, None), window=10)
     assert np.mean(arms == 1) > 0.85

@@ -104,7 +104,8 @@ def estimates(state: State) -> tuple[Floats, Floats]:
         early = np.where(arms["pulls"] > 0, arms["early_mean"], np.nan)
         return early, np.full(len(arms), np.nan)
     errors = head.unit * np.sqrt(arms["variance"] * np.maximum(arms["noise"], head.noise))
-    return means_in(state), np.where(arms["seen_at"] > 0, errors, np.nan)
+    is_known = (arms["seen_at"] > 0) & (head.errors > 1)  # the noise starts as a mere guess
+    return means_in(state), np.where(is_known, errors, np.nan)
 
 
 @kernel
