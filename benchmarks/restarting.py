@@ -59,6 +59,28 @@ def restarting() -> Rows:
     return rows
 
 
+def any_detector() -> Rows:
+    """A step of Restarting with kl-UCB, against one of GLRKLUCB"""
+    rows, told = [], {"horizon": HORIZON}
+    cases: dict[str, dict[str, Any]] = {
+        "GLR": {},
+        "GLR, local": {"restart": "local"},
+        "Gaussian GLR": {"detector": sn.GLRDetector(sigma=0.5)},
+        "CUSUM": {"detector": sn.CUSUMDetector()},
+        "window": {"detector": sn.WindowDetector()},
+    }
+    for nbArms in (3, 20):
+        env = sinusoid(nbArms)
+        works = {name: engine(sn.Restarting, told | case, env, 200) for name, case in cases.items()}
+        times = seconds_per_step(works | {"GLRKLUCB": engine(sn.GLRKLUCB, told, env, 200)})
+        for name in cases:
+            ratio = against(times[name] / times["GLRKLUCB"], 1.5, at_most=True)
+            rows.append(
+                {"arms": nbArms, "detector": name, "a step": duration(times[name]), "ratio": ratio}
+            )
+    return rows
+
+
 def long_detection() -> Rows:
     """A step of a stationary game, in which the tests have ever more splits to look at"""
     rows = []

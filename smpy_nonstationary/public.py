@@ -56,6 +56,7 @@ from .policies.core.parameters import parameter
 from .policies.core.stepping import is_allowed
 from .policies.core.tuning import GuaranteeWarning
 from .policies.cusum_ucb import CUSUMUCB
+from .policies.detectors import CUSUMDetector, Detector, GLRDetector, WindowDetector
 from .policies.discounted_klucb import DiscountedKLUCB
 from .policies.discounted_ucb import DUCB
 from .policies.exp3 import Rexp3, TunedExp3S
@@ -67,6 +68,7 @@ from .policies.lb_sda import SlidingWindowLBSDA
 from .policies.monitored_ucb import MUCB
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB
+from .policies.restarting import Restarting
 from .policies.rising_ucb import RisingUCB
 from .policies.robust_moss import ResettingRobustMOSS, RobustMOSS, SlidingWindowRobustMOSS
 from .policies.self_tuning import SelfTuningUCB

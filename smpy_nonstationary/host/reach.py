@@ -98,6 +98,8 @@ class Reach:
         is_record = dataclasses.is_dataclass(kind) or kind is types.SimpleNamespace
         if is_record or self.is_users(kind) or kind.__module__.startswith(HOST):
             return [kind, *_state_of(value)]
+        if hasattr(kind, "_wrapped"):  # a policy of ours, which may hold the user's
+            return kind._wrapped(value)
         wrapped = getattr(value, "__dict__", {}).get("__wrapped__")  # by a library's decorator
         return [wrapped] if wrapped and self.is_users(wrapped) else None
 

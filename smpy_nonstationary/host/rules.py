@@ -77,6 +77,8 @@ def check_takes_late_rewards(policy: object) -> None:
                 "on arrival, and not by that of its choice. Use Rexp3 or TunedExp3S"
             )
         is_wrapped = part is not policy and cls is not type(policy)
+        if hasattr(policy, "_wrapped") and not hasattr(cls, "last_probability"):
+            continue  # our own wrapper passes on the choices, though not their probabilities
         if is_wrapped and hasattr(cls, "_count_unanswered") and getattr(cls, "choose", None):
             raise ValueError(
                 f"with late rewards, {cls.__name__} must be told of each unanswered choice, and "

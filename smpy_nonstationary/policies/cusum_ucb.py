@@ -10,18 +10,12 @@ from .core.indexed import KernelIndexPolicy
 from .core.parameters import index_rule, parameter
 from .core.state import State
 from .core.stepping import Allowed, clip_to_unit
+from .parts import detectors as tests
 from .parts.bernoulli_kl import klucb_index
-from .parts.detectors import CUSUM_FIELDS, add_sample, cusum_exceeds, forget, sample_mean
+from .parts.detectors import SAMPLE_FIELDS, add_sample, forget
 from .parts.indexes import log_of_count, ucb_index
-from .parts.restarting import capped, exploration_share, random_arm
-from .parts.screening import NOT_KLUCB, screened
-
-
-@kernel
-def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
-    if not s.head.uses_klucb:
-        return NOT_KLUCB
-    return sample_mean(s.arms[arm]), s.head.budget, float(s.arms[arm].count)
+from .parts.restarting import capped, exploration_share, klucb_terms, random_arm
+from .parts.screening import screened
 
 
 class CUSUMUCB(KernelIndexPolicy):
@@ -120,7 +114,7 @@ class CUSUMUCB(KernelIndexPolicy):
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         head = {"uses_klucb": self._index == "klucb", "restarts": 0, "samples": 0, "budget": 0.0}
-        return self.allocate(head, CUSUM_FIELDS)
+        return self.allocate(head, SAMPLE_FIELDS | tests.CUSUM_FIELDS)
 
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
@@ -128,7 +122,7 @@ class CUSUMUCB(KernelIndexPolicy):
         played, clipped = s.arms[arm], clip_to_unit(s.head, reward)
         add_sample(played, clipped)
         s.head.samples += 1
-        if cusum_exceeds(played, clipped, s.head.warmup, s.head.epsilon, s.head.threshold):
+        if tests.cusum_exceeds(played, clipped, s.head.warmup, s.head.epsilon, s.head.threshold):
             s.head.restarts += 1
             s.head.samples -= played.count
             forget(played)
@@ -142,10 +136,10 @@ class CUSUMUCB(KernelIndexPolicy):
             return random_arm(s, allowed, math.inf)
         return arm
 
-    @screened(_klucb_terms)
+    @screened(klucb_terms)
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The upper bound on the arm's mean since its restart."""
         if s.head.uses_klucb:
-            return klucb_index(*_klucb_terms(s, arm))
+            return klucb_index(*klucb_terms(s, arm))
         return ucb_index(s.arms[arm].total, s.arms[arm].count, 0.5 * s.head.budget)

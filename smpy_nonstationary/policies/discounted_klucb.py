@@ -58,6 +58,7 @@ class DiscountedKLUCB(DiscountPolicy, KernelIndexPolicy):
     tuned_by = ("horizon", "breakpoints")
     tuning_grid: ClassVar = {"breakpoints": (0.0002, 0.002, 0.015, 0.1, 1)}
     bounded_rewards = True
+    separate_arms = True
 
     def _label(self) -> str:
         return f"D-klUCB(γ={show_discount(self.gamma)})"

@@ -60,6 +60,7 @@ class DUCB(DiscountPolicy, KernelIndexPolicy):
         "variation_budget": (0.03, 0.3, 2, 10, 40),
         "xi": (0.001, 0.004, 0.015, 0.06, 0.25),
     }
+    separate_arms = True
 
     variation_budget: float | None = parameter(None, at_least=0)
     _: KW_ONLY

@@ -146,6 +146,7 @@ class DiscountedGaussianThompson(GaussianThompsonFamily, DiscountPolicy):
     """
 
     short_name = "D-GTS"
+    separate_arms = True
 
     def _label(self) -> str:
         return self._named("D-GTS", f"γ={show_discount(self.gamma)}")

@@ -1,6 +1,5 @@
 """kl-UCB, restarted when a generalised likelihood ratio test finds a change."""
 
-import math
 from dataclasses import KW_ONLY
 from typing import ClassVar, Literal
 
@@ -9,21 +8,13 @@ from .core.indexed import KernelIndexPolicy
 from .core.parameters import parameter
 from .core.state import State, fields_of, renamed
 from .core.stepping import Allowed, clip_to_unit, is_allowed
+from .parts import detectors as tests
 from .parts.bernoulli_kl import klucb_index
-from .parts.detectors import GLR_FIELDS, add_sample, forget, forget_all, glr_exceeds, sample_mean
+from .parts.detectors import SAMPLE_FIELDS, add_sample, forget, forget_all, sample_mean
 from .parts.indexes import log_of_count
-from .parts.restarting import exploration_share
+from .parts.restarting import due_arm, exploration_fields, start_episode
 from .parts.screening import screened
-from .parts.splits import SPLIT_HEAD, add_split, split_tape, with_room_for_splits
-
-_STEPS_BETWEEN_TESTS = 10
-_SAMPLES_BETWEEN_SPLITS = 5
-
-
-@kernel
-def _exploration_period(first: float, episode: int, nbArms: int) -> int:
-    """At least K, or the last arms would never get their turn."""
-    return max(nbArms, int(min(first / math.sqrt(episode), 2.0**62)))
+from .parts.splits import SPLIT_FIELDS, SPLIT_HEAD, add_split, split_tape
 
 
 @kernel
@@ -107,25 +98,21 @@ class GLRKLUCB(KernelIndexPolicy):
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
-        K, T = self.nbArms, self.horizon
-        rate = self.alpha0 * exploration_share(K, T, 1)
-        first_period = K / rate if rate else math.inf
         head = {
-            "first_period": first_period,
-            "period": _exploration_period(first_period, 1, K),
-            "confidence": 0.5 * math.log(T) if self.delta is None else -math.log(self.delta),
+            **exploration_fields(self.nbArms, self.horizon, self.alpha0),
+            "confidence": tests.glr_confidence(self.delta, self.horizon),
             "is_local": self.restart == "local",
             "restarts": 0,
             "steps": 0,
             "budget": 0.0,
             **SPLIT_HEAD,
         }
-        return self.allocate(head, {**GLR_FIELDS, "restarted_at": 0}, tape=split_tape())
+        arms = {**SAMPLE_FIELDS, **SPLIT_FIELDS, "restarted_at": 0}
+        return self.allocate(head, arms, tape=split_tape())
 
     def grown(self, state: State, capacity: int) -> State:
         """`state` with room for the splits of `capacity` rewards."""
-        splits = capacity if self.exact else capacity // _SAMPLES_BETWEEN_SPLITS
-        return with_room_for_splits(state, splits)
+        return tests.with_room_for_glr(state, capacity)
 
     def _migrate(self, state: State, version: int) -> State:
         """Format 0 had a table of each arm's sum at every split, and no tape."""
@@ -139,8 +126,8 @@ class GLRKLUCB(KernelIndexPolicy):
                 part[name] = stored[name]
         s = new._replace(head=new.head[0])
         for record, sums in zip(new.arms, state.table, strict=False):  # no rows before a reward
-            for column, total in enumerate(sums[: record.count // _SAMPLES_BETWEEN_SPLITS], 1):
-                add_split(s, record, column * _SAMPLES_BETWEEN_SPLITS, total)
+            for column, total in enumerate(sums[: record.count // tests.GLR_SPACING], 1):
+                add_split(s, record, column * tests.GLR_SPACING, total)
         return new
 
     @kernel
@@ -150,12 +137,9 @@ class GLRKLUCB(KernelIndexPolicy):
         add_sample(played, clip_to_unit(head, reward))
         head.steps += 1
         head.budget = log_of_count(head.steps)
-        is_due = head.exact or (head.t - 1) % _STEPS_BETWEEN_TESTS == 0
-        is_split = head.exact or played.count % _SAMPLES_BETWEEN_SPLITS == 0
-        if glr_exceeds(s, played, is_due, is_split, head.confidence):
-            head.restarts += 1
+        if tests.glr_finds_change(s, played, 0.0):
+            start_episode(s)
             head.steps = 0
-            head.period = _exploration_period(head.first_period, head.restarts + 1, len(s.arms))
             if head.is_local:
                 forget(played)
                 played.restarted_at = head.t
@@ -165,8 +149,8 @@ class GLRKLUCB(KernelIndexPolicy):
     @kernel
     def choose(s: State, allowed: Allowed) -> int:
         """The arm that is due for forced exploration, or -1 to let the indexes decide."""
-        forced = (s.head.t + s.head.unanswered) % s.head.period
-        if forced >= len(s.arms) or not is_allowed(allowed, forced):
+        forced = due_arm(s, allowed)
+        if forced < 0:
             return -1
         for arm in range(len(s.arms)):
             if s.arms[arm].count + s.arms[arm].unanswered == 0 and is_allowed(allowed, arm):

@@ -48,6 +48,7 @@ class KLUCB(KernelIndexPolicy):
     tuned_by = ()
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
+    separate_arms = True
 
     def _label(self) -> str:
         return "klUCB"

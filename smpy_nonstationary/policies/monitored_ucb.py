@@ -1,41 +1,20 @@
 """UCB, restarted when the two halves of an arm's latest samples differ."""
 
-import math
 from dataclasses import KW_ONLY
 from typing import ClassVar, Literal, cast
 
 from ..kernels.compiler import kernel
-from ..utils.arguments import refusal
 from .core.indexed import KernelIndexPolicy
 from .core.parameters import index_rule, parameter
 from .core.state import State
 from .core.stepping import Allowed, clip_to_unit, is_allowed
 from .core.tuning import TunedPolicy
+from .parts import detectors as tests
 from .parts.bernoulli_kl import klucb_index
-from .parts.detectors import (
-    HALVES_FIELDS,
-    add_sample,
-    forget_all,
-    halves_differ,
-    halves_table,
-    sample_mean,
-)
+from .parts.detectors import SAMPLE_FIELDS, add_sample, forget_all
 from .parts.indexes import log_of_count, ucb_index
-from .parts.restarting import capped, exploration_share
-from .parts.screening import NOT_KLUCB, screened
-
-
-@kernel
-def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
-    if not s.head.uses_klucb:
-        return NOT_KLUCB
-    return sample_mean(s.arms[arm]), s.head.budget, float(s.arms[arm].count)
-
-
-def _even(name: str, window: int) -> int:
-    if window % 2:
-        raise refusal(name, window, "even, as it is split in halves")
-    return window
+from .parts.restarting import capped, exploration_share, klucb_terms
+from .parts.screening import screened
 
 
 class MUCB(TunedPolicy, KernelIndexPolicy):
@@ -93,7 +72,7 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
     memory_order = "K τ"
 
     breakpoints: float | None = parameter(None, at_least=0)
-    window: int = parameter(800, at_least=2, check=_even)
+    window: int = parameter(800, at_least=2, check=tests.even_window)
     alpha0: float = parameter(1.0, at_least=0)
     index: Literal["ucb", "klucb"] = index_rule("ucb")  # type: ignore[assignment]
     _: KW_ONLY
@@ -110,8 +89,7 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
             raise ValueError("alpha0 scales the tuned gamma, so give only one of the two")
 
     def _tuned_threshold(self) -> float:
-        K, T = self.nbArms, cast(int, self.horizon)
-        return math.sqrt(self.window * math.log(2 * K * T**2) / 2)
+        return tests.halves_threshold(self.nbArms, cast(int, self.horizon), self.window)
 
     def _tuned_gamma(self) -> float:
         K, T, changes = self._problem()
@@ -133,14 +111,15 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
             "steps": 0,
             "budget": 0.0,
         }
-        return self.allocate(head, HALVES_FIELDS, table=halves_table(K, self.window))
+        arms = SAMPLE_FIELDS | tests.HALVES_FIELDS
+        return self.allocate(head, arms, tests.halves_table(K, self.window))
 
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
         """Add the clipped sample, and restart if the halves of the arm's window differ."""
         add_sample(s.arms[arm], clip_to_unit(s.head, reward))
         s.head.steps += 1
-        if halves_differ(s, arm, s.head.window, s.head.threshold):
+        if tests.halves_differ(s, arm, s.head.window, s.head.threshold):
             s.head.restarts += 1
             s.head.steps = 0
             forget_all(s)
@@ -153,10 +132,10 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
         forced = choices % s.head.period if s.head.period else len(s.arms)
         return forced if forced < len(s.arms) and is_allowed(allowed, forced) else -1
 
-    @screened(_klucb_terms)
+    @screened(klucb_terms)
     @kernel
     def arm_index(s: State, arm: int) -> float:
         """The upper bound on the arm's mean since the restart."""
         if s.head.uses_klucb:
-            return klucb_index(*_klucb_terms(s, arm))
+            return klucb_index(*klucb_terms(s, arm))
         return ucb_index(s.arms[arm].total, s.arms[arm].count, 2.0 * s.head.budget)

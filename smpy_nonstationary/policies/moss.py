@@ -102,6 +102,7 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
         "variation_budget": (0.01, 0.1, 0.3, 1, 3),
         "amplitude": (0.25, 0.5, 1),
     }
+    separate_arms = True
 
     def _label(self) -> str:
         return f"R-MOSS(τ={self.tau})"

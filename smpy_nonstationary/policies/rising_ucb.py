@@ -44,6 +44,7 @@ class RisingUCB(KernelIndexPolicy):
     """
 
     memory_order = "K t"
+    separate_arms = True
 
     sigma: float = parameter(0.5, at_least=0)
     fraction: float = parameter(0.25, above=0, at_most=0.5)

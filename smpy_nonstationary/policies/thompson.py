@@ -39,6 +39,7 @@ class BetaThompson(KernelIndexPolicy):
     tuned_by = ()
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
+    separate_arms = True
 
     def _label(self) -> str:
         return "Thompson"
@@ -101,6 +102,7 @@ class DTS(DiscountPolicy, KernelIndexPolicy):
     tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {"variation_budget": (0.1, 0.4, 1, 3, 10)}
     bounded_rewards = True
+    separate_arms = True
 
     variation_budget: float | None = parameter(None, at_least=0)
 

@@ -31,6 +31,7 @@ class UCB1(KernelIndexPolicy):
     short_name = "UCB1"
     tuned_by = ()
     tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
+    separate_arms = True
 
     def _label(self) -> str:
         return "UCB1"

@@ -34,6 +34,16 @@ def glr(x, delta, spacing):
     )
 
 
+def gaussian_glr(x, delta, spacing, sigma):
+    n, mean = len(x), sum(x) / len(x)
+    parts = ((s, sum(x[:s]) / s, sum(x[s:]) / (n - s)) for s in range(spacing, n, spacing))
+    return any(
+        (s * (before - mean) ** 2 + (n - s) * (after - mean) ** 2) / (2 * sigma**2)
+        > math.log(n**1.5 / delta)
+        for s, before, after in parts
+    )
+
+
 def adwin(x, delta):
     n, level = len(x), math.log(1 / delta)
     return n > 10 and any(

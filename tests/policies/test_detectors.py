@@ -25,7 +25,8 @@ def _watch(head, arms, table, tape, samples, alarms, detector, size, slack, thre
         elif detector == CUSUM:
             alarms[step] = parts.cusum_exceeds(record, x, size, slack, threshold)
         elif detector == GLR:
-            alarms[step] = parts.glr_exceeds(s, record, True, record.count % size == 0, threshold)
+            is_split, sigma = record.count % size == 0, slack
+            alarms[step] = parts.glr_exceeds(s, record, True, is_split, threshold, sigma)
         else:
             parts.adwin_note(s, record)
             alarms[step] = parts.adwin_exceeds(s, record, threshold)
@@ -34,7 +35,7 @@ def _watch(head, arms, table, tape, samples, alarms, detector, size, slack, thre
 
 
 def state_for(samples, size=1):
-    fields = parts.HALVES_FIELDS | parts.CUSUM_FIELDS | parts.GLR_FIELDS | parts.ADWIN_FIELDS
+    fields = parts.HALVES_FIELDS | parts.CUSUM_FIELDS | parts.ADWIN_FIELDS
     memory = parts.halves_table(1, size), split_tape(len(samples))
     return State(records(1, **SPLIT_HEAD), records(1, **fields), *memory)
 
@@ -72,6 +73,8 @@ def streams():
         ((CUSUM, 3.21, 11, 0.0517), lambda x: naive.cusum(x, 11, 0.0517, 3.21)),
         ((GLR, 1), lambda x: naive.glr(x, math.exp(-1), 1)),
         ((GLR, 3, 5), lambda x: naive.glr(x, math.exp(-3), 5)),
+        ((GLR, 1, 1, 0.3), lambda x: naive.gaussian_glr(x, math.exp(-1), 1, 0.3)),
+        ((GLR, 3, 5, 0.1), lambda x: naive.gaussian_glr(x, math.exp(-3), 5, 0.1)),
         ((ADWIN, 1.1), lambda x: naive.adwin(x, math.exp(-1.1))),
         ((ADWIN, 4), lambda x: naive.adwin(x, math.exp(-4))),
     ],
@@ -121,6 +124,15 @@ def test_glr_raises_a_false_alarm_in_fewer_than_delta_of_the_streams(mean):
     def found(delta):
         runs = (coins(k, (1000, mean)) for k in range(300))
         return sum(bool(alarms_of(samples, GLR, -math.log(delta))) for samples in runs)
+
+    assert_at_most(found(0.05), 300, 0.05)
+    assert found(0.9) > 0
+
+
+def test_the_gaussian_glr_raises_a_false_alarm_in_fewer_than_delta_of_the_streams():
+    def found(delta):
+        runs = np.random.default_rng(0).normal(-1e6, 30, (300, 1000))
+        return sum(bool(alarms_of(samples, GLR, -math.log(delta), 1, 30.0)) for samples in runs)
 
     assert_at_most(found(0.05), 300, 0.05)
     assert found(0.9) > 0

@@ -43,7 +43,9 @@ def test_a_pickle_has_a_version_and_names_only_the_policys_class(cls):
     assert policy.__getstate__()["format_version"] == FORMAT_VERSION
     operations = pickletools.genops(pickle.dumps(policy, protocol=3))
     named = {name for operation, name, _ in operations if operation.name == "GLOBAL"}
-    assert {name for name in named if "numpy" not in name} == {f"{cls.__module__} {cls.__name__}"}
+    classes = [cls, sn.KLUCB, sn.GLRDetector] if cls is sn.Restarting else [cls]
+    expected = {f"{each.__module__} {each.__name__}" for each in classes}
+    assert {name for name in named if "numpy" not in name} == expected
 
 
 def test_a_newer_format_is_refused_as_it_loads():

@@ -46,7 +46,8 @@ class Fragile(BasePolicy):
 
 def test_every_exported_policy_for_restless_arms_takes_part():
     rested = {sn.FEWA, sn.EfficientFEWA, sn.RAWUCB, sn.EfficientRAWUCB, sn.WSWA, sn.RisingUCB}
-    assert set(RESTLESS_POLICIES.values()) == set(POLICIES) - rested - {sn.SelfTuningBatchUCB}
+    variants = {sn.SelfTuningBatchUCB, sn.Restarting}
+    assert set(RESTLESS_POLICIES.values()) == set(POLICIES) - rested - variants
 
 
 def test_of_the_whole_suite_only_the_families_are_ranked():

@@ -63,6 +63,9 @@ class KernelPolicy(StatefulPolicy):
         `check_policy` holds the class to it.
     bounded_rewards : bool
         Whether rewards must lie within [lower, lower + amplitude].
+    separate_arms : bool
+        Whether resetting `s.arms[arm]` forgets that arm, and harms no other. A local restart by
+        `Restarting` needs it. Each class declares it for itself, as it is not inherited.
 
     Examples
     --------
@@ -93,6 +96,8 @@ class KernelPolicy(StatefulPolicy):
     memory_order: ClassVar[str] = "K"
     #: Whether rewards must lie within [lower, lower + amplitude].
     bounded_rewards: ClassVar[bool] = False
+    #: Whether resetting `s.arms[arm]` forgets that arm, and harms no other.
+    separate_arms: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -350,13 +355,17 @@ class KernelPolicy(StatefulPolicy):
         policy.state = policy.grown(policy.state, steps)
         return policy
 
+    def _check_has_kernels(self) -> None:
+        kernels = self._kernels()
+        if not (kernels["update"] and (kernels["choose"] or kernels["arm_index"])):
+            needed = "update, and choose or arm_index"
+            raise KernelError(f"{type(self).__name__} needs the kernels {needed}")
+
     def _check_kernels(self, with_subsets: bool = False) -> None:
         """Compile those that a user wrote, so that a slip is found before any game is played."""
         if self.overrides():
             return
-        if not (self.update and (self.choose or self.arm_index)):
-            needed = "update, and choose or arm_index"
-            raise KernelError(f"{type(self).__name__} needs the kernels {needed}")
+        self._check_has_kernels()
         if not all(map(is_ours, filter(None, self._kernels().values()))):
             steps = self._started(1)._steps()
             for step in ("observe", "choose_among" if with_subsets else "choose"):

@@ -1,4 +1,4 @@
-"""Tests for a change in one arm's mean, for rewards within [0, 1].
+"""Tests for a change in one arm's mean, for rewards within [0, 1] unless the test is Gaussian.
 
 They share the arm's `count` and `total`, and each must see every sample once `add_sample` has
 counted it. Each starts afresh from the count, so `forget` is all that a restart needs.
@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from ...kernels.compiler import kernel
+from ...utils.arguments import refusal
 from ...utils.arrays import Records
 from ..core.state import State, records
 from .bernoulli_kl import entropy
 from .indexes import log_of_count
-from .splits import SPLIT_FIELDS, add_split, any_split
+from .splits import SPLIT_FIELDS, add_split, any_split, with_room_for_splits
 
-#: For the arms, as are the other `_FIELDS`.
+#: For the arms, as are the other `_FIELDS`. Every test needs these.
 SAMPLE_FIELDS = {"count": 0, "total": 0.0}
 
 
@@ -44,7 +45,17 @@ def forget_all(s: State) -> None:
 
 # M-UCB's test: the two halves of a window.
 
-HALVES_FIELDS = {**SAMPLE_FIELDS, "position": 0}
+HALVES_FIELDS = {"position": 0}
+
+
+def even_window(name: str, window: int) -> int:
+    if window % 2:
+        raise refusal(name, window, "even, as it is split in halves")
+    return window
+
+
+def halves_threshold(nbArms: int, horizon: int, window: int) -> float:
+    return math.sqrt(window * math.log(2 * nbArms * horizon**2) / 2)
 
 
 def halves_table(nbArms: int, window: int) -> Records:
@@ -68,7 +79,7 @@ def halves_differ(s: State, arm: int, window: int, threshold: float) -> bool:
 
 # The two-sided CUSUM test.
 
-CUSUM_FIELDS = {**SAMPLE_FIELDS, "reference": 0.0, "rise": 0.0, "fall": 0.0}
+CUSUM_FIELDS = {"reference": 0.0, "rise": 0.0, "fall": 0.0}
 
 
 @kernel
@@ -82,9 +93,20 @@ def cusum_exceeds(record: Any, reward: float, warmup: int, slack: float, thresho
     return bool(max(record.rise, record.fall) > threshold)
 
 
-# The generalised likelihood ratio (GLR) test for Bernoulli laws.
+# The generalised likelihood ratio (GLR) test. It needs `SPLIT_FIELDS`.
 
-GLR_FIELDS = {**SAMPLE_FIELDS, **SPLIT_FIELDS}
+_GLR_STEPS_BETWEEN_TESTS = 10
+GLR_SPACING = 5
+
+
+def glr_confidence(delta: float | None, horizon: int) -> float:
+    """ln(1/δ), where δ is 1/√T by default."""
+    return 0.5 * math.log(horizon) if delta is None else -math.log(delta)
+
+
+def with_room_for_glr(state: State, capacity: int) -> State:
+    splits = capacity if state.head["exact"][0] else capacity // GLR_SPACING
+    return with_room_for_splits(state, splits)
 
 
 @kernel
@@ -100,20 +122,41 @@ def _likelihoods_differ(split: float, early: float, n: float, total: float, leve
 
 
 @kernel
-def glr_exceeds(s: State, record: Any, is_due: bool, is_split: bool, confidence: float) -> bool:
+def _gaussians_differ(split: float, early: float, n: float, total: float, level: float) -> bool:
+    """With kl(x, y) = (x − y)², so `level` holds the factor 2σ²."""
+    excess = early - split * total / n
+    return excess * excess * n > level * split * (n - split)
+
+
+@kernel
+def glr_exceeds(
+    s: State, record: Any, is_due: bool, is_split: bool, confidence: float, sigma: float
+) -> bool:
     """If a test `is_due`, whether an earlier split's likelihood ratio is above n^1.5 / δ.
 
     `confidence` is ln(1/δ), and `is_split` says whether later tests may split after this sample.
+    The laws are Gaussian, or Bernoulli if `sigma` is 0.
     """
     if record.count == 1:
         record.latest_split = 0
     if is_due:
         level = 1.5 * log_of_count(record.count) + confidence
-        if any_split(s, record, _likelihoods_differ, level):
+        if sigma:
+            if any_split(s, record, _gaussians_differ, 2.0 * sigma * sigma * level):
+                return True
+        elif any_split(s, record, _likelihoods_differ, level):
             return True
     if is_split:
         add_split(s, record, float(record.count), record.total)
     return False
+
+
+@kernel
+def glr_finds_change(s: State, record: Any, sigma: float) -> bool:
+    """The test on Besson et al.'s schedule, given the head's `t`, `exact` and `confidence`."""
+    is_due = s.head.exact or (s.head.t - 1) % _GLR_STEPS_BETWEEN_TESTS == 0
+    is_split = s.head.exact or record.count % GLR_SPACING == 0
+    return glr_exceeds(s, record, is_due, is_split, s.head.confidence, sigma)
 
 
 # The test of ADR-bandit, which is ADWIN's: Hoeffding's intervals on both sides of a split.
