@@ -10,6 +10,7 @@ from smpy_nonstationary.utils.text import markdown_table
 
 from .feedback import late_rewards
 from .held_out import held_out
+from .linear import linear
 from .peers import cores, others, peers, stepping
 from .problems import own_noise, random_problems, records
 from .restarting import long_detection, restarting
@@ -25,6 +26,7 @@ BENCHMARKS = {
         *(late_rewards, router_step, router_regret, router_reports),
         *(held_out, development, unseen),
         *(restarting, long_detection, windows, long_games),
+        linear,
         *(growth, window, memory, startup),
     )
 }

@@ -5,9 +5,10 @@ import math
 from .kernels import generator
 from .kernels.compiler import kernel
 from .policies.parts.bernoulli_kl import klucb_index
+from .policies.parts.regression import predicted_mean, prediction_width, regress
 from .utils.arrays import Record
 
-__all__ = ["bernoulli_kl", "beta", "klucb"]
+__all__ = ["bernoulli_kl", "beta", "klucb", "predicted_mean", "prediction_width", "regress"]
 
 
 @kernel

@@ -10,6 +10,7 @@ from . import parts, theory
 from .engine.evaluator import FastEvaluator
 from .engine.simulation import PolicyFailedWarning, simulate
 from .environments.feedback import Batched, Delayed
+from .environments.linear import LinearMAB
 from .environments.mean_path import MeanPath
 from .environments.noise import (
     BernoulliNoise,
@@ -52,6 +53,7 @@ from .policies.adr_bandit import ADRBandit
 from .policies.bandit_over_bandit import BanditOverBandit
 from .policies.core.base import ClippedRewardWarning, KernelPolicy
 from .policies.core.indexed import KernelIndexPolicy
+from .policies.core.linear import KernelLinearPolicy
 from .policies.core.parameters import parameter
 from .policies.core.stepping import is_allowed
 from .policies.core.tuning import GuaranteeWarning
@@ -65,6 +67,7 @@ from .policies.gaussian_thompson import DiscountedGaussianThompson, SlidingWindo
 from .policies.glr_klucb import GLRKLUCB
 from .policies.klucb import KLUCB, OracleRestartKLUCB
 from .policies.lb_sda import SlidingWindowLBSDA
+from .policies.linear import DiscountedLinUCB, LinearThompson, LinUCB, SlidingWindowLinUCB
 from .policies.monitored_ucb import MUCB
 from .policies.moss import ResettingMOSS, SlidingWindowMOSS
 from .policies.raw_ucb import RAWUCB, EfficientRAWUCB

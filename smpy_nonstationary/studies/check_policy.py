@@ -12,6 +12,7 @@ import numpy as np
 
 from ..engine.plan import ENGINES
 from ..engine.simulation import PolicyFailedWarning, simulate
+from ..environments.linear import LinearMAB
 from ..environments.noise import BernoulliNoise
 from ..environments.paths import sinusoidal_means
 from ..environments.restless import RestlessMAB
@@ -23,6 +24,7 @@ from ..plots.text import policy_label
 from ..policies.core.base import KernelPolicy
 from ..policies.core.declared import is_our_class
 from ..utils.arguments import refusal
+from ..utils.arrays import Floats
 from ..utils.text import mathtext
 
 _ARMS = 4
@@ -48,6 +50,10 @@ def _reward(policy: BasePolicy, arm: int, step: int) -> float:
     return float(getattr(policy, "lower", 0.0) + getattr(policy, "amplitude", 1.0) * unit)
 
 
+def _features(*shape: int) -> Floats:
+    return np.random.default_rng(0).dirichlet(np.ones(shape[-1]), shape[:-1])
+
+
 def _play(policy: BasePolicy, steps: int = _STEPS, start: bool = True, key: int = 1) -> list[int]:
     choices = []
     with seeded_globals(key):
@@ -68,6 +74,8 @@ class _Checks:
 
     def _new(self, nbArms: int = _ARMS, steps: int | None = None, **changed: object) -> BasePolicy:
         policy = self.policy_class(nbArms, **(self.params | changed))
+        if hasattr(policy, "set_features"):
+            policy.set_features(_features(nbArms, policy.dimension))
         if steps is not None:
             _play(policy, steps)
         return policy
@@ -172,6 +180,9 @@ class _Checks:
         if not isinstance(policy, KernelPolicy) or policy.overrides():
             return
         environment = RestlessMAB(sinusoidal_means(_ARMS, _STEPS), BernoulliNoise())
+        if hasattr(policy, "set_features"):
+            theta = sinusoidal_means(policy.dimension, _STEPS)
+            environment = LinearMAB(theta, _features(_STEPS, _ARMS, theta.nbArms), BernoulliNoise())
         entry = {"archtype": lambda nbArms: policy}  # its seed, if it has one, is overridden
         game = {"horizon": _STEPS, "environment": [environment], "policies": [entry]}
         with warnings.catch_warnings(action="ignore", category=PolicyFailedWarning):
@@ -189,7 +200,7 @@ def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -
     `startGame`, and from a subset. `startGame` must reset everything, and `choice` learn nothing. A
     copy or a pickle must go on identically. It must take late rewards, and stay within any
     `memory_order` that it declares. If it has kernels, the compiled loop must choose as the class
-    does.
+    does. A policy that has `set_features` is given features of its attribute `dimension`.
 
     Parameters
     ----------

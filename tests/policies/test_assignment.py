@@ -9,13 +9,14 @@ import pytest
 
 import smpy_nonstationary as sn
 from tests.helpers import indexes_of
-from tests.policies.test_generic import each_policy, make, parameters_of, play
+from tests.policies.test_generic import each_policy, make, parameters_of, play, with_features
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::smpy_nonstationary.GuaranteeWarning", "ignore::smpy_nonstationary.ClippedRewardWarning"
 )
 OTHER_VALUES = {"nbArms": 5, "lower": -1.0, "a": 2.0, "horizon": 77, "window": 8, "period": 9}
 OTHER_VALUES |= {"warmup": 5, "restart": "local", "exact": True, "change_points": (4, 9)}
+OTHER_VALUES |= {"dimension": 1}
 
 
 def assignable(cls):
@@ -44,7 +45,7 @@ def test_each_parameter_takes_effect_or_is_refused(cls, steps):
             continue
         fresh = cls(**{"nbArms": 3, **parameters_of(cls), name: value})
         with warnings.catch_warnings(action="ignore"):
-            fresh.state.head["rng"] = policy.state.head["rng"]
+            with_features(fresh).state.head["rng"] = with_features(policy).state.head["rng"]
         assert is_alike(policy, fresh), name
         assert play(policy, 20) == play(fresh, 20), name
 

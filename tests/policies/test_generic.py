@@ -12,23 +12,33 @@ from tests.helpers import indexes_of
 from SMPyBandits import Policies
 from SMPyBandits.Policies.IndexPolicy import IndexPolicy
 
-POLICIES = [
+PUBLIC = [
     value
     for value in map(sn.__getattr__, sn.__all__)
     if isinstance(value, type) and issubclass(value, sn.KernelPolicy) and value.update
 ]
-each_policy = pytest.mark.parametrize("cls", POLICIES, ids=lambda cls: cls.__name__)
+#: Those that need no features.
+POLICIES = [cls for cls in PUBLIC if not issubclass(cls, sn.KernelLinearPolicy)]
+LINEAR = [pytest.param(cls, marks=pytest.mark.slow) for cls in PUBLIC if cls not in POLICIES]
+each_policy = pytest.mark.parametrize("cls", POLICIES + LINEAR, ids=lambda cls: cls.__name__)
 FACTS = {"horizon": 1000, "variation_budget": 3.0, "breakpoints": 3, "change_points": (0, 60, 700)}
 
 
 def parameters_of(cls):
     """The facts that its paper tunes it with or, if it does not say, those that it takes."""
     named = [fact for fact in FACTS if fact in inspect.signature(cls).parameters]
-    return {fact: FACTS[fact] for fact in getattr(cls, "tuned_by", named[:2])}
+    facts = {fact: FACTS[fact] for fact in getattr(cls, "tuned_by", named[:2])}
+    return facts | {"dimension": 3} if issubclass(cls, sn.KernelLinearPolicy) else facts
+
+
+def with_features(policy):
+    if isinstance(policy, sn.KernelLinearPolicy):
+        policy.set_features(np.random.default_rng(0).random((policy.nbArms, policy.dimension)))
+    return policy
 
 
 def make(cls, nbArms=3, **more):
-    return cls(nbArms, **parameters_of(cls), **more)
+    return with_features(cls(nbArms, **parameters_of(cls) | more))
 
 
 def play(policy, steps=120, scale=lambda x: x):
