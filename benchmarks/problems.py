@@ -1,4 +1,4 @@
-"""What a random problem, a user's noise and the optional records cost."""
+"""What a random problem, a user's noise, arms with a state and the optional records cost."""
 
 from typing import Any
 
@@ -83,6 +83,60 @@ def own_noise() -> Rows:
         )
         ratio = against(times["KernelNoise"] / times["built in"], 2, at_most=True)
         rows.append({"law": name, **{k: duration(t) for k, t in times.items()}, "ratio": ratio})
+    made = {"one kernel": lambda rng: _gaussian, "a kernel each": _scaled_gaussian}
+    times = seconds_per_step({k: _with_noise_by_instance(make) for k, make in made.items()})
+    shown = {"KernelNoise": duration(times["a kernel each"])}
+    ratio = f"{times['a kernel each'] / times['one kernel']:.2f} times one shared kernel"
+    return [*rows, {"law": "Gaussian, made in a RandomMAB's draw", **shown, "ratio": ratio}]
+
+
+def _scaled_gaussian(rng: np.random.Generator) -> Any:
+    sigma = rng.uniform(0.1, 0.5)
+
+    @sn.kernel
+    def draw(source: Any, mean: float, arm: int, t: int) -> float:
+        return mean + sigma * sn.normal(source)
+
+    return draw
+
+
+def _with_noise_by_instance(make: Any) -> Work:
+    def draw(rng: np.random.Generator) -> sn.RestlessMAB:
+        means = sn.piecewise_means(rng.random((2, 3)), [0, HORIZON // 2], HORIZON)
+        return sn.RestlessMAB(means, sn.KernelNoise(make(rng)))
+
+    return _run((sn.ResettingMOSS,), sn.RandomMAB(draw), HORIZON, 100)
+
+
+def _with_a_state(nbArms: int) -> dict[str, Any]:
+    peaks, noise = np.linspace(0.4, 0.9, nbArms), sn.BernoulliNoise()
+    decay = np.exp(-np.arange(HORIZON) / 500)
+
+    @sn.kernel
+    def recharging(arm: int, t: int, pulls: int, idle: int) -> float:
+        return peaks[arm] * min(idle + 1, 4) / 4
+
+    stateful = sn.StatefulMAB(nbArms, recharging, noise)
+    stateful.prepare(HORIZON)
+    return {
+        "rotting": sn.RottingMAB(np.outer(peaks, decay), noise),
+        "rising": sn.RisingMAB(np.outer(peaks, 1 - decay), noise),
+        "stateful": stateful,
+    }
+
+
+def stateful_arms() -> Rows:
+    """A step on arms whose means depend on past play, relative to one on restless arms"""
+    rows = []
+    for policy in (sn.ResettingMOSS, sn.SlidingWindowMOSS, sn.TunedExp3S):
+        for nbArms in (3, 10, 50):
+            problems = {"restless": sinusoid(nbArms), **_with_a_state(nbArms)}
+            works = {kind: engine(policy, TUNED, env, 200) for kind, env in problems.items()}
+            times = seconds_per_step(works)
+            restless = times.pop("restless")
+            ratios = {kind: against(t / restless, 2, at_most=True) for kind, t in times.items()}
+            row = {"policy": policy.__name__, "K": str(nbArms), "restless": duration(restless)}
+            rows.append(row | ratios)
     return rows
 
 

@@ -70,4 +70,7 @@ def _described(job: Job, pulls: Floats, digest: str) -> EnvironmentResults:
             table = env.get_allMeans(horizon=job.horizon) if declares_means(env) else None
             means[:] = np.c_[env.means] if table is None else np.asarray(table)[:, columns]
     points = [] if job.is_random else list(change_points_of(env, job.horizon) or ())
-    return EnvironmentResults(name, arm_names, rested, means, pulls, oracle_pulls, points, digest)
+    against = getattr(env, "_regret_against", None)
+    return EnvironmentResults(
+        name, arm_names, rested, means, pulls, oracle_pulls, points, digest, against
+    )

@@ -41,8 +41,6 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     #: Whether the means depend on past play.
     rested: ClassVar[bool]
     _kind: ClassVar[str] = "restless"
-    #: Whether the oracle is only greedy, so that a policy may beat it.
-    _has_greedy_oracle: ClassVar[bool] = False
     _shocks: Floats | None = None
     _feedback: Feedback | None = None
     _availability: Availability | None = None

@@ -12,6 +12,8 @@ class NonstationaryMAB(MAB):
     name: str
     isChangingAtEachRepetition = isDynamic = isMarkovian = False
     _sparsity = None
+    #: The oracle's name if it is not optimal. Whatever shows the regret must then give it.
+    _regret_against: str | None = None
 
     def lowerbound(self) -> float:
         """Stand in for SMPyBandits' lower bound and complexity, which are for stationary arms.
@@ -85,6 +87,7 @@ class NonstationaryMAB(MAB):
         Returns
         -------
         str
-            The environment's name.
+            The environment's name, and its oracle's if that is not optimal.
         """
-        return literal(self.name) if latex else self.name
+        note = f" (regret against the {self._regret_against})" if self._regret_against else ""
+        return (literal(self.name) if latex else self.name) + note

@@ -52,9 +52,9 @@ class RandomMAB(NonstationaryMAB):
     Parameters
     ----------
     draw : callable
-        `draw(rng)` returns a `RestlessMAB` or a `RottingMAB`. `rng` is a NumPy `Generator` that is
-        keyed by the run's seed, the environment's place in the list and the repetition. The
-        instances must all be of one kind, and have the same number of arms.
+        `draw(rng)` returns a `RestlessMAB` or another of our environments. `rng` is a NumPy
+        `Generator`, keyed by the run's seed, the environment's place in the list and the
+        repetition. The instances must all be of one kind, and have the same number of arms.
     name : str, optional
         The title of its figures.
 
@@ -103,7 +103,7 @@ class RandomMAB(NonstationaryMAB):
 
         Returns
         -------
-        RestlessMAB or RottingMAB
+        RestlessMAB, RottingMAB, RisingMAB or StatefulMAB
             What `draw` returns for that repetition.
         """
         repetition = integer("repetition", repetition, 0)
@@ -150,6 +150,7 @@ class RandomMAB(NonstationaryMAB):
         run = copy.copy(self)
         run._streams, run._horizon, run._repetitions = streams, horizon, repetitions
         run._survey = run._surveyed()
+        run._regret_against = run.instance(0)._regret_against
         return run
 
     @functools.cached_property
@@ -223,7 +224,7 @@ class RandomMAB(NonstationaryMAB):
 
     @property
     def rested(self) -> bool:
-        """Whether the instances are rotting ones."""
+        """Whether the instances' means depend on past play."""
         return self._survey.rested
 
     @property

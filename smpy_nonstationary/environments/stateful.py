@@ -102,7 +102,7 @@ class StatefulMAB(HistoryMAB):
     """
 
     _kind = "stateful"
-    _has_greedy_oracle = True
+    _regret_against = "greedy oracle"
     _means: _KernelMeans
 
     def __init__(

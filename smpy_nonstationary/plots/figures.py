@@ -12,7 +12,14 @@ from ..utils.arrays import Floats
 from ..utils.text import plain
 from .bands import Band, checked_band, described, draw_band, regret_band, wilson_band
 from .palette import Colors, Palette
-from .panels import MOST_ARMS_DRAWN, draw_time_axis, environment_at, ranked_policies, start_at_zero
+from .panels import (
+    MOST_ARMS_DRAWN,
+    against,
+    draw_time_axis,
+    environment_at,
+    ranked_policies,
+    start_at_zero,
+)
 from .style import canvas, figure_of
 from .text import shortened, with_formulas
 
@@ -25,7 +32,7 @@ def plot_means(
     colors: Colors = None,
     legend: bool = True,
 ) -> Figure:
-    """Plot the arms' means over time, or over their own pulls for rotting arms.
+    """Plot the arms' means over time, or over their own pulls if they depend on past play.
 
     Only the first 20 arms are drawn. A random problem is refused, as each repetition has its own.
 
@@ -73,7 +80,8 @@ def plot_means(
             axes.plot(results.times, problem.means[arm], label=shortened(name), **style)
         draw_time_axis(axes, problem)
         if problem.rested:
-            axes.set_xlabel("Pulls of the arm")
+            alone = ", if it is played at every step" if problem.regret_against else ""
+            axes.set_xlabel("Pulls of the arm" + alone)
         part = "" if len(names) == len(problem.means) else f", first {len(names)} arms"
         axes.set_ylabel("Mean reward" + part)
     return figure_of(axes)
@@ -140,7 +148,8 @@ def plot_regret(
                     low = np.maximum(low, 0)
                 draw_band(axes, results.times, low, high, palette.color(policy), len(policies))
         draw_time_axis(axes, problem)
-        axes.set_ylabel(with_formulas(f"Regret ({described(kind, results.repetitions)})"))
+        runs = with_formulas(described(kind, results.repetitions))
+        axes.set_ylabel(f"Regret{against(problem.regret_against)}({runs})")
         start_at_zero(axes)
     return figure_of(axes)
 
@@ -196,7 +205,8 @@ def plot_histogram(
             axes.plot([values.mean()] * 2, [row - 0.1, row], "-", marker="", color=ink, lw=1)
         names = [with_formulas(results.labels[policy]) for policy in policies]
         axes.set_yticks(range(len(policies)), names, va="bottom")
-        axes.set_xlabel(f"Final regret of each of {results.repetitions:,} runs (tick: mean)")
+        runs = f"of each of {results.repetitions:,} runs (tick: mean)"
+        axes.set_xlabel(f"Final regret{against(problem.regret_against)}{runs}")
     return figure_of(axes)
 
 
@@ -210,8 +220,8 @@ def plot_pulls(
 ) -> Figure:
     """Plot how often each policy pulls each arm, on average over the repetitions.
 
-    For rotting arms, the bars are the pulls above or below the oracle's. Of many arms, the 20 with
-    the longest bars are drawn.
+    Where the means depend on past play, the bars are the pulls above or below the oracle's. Of many
+    arms, the 20 with the longest bars are drawn.
 
     Parameters
     ----------
@@ -261,7 +271,7 @@ def plot_pulls(
         else:
             names = [f"{name}\n({oracle[arm]:,.0f})" for name, arm in zip(names, arms, strict=True)]
             axes.axhline(0, color=axes.xaxis.label.get_color(), lw=0.8)
-            axes.set_xlabel("Arm (the oracle's pulls)")
+            axes.set_xlabel(f"Arm (the {problem.regret_against or 'oracle'}'s pulls)")
             axes.set_ylabel("Mean pulls above or below the oracle's")
         axes.set_xticks(range(len(arms)), names)
         if len(arms) * max(len(name.split("\n")[0]) for name in names) > 40:

@@ -30,6 +30,14 @@ def ranked_policies(results: Results, environment: int) -> list[int]:
     ]
 
 
+def against(*oracles: object) -> str:
+    """What follows "regret" in a label, given each curve's `regret_against`."""
+    greedy = [oracle == "greedy oracle" for oracle in oracles]
+    if not any(greedy):
+        return " "
+    return " against the greedy oracle" + ("\n" if all(greedy) else " on stateful arms\n")
+
+
 def draw_time_axis(axes: Axes, environment: EnvironmentResults) -> None:
     """With a dotted line at each change point, or a tick if the lines would be a thicket."""
     axes.margins(x=0)

@@ -12,7 +12,7 @@ from ..results.sweeps import slope_of, variables_of
 from ..utils.arguments import refusal
 from .bands import Band, checked_band, described, draw_band
 from .palette import Colors, Palette
-from .panels import start_at_zero
+from .panels import against, start_at_zero
 from .style import canvas, figure_of
 from .text import verbatim, with_formulas
 
@@ -62,7 +62,8 @@ def draw_final_regrets(
             low = low.clip(lower=min(0, mean.min()))
             draw_band(axes, x, low, high, palette.color(place), len(lines))
     runs = min(line.rows["runs"].min() for line in lines)
-    axes.set_ylabel(with_formulas(f"Final regret ({described(kind, runs)})"))
+    oracles = [oracle for line in lines for oracle in line.rows.get("regret_against", [None])]
+    axes.set_ylabel(f"Final regret{against(*oracles)}({with_formulas(described(kind, runs))})")
 
 
 def plot_sweep(

@@ -38,7 +38,8 @@ def _shown(value: object) -> str:
 
 
 def tuned_parameters(rows: pd.DataFrame) -> list[str]:
-    return [name for name in rows if name not in _NOT_PARAMETERS and rows[name].notna().any()]
+    fixed = {*_NOT_PARAMETERS, "regret_against"}
+    return [name for name in rows if name not in fixed and rows[name].notna().any()]
 
 
 def _rows_of(trials: pd.DataFrame, policy: int | str | None, environment: int) -> pd.DataFrame:

@@ -62,10 +62,10 @@ class EnvironmentResults:
     arm_names : list of str
         A name for each arm.
     rested : bool
-        Whether the means change with an arm's pulls, as for rotting arms, and not with time.
+        Whether the means depend on past play, as for rotting, rising and stateful arms.
     means : ndarray of shape (arms, times)
-        The means at `Results.times`: by step, or by pull for rested arms. They are NaN if they
-        differ between repetitions.
+        The means at `Results.times`: by step, or for rested arms by pull, if the arm is played at
+        every step. They are NaN if they differ between repetitions.
     pulls : ndarray of shape (policies, arms)
         The mean number of pulls in a game.
     oracle_pulls : ndarray of shape (arms,) or None
@@ -75,6 +75,9 @@ class EnvironmentResults:
         if they differ between repetitions.
     digest : str or None
         A hash of the means and the noise. A file of format 1 has none.
+    regret_against : str or None
+        "greedy oracle" for stateful arms, on which a policy may beat the oracle. It is None if the
+        oracle is optimal.
     """
 
     name: str
@@ -85,6 +88,7 @@ class EnvironmentResults:
     oracle_pulls: Floats | None = None
     change_points: list[int] = field(default_factory=list)
     digest: str | None = None
+    regret_against: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -187,7 +191,8 @@ class Results:
             A row for each `environment` and `policy`, in the configuration's order. `mean_regret`
             and `std` are over the repetitions, and `q99` is their 99th percentile. `ci_low` and
             `ci_high` are Student's 95% interval for the mean. `rank` is 1 for the environment's
-            best policy.
+            best policy. If any environment's oracle is only greedy, `regret_against` names each
+            row's oracle.
         """
         rows = []
         for environment, policy in np.ndindex(self.final_regret.shape[:2]):
@@ -205,6 +210,8 @@ class Results:
                 }
             )
         table = pd.DataFrame(rows)
+        if any(oracles := [problem.regret_against for problem in self.environments]):
+            table["regret_against"] = [oracles[n] or "optimal oracle" for n in table["environment"]]
         ranks = table.groupby("environment")["mean_regret"].rank(method="min")
         return table.assign(rank=ranks.astype("Int64"))
 
@@ -302,6 +309,9 @@ class Results:
 
     def _table(self) -> RegretTable:
         problems = numbered_if_alike(environment.name for environment in self.environments)
+        for number, environment in enumerate(self.environments):
+            if environment.regret_against:
+                problems[number] += f" (regret against the {environment.regret_against})"
         return RegretTable(self.final_regret, problems, self.labels)
 
     def merge(self, other: "Results") -> "Results":

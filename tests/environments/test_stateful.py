@@ -5,6 +5,8 @@ import math
 import pickle
 
 import cloudpickle
+import h5py
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -220,3 +222,37 @@ def test_bad_input():
     )
     with pytest.raises(ValueError, match=r"must have the same arms.* rising"):
         sn.simulate(configuration(FIXED[:1], mixed, 5, 10))
+
+
+@pytest.mark.filterwarnings("ignore:the best armIndex")
+def test_the_greedy_oracle_is_named_wherever_regret_is_shown(capsys):
+    env = sn.StatefulMAB(2, switching, sn.NoNoise(), name="mine")
+    other = sn.RisingMAB(RISING, sn.NoNoise(), name="other")
+    config = configuration(FIXED, horizon=5, repetitions=2, environment=[env, other])
+    sn.simulate(config).save("results.h5")
+    results = sn.Results.load("results.h5")
+    oracles = ["greedy oracle"] * 2 + ["optimal oracle"] * 2
+    assert results.summary()["regret_against"].tolist() == oracles
+    for text in (repr(results), results._repr_html_(), results.to_markdown(), results.to_latex()):
+        assert "greedy oracle" in text
+    for place, is_named in enumerate([True, False]):
+        assert ("greedy" in sn.plot_regret(results, place).axes[0].get_ylabel()) == is_named
+        assert ("greedy" in sn.plot_histogram(results, place).axes[0].get_xlabel()) == is_named
+    table = sn.sweep(lambda T: config | {"horizon": T}, T=[4, 5])
+    assert "greedy oracle on stateful arms" in sn.plot_sweep(table).axes[0].get_ylabel()
+    tuned = sn.tune(configuration([entry(TakeFixedArm, armIndex=sn.Grid(0, 1))], env, 5))
+    assert "against the greedy oracle\n" in sn.plot_tuning(tuned.trials).axes[0].get_ylabel()
+
+    problem = sn.RandomMAB(lambda rng: stateful(rng)[0])
+    assert "greedy oracle" in repr(sn.simulate(configuration(FIXED, problem, 5)))
+    evaluator = evaluated(Evaluator, config | {"environment": [problem], "horizon": 100})
+    for show in (evaluator.printFinalRanking, evaluator.printLastRegrets):
+        capsys.readouterr()
+        show()
+        assert "greedy oracle" in capsys.readouterr().out
+    assert "greedy oracle" in evaluator.plotRegrets().axes[0].get_ylabel()
+    assert "greedy oracle" in evaluator.plotLastRegrets(subplots=False).axes[0].get_title()
+    plt.close("all")
+    evaluator.saveondisk("host.hdf5")
+    with h5py.File("host.hdf5") as file:
+        assert file["env_0"].attrs["regret_against"] == "greedy oracle"

@@ -18,6 +18,8 @@ def correct() -> None:
     wrap(Evaluator, "plotRegrets", _without_stationary_formulas)
     for name in ("plotLastRegrets", "printLastRegrets"):
         wrap(Evaluator, name, _default_to_pseudo_regret)
+    for name in ("printFinalRanking", "printLastRegrets"):
+        wrap(Evaluator, name, _naming_a_greedy_oracle)
     for name in ("plotRegretCentralized", "plotRewards"):
         wrap(EvaluatorMultiPlayers, name, _without_stationary_formulas)
 
@@ -28,6 +30,14 @@ def _default_to_pseudo_regret(original: Original, *args: object, **kwargs: objec
     if given.get("envId", 0) in given["self"]._scores:
         given.setdefault("moreAccurate", True)
     return original(**given)
+
+
+def _naming_a_greedy_oracle(
+    original: Original, self: Evaluator, envId: int = 0, *args: object, **kwargs: object
+) -> object:
+    if oracle := getattr(self.envs[envId], "_regret_against", None):
+        print(f"\nRegret is against the {oracle}, and can be negative.")  # noqa: T201
+    return original(self, envId, *args, **kwargs)
 
 
 def _without_stationary_formulas(original: Original, *args: object, **kwargs: object) -> Figure:
@@ -57,7 +67,8 @@ def _relabel(
     elif given.get("normalizedRegret"):
         label = rf"Regret over $\log t$, with ${regret}$"
     else:
-        label = f"Regret against the oracle, ${regret}$"
+        oracle = getattr(given["self"].envs[given.get("envId", 0)], "_regret_against", None)
+        label = f"Regret against the {oracle or 'oracle'}, ${regret}$"
     if given.get("plotSTD"):
         label += r", $\pm 1$ standard deviation"
     elif given.get("plotMaxMin"):
