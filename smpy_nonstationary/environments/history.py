@@ -129,7 +129,7 @@ class HistoryMAB(ChangingMAB):
     def collected_means(self, choices: ArrayLike) -> Floats:
         games = self._checked_games(choices)
         replay = Replay(self._sources([self], len(games)), games.shape[1])
-        return replay.collected(games).T.reshape(np.shape(choices))
+        return replay.collected(games.T).reshape(np.shape(choices))
 
     def is_best(self, choices: Integers) -> Booleans:
         games = self._checked_games(choices)

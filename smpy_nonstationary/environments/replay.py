@@ -5,6 +5,7 @@ Compiled code reads it from a table by arm and pull, or calls a user's kernel.
 """
 
 import abc
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, Self
@@ -13,11 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..host.regret import is_tied_with
-from ..kernels.callbacks import Callback, call
-from ..kernels.compiler import entry_point, kernel
-from ..utils.arrays import Booleans, Floats, Integers
+from ..kernels.callbacks import Callback
+from ..kernels.compiler import Kernel, entry_point, kernel
+from ..utils.arrays import Booleans, Floats, Integers, Records
 
 GREEDY = -1  # in place of a choice: the first arm with the best next mean
+mean_of: Any = None  # `_by_pull` or a user's kernel takes this name in `_replay`
 
 
 class Means(abc.ABC):
@@ -62,42 +64,56 @@ def is_playable(mean: float, is_coin: bool) -> bool:
     return 0.0 <= mean <= 1.0 if is_coin else abs(mean) < math.inf
 
 
+@kernel
+def _by_pull(table: Floats, arm: int, t: int, pulls: int, idle: int) -> float:
+    return table[np.uint64(arm), np.uint64(pulls)]
+
+
+@kernel
+def _next_mean(mean_of: Kernel, source: Any, arm: int, t: int, history: Integers) -> float:
+    pulls, idle_since = history[0, np.uint64(arm)], history[1, np.uint64(arm)]
+    try:
+        return mean_of(source, arm, t, pulls, t - idle_since)
+    except Exception:
+        return math.nan
+
+
 def _replay(
-    tables: Floats,
-    callbacks: Integers | None,
+    sources: Floats | Records,
     is_coin: bool,
     start: int,
-    history: tuple[Integers, Integers],
+    histories: Integers,
     choices: Integers,
     collected: Floats,
-    is_best: Booleans | None,
+    is_best: Booleans,
 ) -> tuple[int, int, int, float]:
-    """Returns the game, step, arm and value of a mean that cannot be played, or a game of -1."""
-    pulls, idle_since = history
-    for step in range(len(choices)):
-        for game in range(len(pulls)):
-            t, instance = start + step, game if len(tables) > 1 else 0
-            chosen, leader, best, own = choices[step, game], 0, -np.inf, 0.0
-            first, stop = (chosen, chosen + 1) if is_best is None else (0, pulls.shape[1])
+    """Returns the game, step, arm and value of a mean that cannot be played, or a game of -1.
+
+    The arrays have a row for each game. Those of `is_best` may be empty, which saves most of the
+    work.
+    """
+    source, nbArms = sources[0], histories.shape[2]
+    for game in range(len(choices)):
+        history = histories[game]
+        for step in range(choices.shape[1]):
+            t, chosen, own = start + step, choices[game, step], -math.inf
+            first, stop = (0, nbArms) if chosen == GREEDY else (chosen, chosen + 1)
             for arm in range(first, stop):
-                if callbacks is None:
-                    mean = tables[instance, arm, pulls[game, arm]]
-                else:
-                    state = arm, t, pulls[game, arm], t - idle_since[game, arm]
-                    mean = call(callbacks[instance], state)
+                mean = _next_mean(mean_of, source, arm, t, history)
+                if not is_playable(mean, is_coin):
+                    return game, t, arm, mean
+                if mean > own:
+                    chosen, own = arm, mean
+            collected[game, step] = own
+            for arm in range(nbArms if is_best.size else 0):
+                mean = _next_mean(mean_of, source, arm, t, history)
+                if not is_tied_with(mean, own):  # type: ignore[arg-type]
                     if not is_playable(mean, is_coin):
                         return game, t, arm, mean
-                if mean > best:
-                    leader, best = arm, mean
-                if arm == chosen:
-                    own = mean
-            if chosen == GREEDY:
-                chosen, own = leader, best
-            collected[step, game] = own
-            if is_best is not None:
-                is_best[step, game] = is_tied_with(best, own)  # type: ignore[arg-type]
-            pulls[game, chosen] += 1
-            idle_since[game, chosen] = t + 1
+                    is_best[game, step] = False
+                    break
+            history[0, chosen] += 1
+            history[1, chosen] = t + 1
     return -1, 0, 0, 0.0
 
 
@@ -107,10 +123,10 @@ class Sources:
     def __init__(self, means: Sequence[Means], horizon: int, is_coin: bool) -> None:
         """The tables must already cover the horizon."""
         self.nbArms, self.is_coin = len(means[0].table), is_coin
-        self._callbacks = [own.callback for own in means if own.callback]  # keeps them alive
-        #: The callbacks' addresses. It is empty if the tables hold the means.
-        self.addresses = np.array([callback.address for callback in self._callbacks], np.int64)
-        if self._callbacks:
+        self.callbacks = [own.callback for own in means if own.callback]
+        #: It is empty if the tables hold the means.
+        self.addresses = np.array([callback.address for callback in self.callbacks], np.int64)
+        if self.callbacks:
             self.tables = np.empty((len(means), 0, 0))
         elif len(means) == 1:
             self.tables = means[0].table[None]
@@ -122,31 +138,34 @@ class Replay:
     """Follows some games from their choices, which may come a block of steps at a time."""
 
     def __init__(self, sources: Sources, games: int) -> None:
-        self._sources, self._steps = sources, 0
-        self.pulls, self._idle_since = np.zeros((2, games, sources.nbArms), np.int64)
+        # It may ask for every arm's mean at every step, so a kernel is inlined and not called.
+        kernels = [(callback.kernel, callback.enclosed) for callback in sources.callbacks]
+        self._players = [
+            functools.partial(entry_point(_replay, mean_of=mean), source, sources.is_coin)
+            for mean, source in kernels or [(_by_pull, table[None]) for table in sources.tables]
+        ]
+        #: For each game: each arm's pulls, and the step after its last.
+        self.histories = np.zeros((games, 2, sources.nbArms), np.int64)
+        self._steps = 0
 
     def collected(self, choices: ArrayLike, is_best: Booleans | None = None) -> Floats:
-        """For more choices, (steps, games). With `is_best` to fill in, they may be `GREEDY`."""
-        arms, history = np.array(choices, np.int64, order="C"), (self.pulls, self._idle_since)
-        sources, collected = self._sources, np.empty(arms.shape)
-        callbacks = sources.addresses if len(sources.addresses) else None
-        game, t, arm, mean = entry_point(_replay)(
-            sources.tables,
-            callbacks,
-            sources.is_coin,
-            self._steps,
-            history,
-            arms,
-            collected,
-            is_best,
-        )
-        if game >= 0:
-            state = arm, t, self.pulls[game, arm], t - self._idle_since[game, arm]
-            raise InvalidMeanError(mean, state, game)
-        self._steps += len(arms)
+        """For more choices, (games, steps). It clears in `is_best` those that were not best."""
+        arms = np.array(choices, np.int64, order="C")
+        collected = np.empty(arms.shape)
+        is_best = np.empty((len(arms), 0), bool) if is_best is None else is_best
+        for first, play in enumerate(self._players):
+            own = slice(first, first + 1 if len(self._players) > 1 else None)
+            histories = self.histories[own]
+            game, t, arm, mean = play(
+                self._steps, histories, arms[own], collected[own], is_best[own]
+            )
+            if game >= 0:
+                pulls, idle_since = histories[game, :, arm]
+                raise InvalidMeanError(mean, (arm, t, pulls, t - idle_since), first + game)
+        self._steps += arms.shape[1]
         return collected
 
     def is_best(self, choices: Integers) -> Booleans:
-        """Whether each of some more choices had the best next mean."""
-        self.collected(choices, is_best := np.empty(choices.shape, bool))
-        return is_best
+        """Whether each of some more choices had the best next mean. Both are (steps, games)."""
+        self.collected(choices.T, is_best := np.ones(choices.T.shape, bool))
+        return is_best.T

@@ -39,9 +39,9 @@ class _KernelMeans(Means):
         if pulls > self.table.shape[1]:
             size = 32 * self.nbArms * (game_length(pulls) + self.nbArms)
             check_fits(size, "the table of stateful means", "Use a shorter horizon")
-            fixed_arms = np.broadcast_to(np.arange(self.nbArms), (pulls, self.nbArms))
+            fixed_arms = np.arange(self.nbArms)[:, None].repeat(pulls, axis=1)
             replay = Replay(Sources([self], pulls, self._is_coin), self.nbArms)
-            self.table = replay.collected(fixed_arms).T
+            self.table = replay.collected(fixed_arms)
         return self.table
 
     def at(self, arm: int, t: int, pulls: int, idle: int) -> float:
@@ -122,8 +122,8 @@ class StatefulMAB(HistoryMAB):
 
     def _play_oracle(self, horizon: int) -> Oracle:
         replay = Replay(self._sources([self], horizon), 1)
-        means = replay.collected(np.full((horizon, 1), GREEDY), np.empty((horizon, 1), bool))
-        return Oracle(means[:, 0], replay.pulls[0])
+        means = replay.collected(np.full((1, horizon), GREEDY))
+        return Oracle(means[0], replay.histories[0, 0])
 
     def _identity(self, horizon: int) -> list[Floats | Integers]:
         kernel: object = self._means.kernel  # no table holds all the states, so its code counts

@@ -69,17 +69,17 @@ class Callback:
     """A kernel as it is now, within `reward_drawn` or `mean_given`. It gives NaN if it raises."""
 
     def __init__(self, template: Kernel, kernel: Kernel) -> None:
-        function, self._record = opened(kernel, arguments=4)
-        self._record["function"], compiled = _compiled(template, function, self._record.dtype)
+        #: `kernel(enclosed[0], *arguments)` is for code that inlines it.
+        self.kernel, self.enclosed = opened(kernel, arguments=4)
+        self.enclosed["function"], compiled = _compiled(template, self.kernel, self.enclosed.dtype)
         #: For `call`. It is valid as long as this object lives.
-        self.address: int = self._record.ctypes.data
-        first = self._record[0] if numba.config.DISABLE_JIT else self.address  # type: ignore[attr-defined]
+        self.address: int = self.enclosed.ctypes.data
+        first = self.enclosed[0] if numba.config.DISABLE_JIT else self.address  # type: ignore[attr-defined]
         self.function: Callable[..., float] = functools.partial(compiled, first)
         _by_address[self.address] = self
 
     def computes_as(self, other: "Callback") -> bool:
-        is_same_code = self.function.func is other.function.func  # type: ignore[attr-defined]
-        return is_same_code and self._record.tobytes() == other._record.tobytes()
+        return self.kernel is other.kernel and self.enclosed.tobytes() == other.enclosed.tobytes()
 
 
 @functools.cache
