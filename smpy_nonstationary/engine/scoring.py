@@ -99,7 +99,7 @@ class Scorer:
         times = self._job.times - block.start
         if self._referee:
             columns = times.searchsorted(np.arange(len(block.shocks)), side="right")
-            self._best += np.bincount(columns, self._referee(moves.choices).sum(axis=1), len(times))
+            self._best += np.bincount(columns, self._referee(moves.choices), len(times))
         else:
             entry_point(_count_best)(block.oracle, moves.collected, times, self._best)
         if "choices" in self._kept:

@@ -87,9 +87,9 @@ class HistoryMAB(ChangingMAB):
 
     def _referee(
         self, sources: Sources, games: int, horizon: int
-    ) -> Callable[[Integers], Booleans]:
-        """Says of each block of choices whether the oracle, in that position, might make them."""
-        return Replay(sources, games).is_best
+    ) -> Callable[[Integers], Integers]:
+        """For block after block of choices: how many games chose a best arm at each step."""
+        return Replay(sources, games).count_best
 
     def _unplayed_arms(self) -> list[HistoryArm]:
         arms = [copy.copy(arm) for arm in self.arms]
@@ -120,21 +120,20 @@ class HistoryMAB(ChangingMAB):
         return self._oracle(horizon).pulls.astype(float)
 
     def _checked_games(self, choices: ArrayLike) -> Integers:
-        """As (steps, games). Compiled code would not notice an arm that does not exist."""
+        """As (games, steps). Compiled code would not notice an arm that does not exist."""
         arms = np.atleast_2d(choices)
         if not np.isin(arms, range(self.nbArms)).all():
             raise ValueError(f"choices must be integers from 0 to {self.nbArms - 1}")
-        return np.vstack(arms).T.astype(np.int64)
+        return np.vstack(arms).astype(np.int64)
 
     def collected_means(self, choices: ArrayLike) -> Floats:
         games = self._checked_games(choices)
-        replay = Replay(self._sources([self], len(games)), games.shape[1])
-        return replay.collected(games.T).reshape(np.shape(choices))
+        replay = Replay(self._sources([self], games.shape[1]), len(games))
+        return replay.collected(games).reshape(np.shape(choices))
 
     def is_best(self, choices: Integers) -> Booleans:
-        games = self._checked_games(choices)
-        referee = self._referee(self._sources([self], len(games)), games.shape[1], len(games))
-        return referee(games).T.reshape(np.shape(choices))
+        game = self._checked_games(choices).T
+        return self._referee(self._sources([self], len(game)), 1, len(game))(game) > 0
 
     def _identity(self, horizon: int) -> list[Floats | Integers]:
         return [self.get_allMeans(horizon)]

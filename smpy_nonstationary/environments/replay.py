@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike
 from ..host.regret import is_tied_with
 from ..kernels.callbacks import Callback
 from ..kernels.compiler import Kernel, entry_point, kernel
-from ..utils.arrays import Booleans, Floats, Integers, Records
+from ..utils.arrays import Floats, Integers, Records
 
-GREEDY = -1  # in place of a choice: the first arm with the best next mean
+GREEDY = 2**32 - 1  # in place of a choice: the first arm with the best next mean
 mean_of: Any = None  # `_by_pull` or a user's kernel takes this name in `_replay`
 
 
@@ -78,42 +78,56 @@ def _next_mean(mean_of: Kernel, source: Any, arm: int, t: int, history: Integers
         return math.nan
 
 
+@kernel
+def _leader(mean_of: Kernel, source: Any, t: int, history: Integers, is_coin: bool) -> int:
+    """The first arm with the best next mean, or else one whose mean cannot be played."""
+    leader, best = 0, -math.inf
+    for arm in range(history.shape[1]):
+        mean = _next_mean(mean_of, source, arm, t, history)
+        if not is_playable(mean, is_coin):
+            return arm
+        if mean > best:
+            leader, best = arm, mean
+    return leader
+
+
 def _replay(
     sources: Floats | Records,
     is_coin: bool,
+    games: tuple[int, int],
     start: int,
     histories: Integers,
     choices: Integers,
     collected: Floats,
-    is_best: Booleans,
+    best_choices: Integers,
 ) -> tuple[int, int, int, float]:
-    """Returns the game, step, arm and value of a mean that cannot be played, or a game of -1.
+    """Fills in `collected`, or if that is empty, adds to each step's count of `best_choices`.
 
-    The arrays have a row for each game. Those of `is_best` may be empty, which saves most of the
-    work.
+    Returns the game, step, arm and value of a mean that cannot be played, or a game of -1.
     """
-    source, nbArms = sources[0], histories.shape[2]
-    for game in range(len(choices)):
+    source = sources[0]
+    for game in range(*games):
         history = histories[game]
-        for step in range(choices.shape[1]):
-            t, chosen, own = start + step, choices[game, step], -math.inf
-            first, stop = (0, nbArms) if chosen == GREEDY else (chosen, chosen + 1)
-            for arm in range(first, stop):
-                mean = _next_mean(mean_of, source, arm, t, history)
-                if not is_playable(mean, is_coin):
-                    return game, t, arm, mean
-                if mean > own:
-                    chosen, own = arm, mean
-            collected[game, step] = own
-            for arm in range(nbArms if is_best.size else 0):
-                mean = _next_mean(mean_of, source, arm, t, history)
-                if not is_tied_with(mean, own):  # type: ignore[arg-type]
-                    if not is_playable(mean, is_coin):
-                        return game, t, arm, mean
-                    is_best[game, step] = False
-                    break
-            history[0, chosen] += 1
-            history[1, chosen] = t + 1
+        for step in range(len(choices)):
+            t, arm = start + step, np.int64(choices[step, game])
+            if arm == GREEDY:
+                arm = _leader(mean_of, source, t, history, is_coin)
+            mean = _next_mean(mean_of, source, arm, t, history)
+            if not is_playable(mean, is_coin):
+                return game, t, arm, mean
+            if len(collected):
+                collected[game, step] = mean
+            else:
+                is_best = True
+                for other in range(history.shape[1]):
+                    rival = _next_mean(mean_of, source, other, t, history)
+                    if math.isnan(rival):
+                        return game, t, other, rival
+                    # Negated, so that the margin of a tie is worked out once.
+                    is_best &= is_tied_with(-mean, -rival)  # type: ignore[arg-type,assignment]
+                best_choices[step] += is_best
+            history[0, arm] += 1
+            history[1, arm] = t + 1
     return -1, 0, 0, 0.0
 
 
@@ -148,24 +162,24 @@ class Replay:
         self.histories = np.zeros((games, 2, sources.nbArms), np.int64)
         self._steps = 0
 
-    def collected(self, choices: ArrayLike, is_best: Booleans | None = None) -> Floats:
-        """For more choices, (games, steps). It clears in `is_best` those that were not best."""
-        arms = np.array(choices, np.int64, order="C")
-        collected = np.empty(arms.shape)
-        is_best = np.empty((len(arms), 0), bool) if is_best is None else is_best
-        for first, play in enumerate(self._players):
-            own = slice(first, first + 1 if len(self._players) > 1 else None)
-            histories = self.histories[own]
-            game, t, arm, mean = play(
-                self._steps, histories, arms[own], collected[own], is_best[own]
-            )
-            if game >= 0:
-                pulls, idle_since = histories[game, :, arm]
-                raise InvalidMeanError(mean, (arm, t, pulls, t - idle_since), first + game)
-        self._steps += arms.shape[1]
+    def collected(self, choices: ArrayLike) -> Floats:
+        """The means of some more choices. Both are (games, steps)."""
+        collected = np.empty(np.shape(choices))
+        self._follow(np.transpose(choices), collected, np.empty(0, np.int64))
         return collected
 
-    def is_best(self, choices: Integers) -> Booleans:
-        """Whether each of some more choices had the best next mean. Both are (steps, games)."""
-        self.collected(choices.T, is_best := np.ones(choices.T.shape, bool))
-        return is_best.T
+    def count_best(self, choices: Integers) -> Integers:
+        """For more choices, (steps, games): how many games chose a best next mean at each step."""
+        self._follow(choices, np.empty((0, 0)), counts := np.zeros(len(choices), np.int64))
+        return counts
+
+    def _follow(self, choices: Integers, collected: Floats, counts: Integers) -> None:
+        arms = np.ascontiguousarray(choices, np.uint32)
+        each = len(self.histories) // len(self._players)
+        for number, play in enumerate(self._players):
+            games = number * each, (number + 1) * each
+            game, t, arm, mean = play(games, self._steps, self.histories, arms, collected, counts)
+            if game >= 0:
+                pulls, idle_since = self.histories[game, :, arm]
+                raise InvalidMeanError(mean, (arm, t, pulls, t - idle_since), game)
+        self._steps += len(arms)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..host.regret import is_tied_with
-from ..utils.arrays import Booleans, Integers
+from ..utils.arrays import Integers
 from .history import Oracle
 from .replay import Sources
 from .rested import MeansByPull, RestedMAB
@@ -64,7 +64,8 @@ class RisingMAB(RestedMAB):
 
     def _referee(
         self, sources: Sources, games: int, horizon: int
-    ) -> Callable[[Integers], Booleans]:
+    ) -> Callable[[Integers], Integers]:
         totals = sources.tables[:, :, :horizon].sum(axis=2)
         are_best = is_tied_with(totals.max(axis=1, keepdims=True), totals)
-        return lambda choices: are_best[np.arange(len(totals)), choices]
+        rows = self.nbArms * np.arange(len(totals))
+        return lambda choices: are_best.take(rows + choices).sum(axis=1)
