@@ -36,7 +36,7 @@ _TRIAL_PULLS = 2**15
 
 
 class ChangingMAB(NonstationaryMAB, abc.ABC):
-    """One problem: means that are fixed beforehand, by step or by pull, and a noise."""
+    """One problem: means that are fixed beforehand, by step or by past play, and a noise."""
 
     #: Whether the means depend on past play.
     rested: ClassVar[bool]
@@ -201,15 +201,17 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         Returns
         -------
         table : ndarray
-            A row of means for each arm. For restless arms its columns are those steps. For rotting
+            A row of means for each arm. For restless arms its columns are those steps. For other
             arms they are the pulls from the first, `stop` of them or more.
         oracle : ndarray of shape (stop - start,)
-            The mean that the oracle collects at each of those steps.
+            The mean that the oracle collects at each of those steps, in a game that ends at `stop`.
         """
 
     @abc.abstractmethod
     def means_at(self, columns: Integers) -> Floats:
-        """The arms' means at chosen steps, or after chosen numbers of pulls for rotting arms.
+        """The arms' means at chosen steps, or after chosen numbers of pulls for rested arms.
+
+        A stateful arm's are those that it has if it is played at every step.
 
         Parameters
         ----------
@@ -257,6 +259,8 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     @abc.abstractmethod
     def is_best(self, choices: Integers) -> Booleans:
         """Whether each choice of a game had the largest mean on offer at its step.
+
+        For rising arms, it is whether the arm is one that the oracle might keep to.
 
         Parameters
         ----------
@@ -306,7 +310,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         return digest.hexdigest()
 
     def oracle_pulls(self, horizon: int) -> Floats | None:
-        """How often the oracle plays each arm, where those counts alone decide the regret.
+        """How often the oracle plays each arm, where the means depend on past play.
 
         Parameters
         ----------
@@ -316,7 +320,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         Returns
         -------
         ndarray of shape (nbArms,) or None
-            The counts for rotting arms, and None for restless arms.
+            The counts, or None for restless arms.
         """
         return None
 
@@ -332,8 +336,8 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
 
         Returns
         -------
-        RestlessMAB or RottingMAB
-            The copy.
+        MAB
+            The copy, of the same class.
         """
         fresh = copy.deepcopy(self)
         fresh._shocks = NoiseStreams(self.noise, [noise_key]).next(horizon)[:, 0]
@@ -373,7 +377,9 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         return steps
 
     def get_allMeans(self, horizon: int | None = None) -> Floats:
-        """The whole table of means: by step, or by pull for rotting arms.
+        """The whole table of means: by step, or by pull for rested arms.
+
+        A stateful arm's are those that it has if it is played at every step.
 
         Parameters
         ----------

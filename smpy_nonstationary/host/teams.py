@@ -32,8 +32,8 @@ def check_game(environment: AnyMAB, players: int, collision_model: CollisionMode
         )
     if is_ours and environment.rested:
         raise ValueError(
-            "rested (rotting) arms cannot be used with several players: the host draws from "
-            "every arm at every step, so each would rot without being chosen"
+            "rested or stateful arms cannot be used with several players: the host draws from "
+            "every arm at every step, so each would change without being chosen"
         )
     if is_ours and environment._is_late:
         raise ValueError(

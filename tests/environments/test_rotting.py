@@ -1,8 +1,10 @@
+import pickle
+
 import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from tests.helpers import configuration, entry, evaluated
+from tests.helpers import ROOT, configuration, entry, evaluated
 from tests.naive import rotting as naive
 
 from SMPyBandits.Environment import Evaluator, EvaluatorMultiPlayers
@@ -11,10 +13,13 @@ from SMPyBandits.PoliciesMultiPlayers import Selfish
 
 TINY = [[1, 1, 0, 0], [0.5] * 4]
 FIXED = [entry(TakeFixedArm, armIndex=arm) for arm in (0, 1)]
+STORED = ROOT / "tests/released/0.2.0/stored_rotting.pickle"
 FORMS = {
     "table": lambda: sn.RottingMAB(TINY, sn.NoNoise()),
     "functions": lambda: sn.RottingMAB([TINY[0].__getitem__, lambda n: 0.5], sn.NoNoise()),
     "list of arms": lambda: [sn.RottingArm(row, sn.NoNoise()) for row in TINY],
+    "pickled by 0.2.0": lambda: pickle.loads(STORED.read_bytes())[0],
+    "arms pickled by 0.2.0": lambda: pickle.loads(STORED.read_bytes())[1],
 }
 
 

@@ -81,7 +81,7 @@ def test_a_fixed_arm_has_its_exact_regret_in_every_evaluator(feedback):
             assert evaluator.getCumulatedRegret(policy, moreAccurate=False).tolist() == curve
 
 
-@pytest.mark.parametrize("feedback", [None, sn.Delayed(3)])
+@pytest.mark.parametrize("feedback", [None, pytest.param(sn.Delayed(3), marks=pytest.mark.slow)])
 @pytest.mark.parametrize("make", [stateful, rising])
 def test_random_instances_against_naive_games(make, feedback, monkeypatch):
     monkeypatch.setattr("smpy_nonstationary.engine.blocks._BLOCK_STEPS", 16 * 7)
@@ -116,6 +116,14 @@ def test_games_side_by_side_on_one_instance_and_after_pickling(make):
     regrets, best = zip(*games, strict=True)
     np.testing.assert_allclose(results.mean_regret[0, 0], np.mean(regrets, axis=0), atol=1e-12)
     np.testing.assert_allclose(results.best_arm_frequency[0, 0], np.mean(best, axis=0))
+
+
+@pytest.mark.slow
+def test_workers_are_sent_the_kernel_and_its_numbers():
+    config = configuration([entry(UCB)], sn.RandomMAB(lambda rng: stateful(rng)[0]), 9000)
+    for environment in (config["environment"], [stateful(np.random.default_rng(0))[0]]):
+        runs = [sn.simulate(config | {"environment": environment, "n_jobs": n}) for n in (1, 2)]
+        np.testing.assert_array_equal(runs[0].final_regret, runs[1].final_regret)
 
 
 def test_no_game_beats_the_rising_oracle_which_depends_on_the_horizon():
