@@ -12,7 +12,7 @@ from .feedback import late_rewards
 from .held_out import held_out
 from .linear import linear
 from .peers import cores, others, peers, stepping
-from .problems import own_noise, random_problems, records
+from .problems import own_noise, random_problems, records, stateful_arms
 from .restarting import long_detection, restarting
 from .router import router_regret, router_reports, router_step
 from .scaling import growth, memory, startup, window
@@ -22,7 +22,7 @@ from .windows import long_games, windows
 BENCHMARKS = {
     f.__name__: f
     for f in (
-        *(peers, others, stepping, cores, random_problems, own_noise, records),
+        *(peers, others, stepping, cores, random_problems, own_noise, stateful_arms, records),
         *(late_rewards, router_step, router_regret, router_reports),
         *(held_out, development, unseen),
         *(restarting, long_detection, windows, long_games),

@@ -47,7 +47,7 @@ class HistoryMAB(ChangingMAB):
     """A problem whose means depend on past play. Each kind has its `Means` and its oracle."""
 
     rested = True
-    _arm_class = HistoryArm
+    _arm_class: type[HistoryArm] = HistoryArm
 
     def __init__(self, means: Means, noise: Noise, *names_and_feedback: Any) -> None:
         self._means = means
@@ -124,7 +124,7 @@ class HistoryMAB(ChangingMAB):
         arms = np.atleast_2d(choices)
         if not np.isin(arms, range(self.nbArms)).all():
             raise ValueError(f"choices must be integers from 0 to {self.nbArms - 1}")
-        return np.vstack(arms).astype(np.int64)
+        return np.vstack([*arms]).astype(np.int64)
 
     def collected_means(self, choices: ArrayLike) -> Floats:
         games = self._checked_games(choices)
@@ -132,8 +132,10 @@ class HistoryMAB(ChangingMAB):
         return replay.collected(games).reshape(np.shape(choices))
 
     def is_best(self, choices: Integers) -> Booleans:
-        game = self._checked_games(choices).T
-        return self._referee(self._sources([self], len(game)), 1, len(game))(game) > 0
+        games = self._checked_games(choices)
+        sources = self._sources([self], horizon := games.shape[1])
+        counts = [self._referee(sources, 1, horizon)(game[:, None]) for game in games]
+        return np.reshape(counts, np.shape(choices)) > 0
 
     def _identity(self, horizon: int) -> list[Floats | Integers]:
         return [self.get_allMeans(horizon)]

@@ -19,6 +19,7 @@ from ..kernels.compiler import Kernel, entry_point, kernel
 from ..utils.arrays import Floats, Integers, Records
 
 GREEDY = 2**32 - 1  # in place of a choice: the first arm with the best next mean
+signed: Any = np.int64  # whose result a type checker would not take for an integer
 mean_of: Any = None  # `_by_pull` or a user's kernel takes this name in `_replay`
 
 
@@ -109,7 +110,7 @@ def _replay(
     for game in range(*games):
         history = histories[game]
         for step in range(len(choices)):
-            t, arm = start + step, np.int64(choices[step, game])
+            t, arm = start + step, signed(choices[step, game])
             if arm == GREEDY:
                 arm = _leader(mean_of, source, t, history, is_coin)
             mean = _next_mean(mean_of, source, arm, t, history)

@@ -93,7 +93,8 @@ def _compiled(template: Kernel, kernel: Kernel, layout: Any) -> tuple[int, Kerne
     kinds = [numba.from_dtype(np.dtype(kind)) for kind in declared]
     # An index out of bounds then raises an error, and so gives NaN.
     options: dict[str, Any] = {"error_model": "numpy", "boundscheck": True}
-    compiled = numba.cfunc(numba.float64(numba.from_dtype(layout), *kinds), **options)(function)
+    signature = numba.float64(numba.from_dtype(layout), *kinds)
+    compiled: Any = numba.cfunc(signature, **options)(function)
     prototype = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, *map(to_ctypes, kinds))
     pointer: Any = prototype(compiled.address)
     pointer.keeps_alive = compiled
@@ -118,4 +119,4 @@ def _call_through(typing_context: Any, address: Any, arguments: Any) -> Any:
 
 @overload(call, inline="always")
 def _compiled_call(address, arguments):  # type: ignore[no-untyped-def]
-    return lambda address, arguments: _call_through(address, arguments)  # type: ignore[call-arg]
+    return lambda address, arguments: _call_through(address, arguments)
