@@ -1,13 +1,14 @@
 """The means and the noise of some repetitions, a block of steps at a time."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..environments.base import ChangingMAB
 from ..environments.feedback import DueSteps
 from ..environments.history import HistoryMAB
+from ..environments.linear import LinearMAB
 from ..environments.noise import NoiseStreams, rule_of
 from ..environments.replay import Sources
 from ..environments.rewards import RewardRule
@@ -106,7 +107,7 @@ class Blocks:
     def features(self, block: Block) -> Floats:
         """(instances, steps, arms, dimension), for a policy that takes them."""
         steps = slice(block.start, block.start + len(block.shocks))
-        parts = [instance._features_by_step()[steps] for instance in self.instances]
+        parts = [cast(LinearMAB, instance).features[steps] for instance in self.instances]
         return np.array(parts, order="C")
 
     def rewards(self, block: Block, moves: Moves) -> Floats:

@@ -107,9 +107,6 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     def _feature_kind(self) -> FeatureKind | None:
         return None
 
-    def _features_by_step(self) -> Floats:
-        raise ValueError(f"{self!r} has no features")
-
     def _means_on_offer(self, columns: Integers) -> Floats:
         """`means_at`, with NaN for an arm that is not available."""
         means = self.means_at(columns)
@@ -150,7 +147,8 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     @property
     def _nbytes(self) -> int:
         """Roughly, the memory that it holds."""
-        holders = (self, self.noise, self._availability, *map(vars(self).get, ("path", "_means")))
+        paths = map(vars(self).get, ("path", "_means", "_theta"))
+        holders = (self, self.noise, self._availability, *paths)
         values = (value for holder in holders if holder for value in vars(holder).values())
         return 2000 * self.nbArms + sum(v.nbytes for v in values if isinstance(v, np.ndarray))
 

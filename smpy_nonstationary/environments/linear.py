@@ -1,47 +1,33 @@
 """Linear rewards: each arm has features, and all the arms share a parameter vector that changes."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..host.protocols import FeatureKind
-from ..kernels.compiler import is_ours
 from ..utils.arguments import finite_array
 from ..utils.arrays import Floats, Integers
 from ..utils.ram import check_fits
 from .feedback import Feedback
-from .mean_path import MeanPath, check_repeatable
+from .mean_path import MeanPath
 from .noise import Noise
-from .paths import TablePath
-from .restless import RestlessMAB
-
-
-def _checked_parameters(parameters: ArrayLike | MeanPath) -> MeanPath:
-    if not isinstance(parameters, MeanPath):
-        return TablePath(finite_array("parameters", parameters, 2, "(d, horizon)"))
-    if not is_ours(parameters.compute):
-        check_repeatable(parameters)
-    return parameters
+from .restless import RestlessMAB, path_of
 
 
 def _checked_features(features: ArrayLike, dimension: int, horizon: int) -> Floats:
-    layout = "(nbArms, d) or (horizon, nbArms, d)"
-    try:
-        shape = np.shape(features)
-    except ValueError:
-        raise ValueError(
-            f"features must have shape {layout}, but its rows differ in length"
-        ) from None
+    # A list already takes more room than its copy will.
+    count = features.size if isinstance(features, np.ndarray) else 0
     way_out = "Use fewer steps, or the same features (nbArms, d) at every step"
-    check_fits(9 * math.prod(shape), f"features of shape {shape}", way_out)  # a copy, and its check
-    if len(shape) < 2 or shape[-1] != dimension or shape[:-2] not in ((), (horizon,)):
+    check_fits(9 * count, f"{count:,} features", way_out)  # 8 bytes for a copy, and 1 to check it
+    layout = "(nbArms, d) or (horizon, nbArms, d)"
+    checked = finite_array("features", features, (2, 3), layout)
+    if checked.shape[-1] != dimension or checked.shape[:-2] not in ((), (horizon,)):
         raise ValueError(
-            f"features must have shape {layout}, not {shape}. The parameters have shape "
+            f"features must have shape {layout}, not {checked.shape}. The parameters have shape "
             f"(d, horizon) = {dimension, horizon}"
         )
-    return finite_array("features", features, len(shape), layout)
+    return checked
 
 
 class LinearPath(MeanPath):
@@ -91,6 +77,8 @@ class LinearMAB(RestlessMAB):
     ----------
     dimension : int
         d, the number of features.
+    path : MeanPath
+        The means. `path.parameters` is the path of θ.
 
     Examples
     --------
@@ -114,16 +102,14 @@ class LinearMAB(RestlessMAB):
         available: ArrayLike | None = None,
         feedback: Feedback | None = None,
     ) -> None:
-        theta = _checked_parameters(parameters)
-        path = LinearPath(theta, _checked_features(features, *theta.shape))
+        if not isinstance(parameters, MeanPath):
+            parameters = finite_array("parameters", parameters, 2, "(d, horizon)")
+        self._theta = path_of(parameters, None)
+        self.dimension = self._theta.nbArms
+        path = LinearPath(self._theta, _checked_features(features, *self._theta.shape))
         super().__init__(
             path, noise, name=name, arm_names=arm_names, available=available, feedback=feedback
         )
-
-    @property
-    def parameters(self) -> MeanPath:
-        """θ at each step. `np.asarray` makes it a table of shape (d, horizon)."""
-        return self.path.parameters
 
     @property
     def features(self) -> Floats:
@@ -131,18 +117,13 @@ class LinearMAB(RestlessMAB):
         return np.broadcast_to(self.path.features, (*self.path.shape[::-1], self.dimension))
 
     @property
-    def dimension(self) -> int:
-        """d, the number of features."""
-        return self.parameters.nbArms
-
-    @property
     def parameter_variation(self) -> float:
         """The total variation of the parameters, `Σ_t ‖θ(t+1) − θ(t)‖₂`, over all the steps."""
         return self._parameter_variation(self.path.horizon)
 
     def _parameter_variation(self, horizon: int) -> float:
-        total, previous = 0.0, self.parameters.block(0, 1)
-        for _, block, _ in self.parameters._runs(horizon):
+        total, previous = 0.0, self._theta.block(0, 1)
+        for _, block, _ in self._theta._runs(horizon):
             total += float(np.linalg.norm(np.diff(block, prepend=previous), axis=0).sum())
             previous = block[:, -1:]
         return total
@@ -150,14 +131,6 @@ class LinearMAB(RestlessMAB):
     @property
     def _feature_kind(self) -> FeatureKind:
         return FeatureKind(self.dimension, are_fixed=self.path.features.ndim == 2)
-
-    def _features_by_step(self) -> Floats:
-        return self.features
-
-    @property
-    def _nbytes(self) -> int:
-        tables = (v.nbytes for v in vars(self.parameters).values() if isinstance(v, np.ndarray))
-        return super()._nbytes + sum(tables)
 
     def _fact(self, name: str, horizon: int) -> object:
         if name == "parameter_variation":

@@ -22,7 +22,7 @@ from .paths import TablePath, tabulated
 Blocks = Iterable[tuple[int, Floats]]
 
 
-def _path_of(means: object, horizon: int | None) -> MeanPath:
+def path_of(means: object, horizon: int | None) -> MeanPath:
     if isinstance(means, list | tuple) and any(map(callable, means)):
         return tabulated(means, horizon)
     path = means if isinstance(means, MeanPath) else TablePath(means)  # type: ignore[arg-type]
@@ -171,7 +171,7 @@ class RestlessMAB(ChangingMAB):
         available: ArrayLike | None = None,
         feedback: Feedback | None = None,
     ) -> None:
-        self.path = _checked(_path_of(with_gaps_held(means, available), horizon), noise)
+        self.path = _checked(path_of(with_gaps_held(means, available), horizon), noise)
         self._availability = availability_of(available, self.path.shape)
         self.horizon = self.path.horizon
         rows = range(self.path.nbArms)

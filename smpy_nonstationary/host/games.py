@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -111,7 +111,7 @@ class Game:
         if not isinstance(instance, ChangingEnvironment):
             return WatchedPolicy(policy, key)
         due_steps = instance._due_steps(self.streams.key(Role.DELAYS, repetition), self.horizon)
-        features = instance._features_by_step() if hasattr(policy, "set_features") else None
+        features = cast(Any, instance).features if hasattr(policy, "set_features") else None
         return WatchedPolicy(policy, key, instance._available_arms(), due_steps, features)
 
     @functools.cached_property

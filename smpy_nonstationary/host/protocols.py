@@ -66,9 +66,6 @@ class ChangingEnvironment(Protocol):
     def _available_arms(self) -> Iterable[list[int]] | None:
         """Those of each step. None if all the arms always are."""
 
-    def _features_by_step(self) -> Floats:
-        """(steps, arms, dimension). Only an environment that has a `_feature_kind` is asked."""
-
 
 class Policy(Protocol):
     """What the host's loop calls."""

@@ -70,8 +70,9 @@ class LinearUCBFamily(LinearFamily):
     delta: float = parameter(0.01, above=0, below=1)
     norm: float = parameter(1.0, at_least=0)
 
-    def _discounted_state(self, gamma: float) -> State:
-        state = self.allocate({"gamma": gamma, "radius": 0.0})
+    def new_state(self) -> State:
+        """The state before the first step. A policy with no `gamma` discounts nothing."""
+        state = self.allocate({"gamma": getattr(self, "gamma", 1.0), "radius": 0.0})
         state.head["radius"] = _radius(state.head[0])
         return state
 
@@ -145,10 +146,6 @@ class LinUCB(LinearUCBFamily):
     def _label(self) -> str:
         return self._named("LinUCB")
 
-    def new_state(self) -> State:
-        """The state before the first step, with this policy's tuning in its head."""
-        return self._discounted_state(1.0)
-
 
 class DiscountedLinUCB(TunedLinearUCB):
     """D-LinUCB: optimism for linear rewards, on a regression that discounts old samples.
@@ -194,10 +191,6 @@ class DiscountedLinUCB(TunedLinearUCB):
 
     def _label(self) -> str:
         return self._named("D-LinUCB", f"γ={show_discount(self.gamma)}")
-
-    def new_state(self) -> State:
-        """The state before the first step, with this policy's tuning in its head."""
-        return self._discounted_state(self.gamma)
 
 
 class SlidingWindowLinUCB(TunedLinearUCB):

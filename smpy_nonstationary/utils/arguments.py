@@ -77,7 +77,9 @@ def _has_masked(values: object) -> bool:
     return any(np.ma.is_masked(row) for row in rows if isinstance(row, np.ma.MaskedArray))
 
 
-def finite_array(name: str, values: object, dimensions: int, layout: str) -> Floats:
+def finite_array(
+    name: str, values: object, dimensions: int | tuple[int, ...], layout: str
+) -> Floats:
     """A private float copy of `values`, not empty and with no NaN or infinity."""
     if _has_masked(values):
         raise ValueError(f"{name} has masked entries, which are no numbers. Fill them in first")
@@ -87,7 +89,7 @@ def finite_array(name: str, values: object, dimensions: int, layout: str) -> Flo
         array = np.array(given, dtype=np.float64, order="C")
     except (TypeError, ValueError):
         raise refusal(name, values, f"numbers in an array of shape {layout}") from None
-    if array.ndim != dimensions or array.size == 0:
+    if array.ndim not in np.ravel(dimensions) or array.size == 0:
         raise ValueError(f"{name} must have shape {layout} and not be empty, not {array.shape}")
     finite = np.isfinite(array)
     if not finite.all():

@@ -129,7 +129,11 @@ def test_random_instances_must_have_features_of_one_kind():
         (THETA, np.ones((K, 2)), r"not \(5, 2\). The parameters have shape .* = \(3, 120\)"),
         (THETA, np.ones((T - 1, K, D)), r"features must have shape .* not \(119, 5, 3\)"),
         (THETA, np.ones(D), r"features must have shape .* not \(3,\)"),
-        (THETA, [[1, 2, 3], [4]], "rows differ in length"),
+        (
+            THETA,
+            [[1, 2, 3], [4]],
+            r"features must be numbers in an array of shape \(nbArms, d\) or",
+        ),
         (THETA, [[1, 2, np.inf]], r"features\[0, 2\] must be finite"),
         (THETA[:, 0], np.ones((K, D)), r"parameters must have shape \(d, horizon\)"),
         ([[0, np.nan]], [[1]], r"parameters\[0, 1\] must be finite"),
@@ -142,5 +146,7 @@ def test_bad_arrays_are_refused(parameters, features, message):
 
 def test_features_that_cannot_fit_in_memory_are_refused():
     theta = sn.piecewise_means([np.ones(100)], [0], 10**9)
-    with pytest.raises(TooLargeError, match=r"features of shape .* need about 900,000.0 GB"):
+    with pytest.raises(
+        TooLargeError, match=r"100,000,000,000,000 features would need about 900,000.0 GB"
+    ):
         sn.LinearMAB(theta, np.broadcast_to(1.0, (10**9, 1000, 100)), sn.NoNoise())

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...utils.arguments import finite_array
-from ...utils.arrays import Booleans, Floats, Records
+from ...utils.arrays import Floats, Records
 from ..parts.regression import regression_fields
+from .bound import BoundSteps
 from .indexed import KernelIndexPolicy
 from .parameters import parameter
 from .state import State
@@ -50,7 +52,7 @@ class KernelLinearPolicy(KernelIndexPolicy):
     """
 
     memory_order = "K d + d²"
-    _features: Floats = np.zeros((0, 0))  # type: ignore[misc]
+    _features: Floats = np.zeros((0, 0))
 
     dimension: int = parameter(at_least=1, at_most=1000)
     _: KW_ONLY
@@ -102,22 +104,13 @@ class KernelLinearPolicy(KernelIndexPolicy):
     def _has_features(self) -> bool:
         return self._features.shape == (self.nbArms, self.dimension)
 
-    def _require_features(self) -> None:
+    def _steps(self) -> BoundSteps:
+        """Every choice, index and reward goes through these."""
         if not self._has_features:
             raise ValueError(f"{type(self).__name__} has no features yet. Call set_features first")
+        return super()._steps()
 
-    def _choose(self, allowed: Booleans | None) -> int:
-        self._require_features()
-        return super()._choose(allowed)
-
-    def getReward(self, arm: int, reward: float) -> None:
-        self._require_features()
-        super().getReward(arm, reward)
-
-    def computeIndex(self, arm: int) -> float:
-        self._require_features()
-        return super().computeIndex(arm)
-
-    def computeAllIndex(self) -> None:
-        self._require_features()
-        super().computeAllIndex()
+    def _started(self, steps: int) -> Self:
+        policy = super()._started(steps)
+        policy.set_features(np.zeros((self.nbArms, self.dimension)))  # the engine writes its own
+        return policy
