@@ -323,3 +323,21 @@ def test_a_detector_that_cannot_be_compiled_is_refused_before_anything_runs():
     message = r"policies\[0\], Restarting: the kernel Misspelt.detects \(.*line \d+\).*cuont"
     with pytest.raises(ValueError, match=message):
         sn.simulate(configuration(policies, NOISY, T))
+
+
+class Cubic(sn.UCB1):
+    def new_state(self):
+        return self.allocate({"level": 0.0}, table=np.zeros((2, 2, 2)))
+
+
+class Erratic(sn.UCB1):
+    def grown(self, state, capacity):
+        return state._replace(tape=np.zeros(capacity + state.head["t"][0]))
+
+
+@slow
+def test_a_memory_that_a_restart_could_not_copy_is_refused():
+    with pytest.raises(ValueError, match="a table of two dimensions"):
+        sn.Restarting(3, T, Cubic).reserve(1)
+    with pytest.raises(ValueError, match="grown must size its memory by capacity alone"):
+        play(sn.Restarting(1, T, Erratic, detector=sn.CUSUMDetector(threshold=999)))
