@@ -17,7 +17,7 @@ from smpy_nonstationary.studies.comparison.candidates import Candidate
 from smpy_nonstationary.studies.comparison.stopping import Effort, is_clear
 from smpy_nonstationary.utils.text import markdown_table
 
-TWO_LOOKS, FIXED = Effort([5, 10], 2, 5), Effort([10], 10, 20)
+TWO_LOOKS, FIXED = Effort([5, 10], 2, 10), Effort([10], 10, 20)
 KINDS = "forgets", "stationary"
 COMPARE = "smpy_nonstationary.studies.comparison.compare"
 
@@ -39,15 +39,15 @@ def error_rates(
         row["gain covered"] = gain.low <= truth[rival] - truth[best] <= gain.high
         row["pays"] = drifts and gain.low > 0
         for name, effort, games in [("", TWO_LOOKS, regrets), (", 10 games", FIXED, drawn)]:
-            intervals = np.array([effort.interval(games[k]) for k in forgets + still])
-            covered = abs(intervals[:, 0] - truth[forgets + still]) <= np.diff(intervals)[:, 1]
-            row[f"regrets covered{name}"] = covered.mean()
+            _, low, high = np.transpose([effort.interval(own) for own in games])
+            covered = (low <= truth) & (truth <= high)
+            row[f"regrets covered{name}"] = covered[forgets + still].mean()
         rows.append(row)
     return dict(pd.DataFrame(rows).mean())
 
 
 def on_real_games() -> Iterator[dict[str, Any]]:
-    """Of 1,000 studies, drawn from 400 games. In a tie, the best of each kind are made level"""
+    """Of 500 studies, drawn from 400 games. In a tie, the best of each kind are made level"""
     for name, scenario in [*CONSTANT.items(), *CHANGING.items()]:
         if name in ("0.7, 0.9, 0.8", "outage", "swap", "unseen rise"):
             means = sn.Table(scenario.true_means(), list("abc"))
@@ -58,17 +58,17 @@ def on_real_games() -> Iterator[dict[str, Any]]:
             if drifts := found.variation_budget > 0:
                 pools[f"{name}, as a tie"] = pool + found.gain.value * forgets[:, None]
             for title, own in pools.items():
-                rates = error_rates(candidates, own, drifts, 1000)
+                rates = error_rates(candidates, own, drifts, 500)
                 yield {"means": title, **{key: f"{rate:.1%}" for key, rate in rates.items()}}
 
 
 def on_logs() -> Iterator[dict[str, Any]]:
-    """Of 100 logs, with five replays. The true gain is that of the same pair on the true means"""
+    """Of 40 logs, with ten replays. The true gain is that of the same pair on the true means"""
     for name in ("outage", "unseen rise"):
         scenario, rows = CHANGING[name], []
         truth = sn.RestlessMAB(scenario.true_means(), sn.BernoulliNoise())
-        games = {"horizon": scenario.rows, "environment": [truth], "repetitions": 100, "n_jobs": 1}
-        for seed in range(100):
+        games = {"horizon": scenario.rows, "environment": [truth], "repetitions": 50, "n_jobs": 1}
+        for seed in range(40):
             with mock.patch(f"{COMPARE}.effort_for", return_value=TWO_LOOKS):
                 found = sn.compare(scenario.log(seed), **COLUMNS, batch=1, seed=seed, n_jobs=1)
             _, candidates, _, verdict, *_ = found._outcome

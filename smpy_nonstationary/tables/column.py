@@ -32,7 +32,7 @@ def as_text(cell: object) -> str:
 
 @dataclass(eq=False)
 class Column:
-    #: From 1, as the file's rows are. Below that it is part of a DataFrame's index.
+    #: Counted from 1. The levels of a DataFrame's index have positions of 0 and below.
     position: int
     #: Empty if the header gives none, and None if there is no header.
     title: str | None
@@ -49,7 +49,7 @@ class Column:
 
     @property
     def is_index(self) -> bool:
-        """That of a DataFrame, or one that pandas has written, or written and read again."""
+        """Whether it is a DataFrame's index, or one that pandas has written to a file."""
         is_unnamed = self.position == 1 and self.title == ""
         return self.position < 1 or is_unnamed or self.name.startswith("Unnamed: ")
 
@@ -94,7 +94,7 @@ class Column:
 
 
 def check_size(height: int = 0, width: int = 0, size: int = 0, copies: int = 2) -> None:
-    """`size` is in bytes, unpacked. Reading takes the memory of so many `copies` of those."""
+    """`size` is in bytes, unpacked. Reading needs `copies` times that much memory."""
     for unit, count in {"bytes": size, "columns": width, "cells": height * width}.items():
         if count > LIMITS[unit]:
             raise TooLargeError(f"it has more than {LIMITS[unit]:,} {unit}, the limit. {_SHORTEN}")
@@ -134,7 +134,7 @@ def given_columns(columns: list[Column], options: Options) -> dict[Column, str]:
 
 
 def folded(label: str) -> str:
-    """Without what a slip of the hand or of a spreadsheet changes: the case, or a last ".0"."""
+    """The label in lower case and without a final ".0", so that near-duplicates are equal."""
     return re.sub(r"\.0*$", "", unicodedata.normalize("NFKC", label).casefold())
 
 

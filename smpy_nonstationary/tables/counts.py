@@ -11,20 +11,16 @@ from .options import counted, listed, quoted
 
 
 class Amounts(NamedTuple):
-    """Each trial of a log whose rewards are not just 0 and 1."""
+    """The rows of a log whose rewards are not just 0 and 1."""
 
     rewards: Floats
-    #: Its arm times the number of periods, plus its period.
+    #: Each row's index in a flattened array of shape (arms, periods).
     cells: Integers
-    #: Its row in the file.
+    #: Each row's number in the file.
     rows: Integers
 
-    def residuals(self, means: Floats) -> Floats:
-        """Each reward minus its mean, which is `means[arm, period]`."""
-        return self.rewards - means.take(self.cells)
-
     def of_each_arm(self, shape: tuple[int, ...]) -> list[Integers]:
-        """The indexes of each arm's trials, given the numbers of arms and periods."""
+        """The indexes of each arm's rows, given the numbers of arms and periods."""
         arms = (self.cells // shape[1]).astype(np.int16)
         return np.split(np.argsort(arms, kind="stable"), np.bincount(arms).cumsum()[:-1])
 
@@ -36,7 +32,7 @@ def totals_by_cell(cells: Integers, weights: Floats | None, shape: tuple[int, ..
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Counts:
-    """The trials of each arm in each period, and what they gave.
+    """How often each arm was played in each period, and what it gave.
 
     `read_table` returns one for a log and for a file of counts, and `compare` takes it. Print it
     to see all that was inferred about the file. A period is one of the file's times. If it has
@@ -45,7 +41,8 @@ class Counts:
     Attributes
     ----------
     trials : array of shape (nbArms, periods)
-        How often each arm was played in each period, from the earliest.
+        How often each arm was played in each period, from the earliest. Each row of a log counts
+        as one.
     sums : array of shape (nbArms, periods)
         The successes of those trials, or the sum of their rewards.
     names : list of str
@@ -74,7 +71,7 @@ class Counts:
     ends: list[str]
     source: str
     notes: list[str]
-    #: None if every reward is 0 or 1, since the sums then say all.
+    #: None if every reward is 0 or 1, since the sums then determine the rewards.
     _amounts: Amounts | None = None
     #: The calendar day of each period's first row, as numbers that never fall; None if the times
     #: are not dates.
@@ -84,9 +81,8 @@ class Counts:
     def __repr__(self) -> str:
         arms, periods = self.trials.shape
         rewards = f"{self.sums.sum():,.0f} of them successes"
-        if self._amounts is not None:
-            amounts = self._amounts.rewards
-            rewards = f"with rewards from {amounts.min():.6g} to {amounts.max():.6g}"
+        if log := self._amounts:
+            rewards = f"with rewards from {log.rewards.min():.6g} to {log.rewards.max():.6g}"
         trials = f"{counted(int(self.trials.sum()), 'trial')} of {counted(arms, 'arm')}"
         size = f"{self.source}: {trials} in {counted(periods, 'period')}, {rewards}."
         return "\n".join([size, f"Arms: {listed(list(map(quoted, self.names)), 30)}.", *self.notes])

@@ -45,7 +45,7 @@ def settle_gaps(table: Table, options: Options) -> Table:
 def _absences(gaps: Booleans) -> Booleans:
     """The long gaps at either end, in which an arm had not started or had retired.
 
-    A last one must also be far longer than those that the arm came back from.
+    A gap at the end must also be over twice as long as any from which the arm returned.
     """
     absent = np.zeros_like(gaps)
     for arm in np.flatnonzero((gaps[:, 0] | gaps[:, -1]) & ~gaps.all(axis=1)):

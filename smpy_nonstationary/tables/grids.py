@@ -1,4 +1,4 @@
-"""Arranges a wide, a long or a transposed table as a `Table`, or says why the file is none."""
+"""Arranges a wide, a long or a transposed table as a `Table`, or says why it cannot."""
 
 import collections
 import re
@@ -19,14 +19,14 @@ from .totals import arms_that_are_no_totals, refuse_total_row
 
 _ENOUGH_ROWS = 8  # for a column not to rise, or to be whole, by chance
 _FORMS = """Say what the file is, with the columns' names or their positions from 1:
-    a log, with a row for each trial:  --arm NAME --reward NAME
+    a log, a row for each decision:    --arm NAME --reward NAME
     counts of trials and successes:    --arm NAME --successes NAME --trials NAME
     a table of every arm's values:     --columns NAME NAME ..., or if long, --arm NAME --value NAME
 --time NAME names the time. From Python these are keywords, as in arm="NAME"."""
 
 
 def table_of_columns(columns: list[Column], options: Options) -> Table:
-    """Its gaps are still NaN."""
+    """A table whose missing values are still NaN."""
     if options.transpose:
         time, arms = _turned(columns, options)
         return _wide(arms, read_timeline([time], [time, *arms], options), options)
@@ -60,7 +60,7 @@ def table_of_columns(columns: list[Column], options: Options) -> Table:
 
 
 def _names_arms(column: Column) -> bool:
-    """Whether it could: it is text, and most rows have one of several labels, which repeat."""
+    """Whether the column could name arms: it is text, mostly filled, and its labels repeat."""
     if has_numbers(column) or is_time_name(column.title):
         return False
     labels, rows = set(column.labels[1]) - {""}, len(column.cells)
@@ -68,7 +68,7 @@ def _names_arms(column: Column) -> bool:
 
 
 def _labelled(free: list[Column], columns: list[Column], options: Options) -> Timeline | None:
-    """With no time, an index or a first column of text labels the steps, and gives away totals."""
+    """With no time, an index or a first column of text labels the steps, and marks any totals."""
     labels = [c for c in free if c.is_index or (c.position == 1 and not has_numbers(c))]
     if not (labels := [c for c in labels if c.sample and not _names_arms(c)][:1]):
         options.refuse("the table has no time column", "order", "date_format")
@@ -86,11 +86,11 @@ def _labelled(free: list[Column], columns: list[Column], options: Options) -> Ti
 def _against_wide(
     arms: list[Column], naming: list[Column], line: Timeline | None, options: Options
 ) -> str | None:
-    """Why the columns may not be arms, with a step in each row. It goes by the values."""
+    """A reason, found in the values, to doubt that the file is a wide table. None if it is one."""
     if naming or not arms:
         return f"{naming[0]} repeats its labels" if naming else "no column holds an arm's numbers"
     kinds, counts = {}, {}
-    # Unevenly spaced rows, which no cycle in the file can match, stand for a long table.
+    # A sample of the rows, unevenly spaced so that it cannot follow a cycle in the file.
     some = np.unique(np.geomspace(1, len(arms[0].cells), 5000).round().astype(int)) - 1
     for arm in arms:
         values = known_numbers(replace(arm, cells=arm.cells.iloc[some]))

@@ -28,7 +28,7 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
 def is_number(cell: str) -> bool:
-    """Under either decimal mark."""
+    """Whether the cell is a number under either decimal mark."""
     return any(_GRAMMARS[m].fullmatch(cell) for m in ".,") or cell.lower() in ("true", "false")
 
 
@@ -37,7 +37,7 @@ def is_missing(cell: str) -> bool:
 
 
 def has_numbers(column: Column) -> bool:
-    """Faulty cells and units do not make it text, or its arm would be dropped unseen."""
+    """Faulty cells and units do not make a column text, since its arm would be lost silently."""
     cells = [cell for cell in column.sample if not is_missing(cell)]
     return not cells or any(is_number(cell) or _WITH_A_UNIT.fullmatch(cell) for cell in cells)
 

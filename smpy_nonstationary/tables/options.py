@@ -33,7 +33,7 @@ def option(name: str, value: object = ...) -> str:
 
 
 def quoted(text: str) -> str:
-    """A cell or a name within a message: short, and with no character that a terminal obeys."""
+    """A cell or a name within a message: short, and with control characters escaped."""
     short = text if len(text) <= 60 else text[:57] + "..."
     return "'" + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + "'"
 

@@ -70,7 +70,7 @@ def read_table(
         table, a log or counts, `arm` is the column of the names.
     missing : {"drop", "previous", "zero"}, optional
         Where a value is missing, drop the step, repeat the arm's previous value, or count 0.
-        By default it is an error, but for three or more at the start or the end of an arm, which
+        By default it is an error, except for three or more at an arm's start or end: the arm
         did not exist then. In a log or counts, "drop" leaves out the row.
     order : {"time", "file"}, optional
         Sort the steps by time, or keep the order of the file.
@@ -93,7 +93,7 @@ def read_table(
         or an array with a row for each step. By default one that seems so is refused, and False
         reads a file or a DataFrame as it stands.
     reward : str or int, optional
-        The column of a log that holds each trial's reward: 0 and 1, amounts, or outcomes.
+        The column of a log that holds each decision's reward: 0 and 1, amounts, or outcomes.
     successes, trials : str or int, optional
         The columns of counts, such as conversions and impressions. Rows of one time and arm add up.
     success_value : str, number or list of them, optional

@@ -1,4 +1,4 @@
-"""Reads a log, with a row for each trial, or counts of trials and successes, into `Counts`."""
+"""Reads a log, with a row for each decision, or counts of trials and successes, into `Counts`."""
 
 import re
 
@@ -121,7 +121,7 @@ def _check_counts(columns: list[Column], rows: pd.DataFrame) -> None:
 
 
 def _order_of_untimed(rows: pd.DataFrame, options: Options) -> Integers:
-    """Each row's place in time. Rows whose order says nothing of time all get 0."""
+    """Each row's rank in time. All are 0 if the order of the rows cannot be that of time."""
     options.refuse("there is no time column", "order", "date_format")
     rewards = rows["sums"].to_numpy()
     is_sorted = len(rewards) > 20 and np.ptp(rewards) > 0 and direction(rewards)

@@ -1,6 +1,6 @@
 """From a file, a DataFrame or an array to columns of cells.
 
-A file is opened by what it holds, whatever its name: text, a workbook or Parquet, packed or not.
+A file's format and compression are recognised by its content, and not by its name.
 """
 
 import bz2
@@ -174,7 +174,7 @@ def _titles(labels: pd.Index) -> list[str]:
 
 
 def table_of_array(array: ArrayLike, options: Options) -> Table:
-    """Nothing is inferred."""
+    """An array is taken as it is, with no header, time or totals."""
     usable = ("columns", "missing", "transpose", "source", "notes")
     options.refuse("an array holds nothing but the arms' values", *vars(options).keys() - usable)
     try:

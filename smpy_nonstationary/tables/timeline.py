@@ -21,7 +21,7 @@ _KEEP = f"the rows run from the earliest to the latest, give {option('order', 'f
 
 
 class Timeline(NamedTuple):
-    #: The time column, and those that part it further.
+    #: The time column, and those that subdivide it.
     columns: list[Column]
     #: For each row. Labels that are not read as times are numbered as they first appear.
     keys: Floats
@@ -51,7 +51,7 @@ def may_tell_time(column: Column) -> bool:
 
 
 def _counts_time(column: Column, options: Options) -> bool:
-    """Whether its numbers bear out its name: "time" may be a duration, and "T" a ticker."""
+    """Whether its numbers look like times: "time" may be a duration, and "T" a ticker."""
     values, is_named = known_numbers(column), is_time_name(column.title)
     is_whole = (values == np.floor(values)).all()
     if direction(values) or (is_named and is_whole and (options.order or options.date_format)):
@@ -63,7 +63,7 @@ def _counts_time(column: Column, options: Options) -> bool:
 
 
 def find_time(free: list[Column], roles: dict[Column, str], options: Options) -> list[Column]:
-    """The time column, and then those that may part it further, as hours do a date."""
+    """The time column, and then those that may subdivide it, as hours do a date."""
     named = [c for c in free if c.sample and may_tell_time(c) and options.time is not False]
     dates = list(filter(holds_dates, named))
     clocks = [column for column in dates if re.match(r"\d\d?:", column.sample[0])]
@@ -118,7 +118,7 @@ def _keys(column: Column, date_format: str | None, order: str | None) -> tuple[F
 
 
 def _restarts(keys: Floats) -> tuple[int, Integers]:
-    """The way that the keys run, and the rows where they leap back: none if they are shuffled."""
+    """The direction of the keys, and the rows at which they restart. Shuffled keys have none."""
     moves = np.diff(keys)
     way = 1 if np.sign(moves).sum() >= 0 else -1
     back = np.flatnonzero(way * moves < 0)

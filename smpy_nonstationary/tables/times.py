@@ -58,7 +58,7 @@ def is_time_name(title: str | None) -> bool:
 
 
 def is_date(cell: str) -> bool:
-    """Whether it says by itself that it is a time. "01.2024" does, and "11.2024" is a number."""
+    """Whether the cell can only be a time. "01.2024" does, and "11.2024" is a number."""
     is_dotted = re.match(r"0\d\.", cell)
     return bool((is_dotted or not is_number(cell)) and _DATE.fullmatch(_day(cell)))
 
@@ -73,7 +73,7 @@ def direction(keys: Floats) -> int:
 
 
 def _day(label: str) -> str:
-    """A label without its weekday and its time of day, or ":" if it is nothing but the latter."""
+    """A label without its weekday and its time of day, or ":" if it is only a time of day."""
     day = _FILLER.sub("", re.sub(_CLOCK, ":", label).lower())
     return day.strip(" ,:") or day
 
@@ -131,7 +131,8 @@ def _read_labels(column: Column, date_format: str | None) -> tuple[Floats, str] 
     fields = (" ".join(f if f.isdigit() else f[:3] for f in _FIELD.findall(day)) for day in days)
     usual = words.iloc[codes[:: len(codes) // 1000 + 1]].mode()[0]
     numbers = pd.Series(fields, dtype=object).where((words == usual) & words.str.contains("#|:"))
-    layouts = [" ".join(re.findall("%[dmbYy]", date_format))] if date_format else _LAYOUTS
+    fitting = [layout for layout in _LAYOUTS if layout.count("%") == usual.count("#")] or [""]
+    layouts = [" ".join(re.findall("%[dmbYy]", date_format))] if date_format else fitting
     # Labels with no year are read in a leap year, which has every day.
     readings = {f: _seconds(numbers, f) for f in layouts if "%y" in f.lower()}
     readings |= {f: _seconds("2000 " + numbers, f"%Y {f}") for f in layouts if f not in readings}
@@ -139,7 +140,7 @@ def _read_labels(column: Column, date_format: str | None) -> tuple[Floats, str] 
         readings = {NUMBERS: pd.to_numeric(numbers, errors="coerce").to_numpy(float)} | readings
     fewest = min(np.isnan(own).sum() for own in readings.values())
     readings = {layout: own for layout, own in readings.items() if np.isnan(own).sum() == fewest}
-    # Times that go round are read in the way that makes them move steadily, if there is one.
+    # Cyclic time labels are read in the way that makes them move steadily, if there is one.
     lines = {layout: unrolled(own, layout) for layout, own in readings.items()}
     steady = [f for f, own in lines.items() if "%Y" in f or direction(own[~np.isnan(own)])]
     layout, *rivals = steady or lines
@@ -153,7 +154,7 @@ def _read_labels(column: Column, date_format: str | None) -> tuple[Floats, str] 
 
 
 def unrolled(keys: Floats, layout: str, is_strict: bool = False) -> Floats:
-    """Two-digit years, and times with no year or no date, keep their order as they go round."""
+    """Keeps the order of cyclic times: two-digit years, and times with no year or no date."""
     period = DAY * (36_525 if "%y" in layout else 366 if re.search("%[mbBd]", layout) else 1)
     span = np.fmax.reduce(keys) - np.fmin.reduce(keys)
     if "%Y" in layout or layout == NUMBERS or not span > period / 2:

@@ -1,4 +1,4 @@
-"""Keeps totals from becoming steps or arms, and counts from holding a trial twice."""
+"""Keeps totals from becoming steps or arms, and counts from including a trial twice."""
 
 import re
 
@@ -33,14 +33,14 @@ def without_labelled_totals(
 
 
 def _agree(first: Floats, second: Floats) -> Booleans:
-    """Row by row, but for rounding."""
+    """Whether each row of the two is equal, up to rounding."""
     return np.asarray(np.isclose(first, second, rtol=1e-3, atol=1e-12).all(axis=-1))
 
 
 def arms_that_are_no_totals(names: list[str], values: Floats, options: Options) -> Booleans:
     """A total is the sum of the other arms. `values` is (arms, steps), with NaN for a gap.
 
-    Coins, constants and straight lines add up by chance or by design, so they need the name too.
+    Coins, constants and straight lines add up by chance or by design, so their name counts too.
     """
     if options.columns is not None:
         return np.ones(len(names), bool)
@@ -63,7 +63,7 @@ def arms_that_are_no_totals(names: list[str], values: Floats, options: Options) 
 
 
 def refuse_total_row(values: Floats, column: Column, options: Options) -> None:
-    """With no time to give them away, a total is the largest row, and an average is the last."""
+    """In a file with no time, refuses a largest row that is a sum, and a last that is a mean."""
     steps = np.nan_to_num(values[:30].T)
     sizes = abs(steps).sum(axis=1)
     own = steps[largest := int(sizes.argmax())]
@@ -80,7 +80,7 @@ def refuse_total_row(values: Floats, column: Column, options: Options) -> None:
 
 
 def refuse_trials_counted_twice(rows: pd.DataFrame, arm: Column) -> None:
-    """Their rates are right, but their sampling error looks too small, and would pass for drift."""
+    """Such counts understate the sampling error, so that noise would be mistaken for drift."""
     cells = rows.groupby(["arm", "moment"])[["trials", "sums"]]
     sums, largest = cells.sum(), cells.max()
     are_telling = (cells.size() > 1) & (largest["trials"] >= _LEAST_TRIALS) & (sums["sums"] > 0)

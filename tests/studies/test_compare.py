@@ -47,6 +47,11 @@ def pasted(comparison):
     return variables
 
 
+@pytest.fixture(scope="module")
+def switching():
+    return compare(coins(SWITCHING))
+
+
 def test_the_baselines_have_the_regret_that_the_table_gives_them():
     values = coins(SWITCHING)
     comparison, oracle = compare(values, repetitions=40), values.max(axis=0).sum()
@@ -58,9 +63,8 @@ def test_the_baselines_have_the_regret_that_the_table_gives_them():
     assert "best value of each row" in comparison.as_markdown()
 
 
-def test_forgetting_pays_under_drift_and_the_recommendation_is_what_ran():
-    values = coins(SWITCHING)
-    comparison = compare(values)
+def test_forgetting_pays_under_drift_and_the_recommendation_is_what_ran(switching):
+    values, comparison = coins(SWITCHING), switching
     assert comparison.forgetting_pays
     assert "Forgetting pays" in words(comparison)
     env = sn.RestlessMAB(values, sn.NoNoise())
@@ -102,9 +106,8 @@ def test_drift_that_all_arms_share_does_not_hide_the_gain():
     assert compare(values).forgetting_pays
 
 
-def test_units_and_direction_do_not_change_the_ranking():
-    values = coins(SWITCHING)
-    plain, costs = compare(values), compare(5000 - 1000 * values, lower_is_better=True)
+def test_units_and_direction_do_not_change_the_ranking(switching):
+    plain, costs = switching, compare(5000 - 1000 * coins(SWITCHING), lower_is_better=True)
     np.testing.assert_allclose(
         costs.results.final_regret.mean(axis=2),
         1000 * plain.results.final_regret.mean(axis=2),

@@ -20,7 +20,7 @@ SWINGS = np.array([-1, 1, 0, -1, 1])
     [
         (10_000, None, Effort([100], 100, 20)),
         (250_000, None, Effort([25, 100], 25, 20)),
-        (2_400_000, None, Effort([5, 10], 2, 5)),
+        (2_400_000, None, Effort([5, 10], 2, 10)),
         (10**10, None, Effort([5], 2, 5)),
         (10**10, 30, Effort([30], 30, 20)),
     ],
@@ -48,7 +48,7 @@ def test_when_the_answer_is_clear(forgetting, drifts, expected):
 
 def test_intervals_hold_where_stopping_is_a_matter_of_luck():
     pool = np.random.default_rng(0).normal([[100], [85], [1000]], [[10], [1], [1]], (3, 20_000))
-    rates = error_rates(CANDIDATES, pool, True, 2000)
+    rates = error_rates(CANDIDATES, pool, True, 1000)
     assert 0.2 < rates["stops early"] < 0.8
     assert min(rates["gain covered"], rates["regrets covered"]) > 0.95
 

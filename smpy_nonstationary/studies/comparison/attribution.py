@@ -19,7 +19,7 @@ from .two_way import fit_levels, span_of
 
 #: The chances of a false change in the arms themselves, in their contrasts, and in all together.
 ARMS_RISK, _CONTRASTS_RISK, _SHARED_RISK = 0.04, 0.005, 0.005
-#: That of taking one of an arm's shared changes for its own.
+#: The chance of mistaking a shared change for an arm's own.
 _OWN_RISK = 0.05
 _TINY = 1e-12
 
@@ -48,12 +48,12 @@ class Rewards:
         return measure_dispersion(self.trials, scores, self.days)
 
     def series(self, risk: float) -> list[Series]:
-        """Ready for a search at that risk for each arm, with the extra variance allowed for."""
+        """Each arm's series for a search at that risk, allowing for the extra variance."""
         trials = self.trials / self.dispersion().design_effects(risk / CUTS_TRIED)
         return list(map(Series, trials, self.means, self.squares, self.means - self.baseline))
 
     def contrasts(self, own: Floats, blocks: Integers) -> "Rewards":
-        """Each arm, less how far the other arms of its block are from their `own` levels."""
+        """Each arm, minus the others' deviation from their `own` levels in the same block."""
         columns, variances = span_of(blocks[1:], own.shape[1]), self.variances
         parts = [self.trials, self.trials * (self.means - own), self.trials * variances]
         mine = np.add.reduceat(parts, blocks, axis=2)
@@ -64,7 +64,7 @@ class Rewards:
         return dataclasses.replace(self, trials=self.trials * worth[:, columns], baseline=baseline)
 
     def pooled(self, own: Floats) -> "Rewards":
-        """As one arm, after each is moved from its `own` levels to their average."""
+        """All the arms as one, after shifting each from its `own` levels to their average."""
         shift, traffic = np.average(own, weights=self.trials) - own, self.trials.sum(axis=0)
         moments = [self.means + shift, self.squares + 2 * shift * self.means + shift**2]
         means, squares = (self.trials / traffic * moments).sum(axis=1, keepdims=True)
@@ -80,7 +80,7 @@ class Changes(NamedTuple):
 
 
 def find_changes(rewards: Rewards, signs: list[Rewards], blocks: Integers) -> Changes:
-    """`signs` are what is searched in each arm by itself: the rewards, and anything else."""
+    """`signs` are the series to search in each arm alone, such as its rewards and its zeros."""
     trials, means, arms = rewards.trials, rewards.means, len(rewards.trials)
     risk = ARMS_RISK / arms / len(signs)
     found = [[find_cuts(series, risk) for series in sign.series(risk)] for sign in signs]

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...utils.arrays import Floats
 
-# In standard errors. The first is enough for the best of some dozens of block lengths. The
-# second is larger, as a fluke among short blocks would otherwise outbid a sure estimate.
+# In standard errors. A move counts if it exceeds the first, which allows for trying dozens of block
+# lengths. Lengths are ranked by the second, so that a fluke does not beat a precise estimate.
 _TO_COUNT, _TO_PREFER = 3.5, 5.0
 
 
@@ -18,8 +18,8 @@ def estimate_drift(values: Floats, stretch: int = 1) -> float:
 
     Cut the rows into blocks. Between each block and the next, the odd rows choose the arm that
     moves most, and its direction, and the even rows measure that move; then the halves swap.
-    Noise cannot tell the other half which way it went, so it adds 0 to the expected sum, whatever
-    its distribution. Long blocks miss moves and short ones drown them: the length with the
+    The noise of one half is independent of the other's choice, so it adds 0 to the expected sum.
+    Long blocks miss moves and short ones drown them: the length with the
     largest lower confidence limit is used.
 
     >>> noise = np.random.default_rng(0).normal(0, 0.1, (2, 4000))

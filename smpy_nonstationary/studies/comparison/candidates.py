@@ -73,7 +73,7 @@ def candidates_for(problem: Problem) -> list[Candidate]:
     scale, variation = problem.scale, problem.variation
 
     def tuned(lower: float, amplitude: float) -> dict[str, Any]:
-        # The theory starts at V = 1/K. With less, we would not see what forgetting costs.
+        # The theory starts at V = 1/K. A smaller budget would hide the cost of forgetting.
         budget = _short(max(variation / amplitude, 1 / nbArms))
         lower = round(lower, 4 - math.floor(math.log10(amplitude))) + 0.0
         scaling = {"lower": lower, "amplitude": _short(amplitude)}

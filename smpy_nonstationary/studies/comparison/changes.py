@@ -45,7 +45,7 @@ class Series:
         """How far each window differs from the rest of the segment, as a normal deviate.
 
         For rewards of 0 and 1 it is the root of the likelihood-ratio statistic, with a continuity
-        correction. A z-test would take every rare click for a change.
+        correction. A z-test would mistake every rare click for a change.
         """
         trials, total, squares, tested = self.totals(first, end)
         inside, _, _, sums = self.totals(starts, stops)
@@ -83,7 +83,7 @@ def _threshold(risk: ArrayLike) -> Floats:
 
 @functools.lru_cache(32)  # every search starts with the whole series
 def _windows(size: int) -> tuple[Integers, Integers, Floats]:
-    """Their starts and stops, and each one's share of the risk.
+    """The starts and stops of the windows to test, and each one's share of the risk.
 
     The longest get most, since a gradual drift shows only in them, and a short outage is stark.
     """
@@ -99,7 +99,7 @@ def _windows(size: int) -> tuple[Integers, Integers, Floats]:
 
 
 def least_evidence(size: int, risk: float) -> float:
-    """What a change halfway through `size` places must reach."""
+    """The evidence that a change needs, halfway through a series of that size."""
     return float(_threshold(risk * _windows(max(size, 2))[2].max()))
 
 
@@ -131,7 +131,7 @@ def find_cuts(series: Series, risk: float) -> list[int]:
 
 
 def confirmed(series: Series, cuts: list[int], risk: float) -> list[int]:
-    """Drops the weakest of some cuts until each parts two levels that differ, at that risk."""
+    """Drops the weakest of some cuts until each separates two levels that differ, at that risk."""
     cuts, edges = list(cuts), [0, *np.searchsorted(series.periods, cuts), len(series)]
 
     def strength(k: int) -> float:

@@ -36,7 +36,7 @@ from .table_problem import named_noise, problem_of_table
 from .verdict import judge
 
 _BATCHES = (100, 1000)
-_LEAST_BATCHES = 10  # in a game, for it to say anything about a policy
+_LEAST_BATCHES = 10  # a game with fewer says little about a policy
 
 
 def compare(
@@ -58,10 +58,10 @@ def compare(
 ) -> Comparison:
     """Rank policies on a log, on counts, or on a table of every arm's values.
 
-    The policies are scaled and tuned for the data, and stand beside the best fixed arm and uniform
+    The policies are scaled and tuned for the data, and compared with the best fixed arm and uniform
     play. A table is replayed. From a log (`arm=`, `reward=`) or counts (`arm=`, `successes=`,
-    `trials=`), each arm's mean over time is estimated, and played for as many steps as there were
-    trials. Traffic beyond 40 million ÷ (nbArms + 6) trials is scaled down to that many steps.
+    `trials=`), each arm's mean over time is estimated. The game then has a step for each decision
+    or trial, up to 40 million ÷ (nbArms + 6) steps.
 
     Parameters
     ----------
@@ -201,7 +201,7 @@ def _in_steps(problem: Problem, batch: int | None, delay: int | None) -> Feedbac
 
 
 def _batches_to_try(horizon: int) -> list[int]:
-    """The usual sizes for which the game has room, or else the largest for which it has."""
+    """The usual sizes that fit ten times into the game, or else the largest size that does."""
     most = horizon // _LEAST_BATCHES
     return [size for size in _BATCHES if size <= most] or ([most] if most > 1 else [])
 
@@ -218,7 +218,8 @@ def _play(
     policies = [{**candidate.entry, "label": candidate.label} for candidate in candidates]
     games = {"environment": [environment], "horizon": problem.horizon, "policies": policies}
     settings = {"repetitions": repetitions, "seed": seed, "n_jobs": n_jobs}
-    with warnings.catch_warnings(action="ignore", category=ClippedRewardWarning):  # as reported
+    # The clipping is intended, and the report mentions it.
+    with warnings.catch_warnings(action="ignore", category=ClippedRewardWarning):
         results = simulate({**games, **settings}, progress=progress)
     if results.errors:  # a verdict that left a policy out would mislead
         raise ValueError(f"{environment.name}: {results.errors[0]}")

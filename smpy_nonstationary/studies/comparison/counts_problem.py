@@ -27,7 +27,8 @@ def problem_of_counts(counts: Counts, lower_is_better: bool) -> Problem:
     refuse_lone_arms(counts, estimate.exists)
     noise: Noise = BernoulliNoise()
     if (amounts := counts._amounts) is not None:
-        residuals = as_rewards(amounts.residuals(estimate.means), None, lower_is_better)
+        residuals = amounts.rewards - estimate.means.take(amounts.cells)
+        residuals = as_rewards(residuals, None, lower_is_better)
         noise = resampled_noise([residuals[own] for own in amounts.of_each_arm(counts.sums.shape)])
     starts = estimate.column_starts
     rewards = as_rewards(estimate.means[:, starts], noise, lower_is_better)

@@ -19,7 +19,7 @@ _MOST_FREEDOM = 25.0
 
 
 class Dispersion(NamedTuple):
-    """Both are (arms, periods)."""
+    """The extra variance of each arm in each period. Both arrays are (arms, periods)."""
 
     #: The extra variance, as a multiple of the sampling variance: nρ.
     extra: Floats
@@ -45,7 +45,7 @@ def measure_dispersion(trials: Floats, scores: Floats, days: Integers) -> Disper
 
 
 def _among(trials: Floats, scores: Floats, starts: Integers) -> Dispersion:
-    """From the jumps between neighbouring spans, since a change that lasts spoils only one."""
+    """Measured from the jumps between neighbouring spans, as a lasting change affects only one."""
     sizes, sums = np.add.reduceat([trials, trials * scores], starts, axis=2)
     jumps = []
     for own, total in zip(sizes, sums, strict=True):
@@ -87,6 +87,6 @@ def _fit(jumps: Floats, expected: float) -> _Fit:
 
 
 def _is_noisier(jumps: Floats, rho: float) -> bool:
-    """Than that ρ, even without its largest jump, which may be a change."""
+    """Whether the arm's noise exceeds ρ, even without its largest jump, which may be a change."""
     own = _fit(jumps[:, np.argsort(jumps[0] / (jumps[1] + rho))[:-1]], rho)
     return own.rho > rho + _NOISIER * own.error

@@ -14,11 +14,11 @@ from .changes import CUTS_TRIED, least_evidence
 from .lifetimes import existence
 from .two_way import Averages, Grid, block_length, fit_levels
 
-_TAIL = 0.025  # of the amounts at either end, which the search for changes moves inwards
+_TAIL = 0.025  # the share of the amounts that is clipped at either end, in the search for changes
 _LEAST_TRIALS, _LEAST_EVENTS = 30, 10
 #: With fewer days, their noise cannot be told from a change, so only that of periods is measured.
 _LEAST_DAYS = 5
-_TIMING_RISK = 0.1  # of taking the short blocks where the long ones would have served
+_TIMING_RISK = 0.1  # of using the short blocks when the long ones are unbiased
 _POWER = special.ndtri(0.9)
 
 
@@ -79,7 +79,7 @@ def _cuts_while_present(changes: Changes, arm: int, exists: Booleans) -> list[in
 
 
 def estimate_means(counts: Counts) -> MeansEstimate:
-    """Finds the changes, fits the levels between them, and compares the arms where they meet."""
+    """Finds the changes, fits the levels between them, and compares the arms at equal times."""
     trials, is_coin = counts.trials, counts._amounts is None
     (arms, periods), totals = trials.shape, trials.sum(axis=1)
     signs, enough = _scaled_rewards(counts)
@@ -93,8 +93,8 @@ def estimate_means(counts: Counts) -> MeansEstimate:
     estimates = np.average(means, axis=1, weights=traffic)
     of_sums = sampling * dispersion.design_effects(0.05)
     low, high = _intervals(estimates, averages.variances(of_sums), totals, is_coin)
-    # The trials that an arm lacks count as usual ones, as far as its interval allows. Otherwise
-    # one lucky trial would make an arm the best by far.
+    # An arm with too little data is shrunk towards the overall mean, within its interval.
+    # Otherwise one lucky reward would make it the best by far.
     are_thin = _are_thin(counts, enough)
     usual = exists @ counts.sums.sum(axis=0) / traffic.sum(axis=1)
     drawn = np.fmin(np.fmax(usual + (estimates - usual) * totals / enough, low), high)
@@ -135,7 +135,7 @@ def estimate_means(counts: Counts) -> MeansEstimate:
 def _timing(
     counts: Counts, changes: Changes, traffic: Floats, means: Floats, sampling: Floats
 ) -> tuple[Averages, Floats]:
-    """The fit that gives the estimates' errors, and what each arm's means must gain.
+    """The fit that gives the estimates' errors, and the correction to add to each arm's means.
 
     Swings that are too quick or small to be found still favour an arm that is played in them, so
     the arms are compared within blocks. But in short blocks a router's choices follow the luck of
@@ -167,7 +167,8 @@ def _sampling_variances(counts: Counts, means: Floats) -> Floats:
     if (amounts := counts._amounts) is None:
         rates = _smoothed(means, totals)
         return counts.trials * rates * (1 - rates)
-    squares = totals_by_cell(amounts.cells, amounts.residuals(means) ** 2, means.shape)
+    residuals = amounts.rewards - means.take(amounts.cells)
+    squares = totals_by_cell(amounts.cells, residuals**2, means.shape)
     return counts.trials * squares.sum(axis=1, keepdims=True) / (totals - 1).clip(1)
 
 
@@ -189,9 +190,9 @@ def _are_thin(counts: Counts, enough: float) -> Booleans:
 
 
 def _scaled_rewards(counts: Counts) -> tuple[list[Rewards], float]:
-    """What is searched for changes, and the trials that are enough for an arm.
+    """The series to search for changes, and the number of rewards that an arm needs.
 
-    Those are ten times the kurtosis, which for rare successes means that ten are expected.
+    That is ten times the kurtosis, which for rare successes means that ten are expected.
     """
     trials, days = counts.trials, np.arange(counts.trials.shape[1])
     if counts._days is not None and len(np.unique(counts._days)) >= _LEAST_DAYS:

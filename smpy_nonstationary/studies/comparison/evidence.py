@@ -46,7 +46,7 @@ def on_the_data(problem: Problem) -> Iterator[Finding]:
 
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
-    """Four figures tell 0.9991 from 0.9998, and no name has a character that a terminal obeys."""
+    """Four figures tell 0.9991 from 0.9998, and names have their control characters escaped."""
 
     def shown(cell: object) -> object:
         if isinstance(cell, float):
@@ -121,7 +121,7 @@ def _doubts_of_estimate(estimate: MeansEstimate) -> Iterator[Finding]:
         time = quoted(counts.starts[traffic.argmax()])
         yield "surge", {"share": traffic.max() / traffic.sum(), "time": time}
     if (amounts := counts._amounts) is not None:
-        squares = amounts.residuals(estimate.means) ** 2
+        squares = (amounts.rewards - estimate.means.take(amounts.cells)) ** 2
         if 2 * squares[row := squares.argmax()] > squares.sum():
             yield "outlier", {"value": amounts.rewards[row], "place": f"row {amounts.rows[row]}"}
 

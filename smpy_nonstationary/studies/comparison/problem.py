@@ -40,7 +40,7 @@ class Problem:
     drifts: bool
     #: None for a table.
     estimate: MeansEstimate | None = None
-    #: Below 1 if the game is shorter than the traffic that it stands for.
+    #: Below 1 if the game is scaled down from the file's traffic.
     steps_per_trial: float = 1.0
     #: When the rewards arrive, in the steps of the game. None if they arrive at once.
     feedback: Feedback | None = None

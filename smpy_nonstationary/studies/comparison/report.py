@@ -1,4 +1,4 @@
-"""What `compare` found, as users are given it."""
+"""`Comparison`, the result of `compare`."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ class Comparison:
     def best_arm(self) -> str:
         """The arm with the best mean over the whole of the data.
 
-        Every step or trial weighs the same, whichever arm it went to. Arms that exist at different
+        Every decision weighs the same, whichever arm it went to. Arms that exist at different
         times are compared only while they exist together.
 
         Returns
@@ -145,7 +145,7 @@ class Comparison:
         -------
         pandas.DataFrame
             Indexed by rank, the best first. It has `policy`, `forgets`, `mean_regret`, its 95%
-            interval over the repetitions of this one table (`ci_low`, `ci_high`), and
+            interval over the repetitions (`ci_low`, `ci_high`), valid despite early stopping, and
             `gain_over_fixed`, which is what a policy collects beyond the best fixed arm.
 
         Examples
@@ -165,12 +165,16 @@ class Comparison:
         Returns
         -------
         pandas.DataFrame
-            Indexed by the arms' names, the best first. It has `trials`, and their plain `mean`;
-            `estimate`, the arm's mean over all the traffic while it exists, whenever it was played;
-            the 95% interval of that estimate (`ci_low`, `ci_high`), which allows for noise from
-            day to day; the number of `changes`; `least_change`, the size of a change halfway that
-            would be found nine times in ten; `enough_data`; and the `first` and `last` times at
-            which the arm exists.
+            Indexed by the arms' names, the best first, with these columns:
+
+            - `trials`, `mean`: how often the arm was played, and its average reward.
+            - `estimate`: its mean over all the traffic while it exists, whenever it was played.
+            - `ci_low`, `ci_high`: the 95% interval of `estimate`, allowing for daily noise.
+            - `changes`: the number of changes that were found.
+            - `least_change`: the size of a change halfway that is found nine times in ten.
+            - `enough_data`: whether it has 30 rewards, and either ten times their kurtosis or
+              ten of each outcome. If not, its estimate is shrunk towards the overall mean.
+            - `first`, `last`: the times between which it exists.
 
         Raises
         ------

@@ -53,7 +53,7 @@ def usual_range(values: Floats) -> tuple[float, float]:
 
 
 def measure_scale(values: Floats, noise: Noise | None) -> Scale:
-    """Of recorded rewards, or of those that means give under a noise."""
+    """The scale of recorded rewards, or of the rewards that these means give under `noise`."""
     rewards = usual = values
     if noise is not None:
         rows = np.linspace(0, values.shape[1] - 1, _SAMPLE_CELLS // len(values) + 2)

@@ -51,7 +51,7 @@ def effort_for(problem: Problem, repetitions: int | None) -> Effort:
     first, last = max(in_batches, _FEWEST), min(_LAST_WORK // work, _MOST)
     # The last look plays the first one's games again, so it must add at least as many.
     looks = [first, last] if last >= 2 * first else [first]
-    return Effort(looks, in_batches, min(first, _REPLAYS))
+    return Effort(looks, in_batches, min(looks[-1], _REPLAYS))
 
 
 def is_clear(candidates: list[Candidate], regrets: Floats, effort: Effort, drifts: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Least-squares fits of arm + time, which compare arms only at the times at which they meet."""
+"""Least-squares fits of arm + time, which compare arms only at times when both were played."""
 
 import math
 
@@ -10,7 +10,7 @@ from ...utils.arrays import Booleans, Floats, Integers
 #: The terms of time are shrunk by this much. That only sets the level of arms that never meet.
 _RIDGE = 1e-6
 _BLOCK_TRIALS = 20  # comparing within blocks loses about one trial in each
-_LEAST_MET = 0.1  # of what an arm's trials would tell if all arms were played together
+_LEAST_MET = 0.1  # of an arm's information if all arms were always played together
 
 
 def _equations(weights: Floats) -> tuple[Floats, Floats]:
@@ -26,7 +26,7 @@ def row_terms(weights: Floats, sums: Floats) -> Floats:
 
 
 def merits(rewards: Floats, available: Booleans | None, lengths: Integers) -> Floats:
-    """Each arm's mean over columns of those lengths. A good season makes no arm the best."""
+    """Each arm's mean over columns of those lengths, corrected for the times at which it exists."""
     if available is None:
         return rewards @ lengths / lengths.sum()
     weights = available * lengths.astype(float)
@@ -67,7 +67,8 @@ def fit_levels(
 def block_length(trials: Floats) -> int:
     """The periods of a block, within which the arms count as played at the same time.
 
-    It is as short as can be, but grows if an arm seldom meets another, as when they take turns.
+    It is the shortest in which each arm is often played beside another, so it grows if they
+    take turns.
     """
 
     def met(length: int) -> Floats:

@@ -23,15 +23,15 @@ _TINY = 1e-300  # keeps the logarithm of no regret finite
 
 @dataclass(frozen=True)
 class Verdict:
-    #: The best policy of each kind, by its place among the candidates.
+    #: The indexes among the candidates of the best policy of each kind.
     forgetting: int
     stationary: int
-    #: The second's regret minus the first's, with its 95% interval.
+    #: The stationary policy's regret minus the forgetting one's, with its 95% interval.
     gain: Estimate
     #: That gain with the drift taken out; 0 for a table of means, and a log that shows none.
     gain_without_drift: float
     pays: bool
-    #: Whether forgetting is a standard error ahead on data that drift, if perhaps by luck.
+    #: Whether the data drift and forgetting is a standard error ahead, which may be luck.
     leads: bool
 
     @property
@@ -91,9 +91,9 @@ def _on_other_means(
     replays: int,
     source: np.random.Generator,
 ) -> tuple[float, float, float]:
-    """The gain without drift, that on other means which the data allow, and how far those move it.
+    """The gain without drift, the average gain on other means that fit the data, and its error.
 
-    Every repetition plays the same estimate, which other trials would have put elsewhere. Regret
+    Every repetition plays the same estimate, but other data would have given another. Regret
     is skewed, so that error is the 95% margin of the logarithm of the two policies' ratio.
     """
 
