@@ -15,7 +15,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from ..utils.arrays import Records
-from .compiler import Kernel, as_of_now
+from .compiler import Kernel, copy_of_now
 
 # The kernel's own code replaces that of `_kernel`, and numba inlines it. Its variables are then
 # this function's locals.
@@ -47,7 +47,7 @@ def opened(kernel: Any, arguments: int) -> tuple[Kernel, Records]:
     frozen = np.array if numba.config.DISABLE_JIT else _read_only  # type: ignore[attr-defined]
     function: Any = types.FunctionType(code, {**kernel.__globals__, **held, "_read_only": frozen})
     function.is_kernel = True
-    return as_of_now(function), values
+    return copy_of_now(function), values  # which numba knows, even if the kernel is one of ours
 
 
 @intrinsic

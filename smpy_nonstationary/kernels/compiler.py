@@ -113,7 +113,7 @@ def _value_now(value: object, names: list[str], within: tuple[object, ...]) -> o
                 setattr(snapshot, name, _value_now(getattr(value, name), names, (*within, value)))
         return snapshot
     if isinstance(value, Dispatcher):  # of numba.njit, which would check nothing
-        return _copy_of_now(value.py_func, within)
+        return copy_of_now(value.py_func, within)
     return as_of_now(value, within) if is_kernel(value) else value
 
 
@@ -124,10 +124,10 @@ def as_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
     """
     if is_ours(function) or not is_kernel(function):
         return function
-    return _copy_of_now(function, within)
+    return copy_of_now(function, within)
 
 
-def _copy_of_now(function: Any, within: tuple[object, ...]) -> Kernel:
+def copy_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
     code, space = function.__code__, function.__globals__
     names = list(names_in(code))
     now = functools.partial(_value_now, names=names, within=(*within, function))
