@@ -46,7 +46,8 @@ def _run(options: Namespace) -> int:
 
 
 def _show_winners(tuned: Tuning) -> None:
-    winners = tuned.trials.loc[tuned.trials["best"], ["environment", "label", "mean_regret"]]
+    columns = ["environment", "label", "mean_regret", "regret_against"]
+    winners = tuned.trials[tuned.trials["best"]].filter(columns)
     shown = winners.assign(label=winners["label"].map(plain))
     _show("The winners, and the regret that each had in its trial")
     _show(shown.to_string(index=False, float_format=show_number))
