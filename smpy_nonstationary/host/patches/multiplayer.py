@@ -11,13 +11,13 @@ from ..protocols import OurEnvironment, RandomEnvironment
 from ..teams import check_game
 from .preparing import is_played_by_us, prepare, streams_of
 from .rebinding import Original, rebound, wrap
-from .scoring import correct_getters, playing
+from .scoring import correct_getters, playing, wrap_where_scored
 
 
 def correct() -> None:
     wrap(EvaluatorMultiPlayers, "__initEnvironments__", _init_environments)
     wrap(EvaluatorMultiPlayers, "startOneEnv", _start_one_env)
-    wrap(EvaluatorMultiPlayers, "getThirdRegretTerm", _collision_term)
+    wrap_where_scored(EvaluatorMultiPlayers, "getThirdRegretTerm", _collision_term)
     correct_getters(EvaluatorMultiPlayers)
 
 
@@ -51,8 +51,7 @@ def _start_one_env(original: Original, self: EvaluatorMultiPlayers, envId: int, 
         original(self, envId, env)
 
 
-def _collision_term(original: Original, self: EvaluatorMultiPlayers, envId: int = 0) -> Floats:
-    if envId in self._scores:  # the host forgets to accumulate this term
-        others = self.getFirstRegretTerm(envId) + self.getSecondRegretTerm(envId)
-        return self.getCentralizedRegret_MoreAccurate(envId) - others
-    return original(self, envId)
+def _collision_term(original: Original, self: EvaluatorMultiPlayers, envId: int) -> Floats:
+    """The host forgets to accumulate it."""
+    others = self.getFirstRegretTerm(envId) + self.getSecondRegretTerm(envId)
+    return self.getCentralizedRegret_MoreAccurate(envId) - others

@@ -1,7 +1,6 @@
 """Makes the host's figures say true things about the games that we played."""
 
 import functools
-import inspect
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,39 +10,38 @@ from SMPyBandits.Environment import Evaluator, EvaluatorMultiPlayers
 
 from ..modules import host_module
 from ..protocols import is_changing
-from .rebinding import Original, rebound, wrap
+from .rebinding import Original, rebound
+from .scoring import wrap_where_scored
 
 
 def correct() -> None:
-    wrap(Evaluator, "plotRegrets", _without_stationary_formulas)
+    wrap_where_scored(Evaluator, "plotRegrets", _without_stationary_formulas)
     for name in ("plotLastRegrets", "printLastRegrets"):
-        wrap(Evaluator, name, _default_to_pseudo_regret)
+        wrap_where_scored(Evaluator, name, _default_to_pseudo_regret)
     for name in ("printFinalRanking", "printLastRegrets"):
-        wrap(Evaluator, name, _naming_a_greedy_oracle)
+        wrap_where_scored(Evaluator, name, _naming_a_greedy_oracle)
     for name in ("plotRegretCentralized", "plotRewards"):
-        wrap(EvaluatorMultiPlayers, name, _without_stationary_formulas)
+        wrap_where_scored(EvaluatorMultiPlayers, name, _without_stationary_formulas)
 
 
-def _default_to_pseudo_regret(original: Original, *args: object, **kwargs: object) -> Figure | None:
+def _default_to_pseudo_regret(original: Original, **given: Any) -> Figure | None:
     """These two default to the regret of the noisy rewards, unlike the curves beside them."""
-    given = inspect.signature(original).bind(*args, **kwargs).arguments
-    if given.get("envId", 0) in given["self"]._scores:
-        given.setdefault("moreAccurate", True)
+    return original(**{"moreAccurate": True} | given)
+
+
+def _greedy_oracle(given: dict[str, Any]) -> str | None:
+    return getattr(given["self"].envs[given["envId"]], "_regret_against", None)
+
+
+def _naming_a_greedy_oracle(original: Original, **given: Any) -> object:
+    if oracle := _greedy_oracle(given):
+        print(f"\nRegret is against the {oracle}, and can be negative.")  # noqa: T201
     return original(**given)
 
 
-def _naming_a_greedy_oracle(
-    original: Original, self: Evaluator, envId: int = 0, *args: object, **kwargs: object
-) -> object:
-    if oracle := getattr(self.envs[envId], "_regret_against", None):
-        print(f"\nRegret is against the {oracle}, and can be negative.")  # noqa: T201
-    return original(self, envId, *args, **kwargs)
-
-
-def _without_stationary_formulas(original: Original, *args: object, **kwargs: object) -> Figure:
-    given = inspect.signature(original).bind(*args, **kwargs).arguments
-    evaluator, envId = given["self"], given.get("envId", 0)
-    if not (envId in evaluator._scores and is_changing(evaluator.envs[envId])):
+def _without_stationary_formulas(original: Original, **given: Any) -> Figure:
+    evaluator = given["self"]
+    if not is_changing(evaluator.envs[given["envId"]]):
         return original(**given)
     if given.get("drawUpperBound"):
         raise ValueError("drawUpperBound must be False here: that bound is for stationary arms")
@@ -67,8 +65,7 @@ def _relabel(
     elif given.get("normalizedRegret"):
         label = rf"Regret over $\log t$, with ${regret}$"
     else:
-        oracle = getattr(given["self"].envs[given.get("envId", 0)], "_regret_against", None)
-        label = f"Regret against the {oracle or 'oracle'}, ${regret}$"
+        label = f"Regret against the {_greedy_oracle(given) or 'oracle'}, ${regret}$"
     if given.get("plotSTD"):
         label += r", $\pm 1$ standard deviation"
     elif given.get("plotMaxMin"):

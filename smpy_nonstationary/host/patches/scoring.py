@@ -67,18 +67,27 @@ _GETTERS: dict[str, Callable[..., Floats]] = {
 }
 
 
+def wrap_where_scored(evaluator: type, name: str, replacement: Callable[..., object]) -> None:
+    """On an environment that we scored, call `replacement(original, **the arguments, by name)`."""
+
+    def choose(original: Original, *args: object, **kwargs: object) -> object:
+        given = {"envId": 0} | inspect.signature(original).bind(*args, **kwargs).arguments
+        if given["envId"] in given["self"]._scores:
+            return replacement(original, **given)
+        return original(*args, **kwargs)
+
+    wrap(evaluator, name, choose)
+
+
 def correct_getters(evaluator: type) -> None:
     for name in _GETTERS.keys() & vars(evaluator).keys():
-        wrap(evaluator, name, functools.partial(_from_scores, _GETTERS[name]))
+        wrap_where_scored(evaluator, name, _from_scores)
 
 
 def _from_scores(
-    getter: Callable[..., Floats], original: Original, *args: object, **kwargs: object
+    original: Original, self: Evaluator, envId: int, policyId: int = 0, **options: object
 ) -> Floats:
-    given = inspect.signature(original).bind(*args, **kwargs).arguments
-    if scores := given.pop("self")._scores.get(given.pop("envId", 0)):
-        return getter(scores[given.pop("policyId", 0)], **given)
-    return original(*args, **kwargs)
+    return _GETTERS[original.__name__](self._scores[envId][policyId], **options)
 
 
 @contextlib.contextmanager

@@ -13,11 +13,9 @@ from ...kernels.accumulators import Moments
 from ...kernels.streams import Streams
 from ...utils.arrays import Floats
 from ..configuration import Entry, entries_of
-from ..entries import needs_features
 from ..games import make_game
 from ..labels import labels_of
-from ..parameters import FromEnvironment, found_in
-from ..protocols import OurEnvironment, RandomEnvironment
+from ..protocols import RandomEnvironment
 from .preparing import is_played_by_us, prepare, streams_of
 from .rebinding import Original, rebound, wrap
 from .scoring import correct_getters, playing
@@ -59,9 +57,7 @@ def _init_environments(original: Original, self: Evaluator) -> None:
     self.nbPolicies = len(entries or policies)
     prepare(self, policies, [entry.recipe for entry in entries])
     for entry, (envId, env) in itertools.product(entries, enumerate(self.envs)):
-        has_rules = isinstance(env, OurEnvironment) and (env._is_late or env._has_absences)
-        asks = any(found_in(entry.recipe, FromEnvironment)) or needs_features(entry.recipe)
-        if has_rules or asks:  # refuse what fails at once
+        if is_played_by_us(self, env, policies):  # refuse what fails at once
             make_game(entry, env, self.horizon, Streams(0, envId))
 
 
