@@ -71,8 +71,8 @@ def wrap_where_scored(evaluator: type, name: str, replacement: Callable[..., obj
     """On an environment that we scored, call `replacement(original, **the arguments, by name)`."""
 
     def choose(original: Original, *args: object, **kwargs: object) -> object:
-        given = {"envId": 0} | inspect.signature(original).bind(*args, **kwargs).arguments
-        if given["envId"] in given["self"]._scores:
+        given = inspect.signature(original).bind(*args, **kwargs).arguments
+        if given.setdefault("envId", 0) in given["self"]._scores:
             return replacement(original, **given)
         return original(*args, **kwargs)
 
