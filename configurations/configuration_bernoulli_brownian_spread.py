@@ -1,4 +1,4 @@
-"""Wei & Srivastava's Environment 1, with Brownian means that start apart: our Figure 1."""
+"""Wei & Srivastava's Environment 1, with Brownian means that start apart."""
 
 from os import getenv
 

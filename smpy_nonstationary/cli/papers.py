@@ -3,13 +3,14 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ..studies.papers.report import verdict_lines
 from ..studies.papers.reproduce import reproduce
 
 
 def print_verdicts(options: Namespace) -> int:
     out = Path("figures" if options.out is None else options.out)
     settings = options.quick, options.engine, options.jobs, options.resume
-    for section in reproduce(options.names, out, *settings, progress=True):
-        print(section.as_text(), end="\n\n", flush=True)
-    print(f"Wrote the figures, the tables and report.md to {out}")
+    for line in verdict_lines(reproduce(options.names, out, *settings)):
+        print(line)
+    print(f"\nWrote the figures to {out}, with every case and table in report.md")
     return 0

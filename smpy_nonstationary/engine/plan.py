@@ -1,6 +1,6 @@
 """Checks a whole configuration and turns it into jobs, before anything runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -50,9 +50,9 @@ class Plan:
         return self.jobs[0][0].times
 
 
-def recorded_times(horizon: int, also: Sequence[int]) -> Integers:
-    """Step 1, then evenly spaced steps up to the horizon, and those in `also`."""
-    return np.unique([1, *also, *(-(-horizon * i // _POINTS) for i in range(1, _POINTS + 1))])
+def recorded_times(horizon: int) -> Integers:
+    """Step 1, then evenly spaced steps up to the horizon."""
+    return np.unique([1, *(-(-horizon * i // _POINTS) for i in range(1, _POINTS + 1))])
 
 
 @all_letters()
@@ -60,13 +60,11 @@ def make_plan(
     configuration: Configuration,
     engine: str = "fast",
     origin: object = None,
-    also_at: Sequence[int] = (),
     is_trial: bool = False,
 ) -> Plan:
     """`origin` is whatever else the numbers depend on, such as the configuration's source.
 
-    Regret is recorded after the numbers of steps in `also_at`, beside the usual ones. A trial
-    of `tune` checks `"record"` for the winners, and keeps nothing of it itself.
+    A trial of `tune` checks `"record"` for the winners, and keeps nothing of it itself.
     """
     if not isinstance(configuration, Mapping):
         raise refusal("configuration", configuration, "a dict")
@@ -80,7 +78,7 @@ def make_plan(
     warn_of_ignored_keys(configuration)
     check_entries([entry.recipe for entry in entries])
     problems = checks.list_at(configuration, "environment")
-    times = recorded_times(horizon, also_at)
+    times = recorded_times(horizon)
     recorded = entries[-1].number + 1 if is_trial else len(entries)
     check_room(len(problems) * recorded * repetitions, record, horizon, len(times))
     record = () if is_trial else record

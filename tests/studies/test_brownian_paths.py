@@ -9,24 +9,29 @@ import smpy_nonstationary as sn
 from smpy_nonstationary.results.statistics import share_interval
 from smpy_nonstationary.studies.papers.bernoulli import _shares
 from smpy_nonstationary.studies.papers.claims import all_below
-from smpy_nonstationary.studies.papers.switches import Rates, rates_on_random_paths
+from smpy_nonstationary.studies.papers.switches import Rates, rates_of
 from tests.helpers import shipped
 
 
+def spread(seed):
+    return np.random.RandomState(seed).uniform(size=3)
+
+
 @pytest.mark.parametrize(
-    ("name", "start"),
+    ("name", "start", "margin"),
     [
-        ("bernoulli_brownian", lambda seed: 0.5),
-        ("bernoulli_brownian_spread", lambda seed: np.random.RandomState(seed).uniform(size=3)),
+        ("bernoulli_brownian", lambda seed: 0.5, 0),
+        ("bernoulli_brownian_spread", spread, 0),
+        ("bernoulli_brownian_interior", spread, 0.1),
     ],
 )
-def test_a_shipped_path_is_the_first_whose_lasting_lead_changes_three_times(name, start):
+def test_a_shipped_path_is_the_first_whose_lasting_lead_changes_three_times(name, start, margin):
     tau = sn.theory.memory_length(3, 5000, 8.09)
     for seed in range(50):
         means = np.asarray(sn.brownian_means(3, 5000, start=start(seed), seed=seed))
         leads = itertools.groupby(means.argmax(axis=0))
         lasting = [arm for arm, steps in leads if len(list(steps)) >= tau]
-        if np.count_nonzero(np.diff(lasting)) >= 3:
+        if np.count_nonzero(np.diff(lasting)) >= 3 and np.abs(means - 0.5).max() <= 0.5 - margin:
             break
     np.testing.assert_array_equal(shipped(name)["environment"][0].get_allMeans(), means)
 
@@ -39,7 +44,7 @@ def test_rates_on_random_paths_against_each_games_curve():
     assert len(results.times) == T
     starts, without_a_switch = [], 0
     for number, problem in enumerate(config["environment"]):
-        rates = rates_on_random_paths(results, number, problem, tau)
+        rates = rates_of(results, number, problem, tau)
         for run in range(runs):
             means = problem.instance(run, 5, number).get_allMeans()
             best = means.argmax(axis=0)

@@ -1,1 +1,4 @@
-"""The papers' experiments. Each draws its figures and returns its section of the report."""
+"""The papers' experiments. Each fills in its section of the report, and returns its figure.
+
+An experiment's docstring is the title and the introduction of its section.
+"""

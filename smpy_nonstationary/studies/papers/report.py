@@ -1,57 +1,43 @@
-"""The report of `reproduce`: figures, tables, and claims whose verdicts are computed."""
+"""What `reproduce` reports: a section for each experiment, and one table of verdicts."""
 
-import textwrap
-from dataclasses import dataclass, field
+import collections
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from ...results.statistics import Estimate
-from ...utils.text import markdown_safe, markdown_table, show_number
-
-HOLDS, FAILS, UNCLEAR = "holds", "fails", "inconclusive"
+from ...utils.text import markdown_safe, markdown_table
+from .claims import HOLDS, Claim, severity
 
 
-def verdict_below(estimate: Estimate, limit: float) -> str:
-    """Whether the whole interval lies below the limit."""
-    return HOLDS if estimate.high < limit else FAILS if estimate.low >= limit else UNCLEAR
-
-
-def verdict_of_all(*verdicts: str) -> str:
-    return FAILS if FAILS in verdicts else UNCLEAR if UNCLEAR in verdicts else HOLDS
-
-
-@dataclass(frozen=True)
-class Claim:
-    statement: str
-    measurement: str
-    verdict: str
-
-
-@dataclass
 class Section:
-    title: str
-    introduction: str
-    figures: list[str] = field(default_factory=list)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    claims: list[Claim] = field(default_factory=list)
+    """An experiment's tables, by their captions, and its claims, by the case that judges them."""
 
-    def as_text(self) -> str:
-        parts = [f"{self.title}\n{'=' * len(self.title)}"]
-        for caption, table in self.tables.items():
-            parts.append(f"{caption}\n{table.to_string(index=False, float_format=show_number)}")
-        lines = [f"[{claim.verdict}] {claim.statement}" for claim in self.claims]
-        if lines:
-            parts.append("\n".join(textwrap.fill(x, 100, subsequent_indent="    ") for x in lines))
-        return "\n\n".join(parts)
+    def __init__(self) -> None:
+        self.tables: dict[str, pd.DataFrame] = {}
+        self.claims = collections.defaultdict[str, list[Claim]](list)
 
-    def as_markdown(self, how_made: str) -> str:
-        parts = [f"## {self.title}", how_made, self.introduction]
-        parts += [f"![{stem}]({stem}.png)" for stem in self.figures]
+    def as_markdown(self) -> Iterator[str]:
         for caption, table in self.tables.items():
-            parts += [f"{markdown_safe(caption)}:", markdown_table(table)]
-        if self.claims:
-            rows = [(claim.statement, claim.measurement, claim.verdict) for claim in self.claims]
-            parts.append(
-                markdown_table(pd.DataFrame(rows, columns=["claim", "measured", "verdict"]))
+            yield f"{markdown_safe(caption)}:\n\n{markdown_table(table)}"
+        rows = [(case, *claim[:3]) for case, claims in self.claims.items() for claim in claims]
+        if rows:
+            yield markdown_table(
+                pd.DataFrame(rows, columns=["case", "claim", "measured", "verdict"])
             )
-        return "\n\n".join(parts)
+
+
+def verdict_lines(sections: Iterable[Section]) -> Iterator[str]:
+    """Each claim once, with the least favourable of the cases where it holds, and of the rest."""
+    judged = collections.defaultdict[str, list[tuple[str, Claim]]](list)
+    for section in sections:
+        for case, claims in section.claims.items():
+            for claim in claims:
+                judged[claim.statement].append((case, claim))
+    for statement, cases in judged.items():
+        counts = collections.Counter(claim.verdict for _, claim in cases)
+        overall = "depends" if len(counts) > 1 else cases[0][1].verdict
+        yield f"{overall:<13}{statement} ({counts[HOLDS]} of {len(cases)} cases)"
+        cases.sort(key=lambda pair: severity(pair[1]))
+        deciding = {claim.verdict == HOLDS: (case, claim) for case, claim in cases}
+        for case, claim in deciding.values():
+            yield f"{'':15}{claim.verdict}: {case}: {claim.measurement}"

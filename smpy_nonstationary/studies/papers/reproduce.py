@@ -1,9 +1,11 @@
 """Runs the papers' experiments, and writes one report on them."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...engine.provenance import versions
+from ...plots.style import save_figure
 from ...utils import package
 from ...utils.arguments import refusal
 from ...utils.files import Location, write_atomically
@@ -41,11 +43,9 @@ FILES = {
     "rotting_ten_arms": _files("rotting_ten_arms", "rotting_ten_arms"),
 }
 
-_MADE_BY = f"Made by {package.NAME}"
-_PREAMBLE = f"""\
+_PREAMBLE = """\
 # The papers' experiments
 
-{_MADE_BY}; each section says how.
 Regret is pseudo-regret. Brackets hold 95% intervals; differences between policies are paired, as
 all of them meet the same noise. A claim holds or fails when its whole interval says so, and is
 inconclusive otherwise."""
@@ -62,41 +62,33 @@ def _earlier_sections(report: Path) -> dict[str, str]:
     }
 
 
-def _experiment_of(name: str) -> str:
-    """An experiment's own name, or that of one of its configurations."""
-    for experiment in EXPERIMENTS:
-        if name == experiment or (name in shipped() and name.startswith(experiment)):
-            return experiment
-    raise refusal("an experiment's name", name, f"one of {', '.join(EXPERIMENTS)}")
-
-
 def reproduce(
-    names: Sequence[str],
-    out: Location,
-    quick: bool = False,
-    engine: str = "fast",
-    jobs: int | None = None,
-    resume: bool = False,
-    progress: bool = False,
-) -> Iterator[Section]:
-    """Yields each experiment's section as it ends. With no names, all of them run.
+    names: Sequence[str], out: Location, quick: bool, engine: str, jobs: int | None, resume: bool
+) -> list[Section]:
+    """With no names, all the experiments run.
 
     The files are written after the last. Those of the other experiments stay, as do their
     sections of the report.
     """
-    chosen = dict.fromkeys(map(_experiment_of, names or EXPERIMENTS))
+    for name in set(names) - set(EXPERIMENTS):
+        raise refusal("an experiment's name", name, f"one of {', '.join(EXPERIMENTS)}")
+    chosen = {name: Section() for name in names or EXPERIMENTS}
     size = " **Reduced size (`--quick`): not for publication.**" if quick else ""
-    made = f"{_MADE_BY} {package.VERSION} with the {engine} engine and seed 0.{size}"
+    made = f"Made by {package.NAME} {package.VERSION} with the {engine} engine and seed 0.{size}"
     files = [file for name in chosen for file in FILES[name]]
     others = {file for name in FILES if name not in chosen for file in FILES[name]}
     output = Output("reproduce", ["report.md", *files], keeps=others.__contains__)
-    with workspace(out, output, resume, progress) as space:
+    with workspace(out, output, resume, progress=True) as space:
         sources = package.package_digest(), package.digest_of_files(shipped().values())
         space.commit_to([], list(chosen), quick, engine, versions(), sources)
-        sections = _earlier_sections(Path(out, "report.md"))
-        for name in chosen:
-            section = EXPERIMENTS[name](Runner(space, quick, engine, jobs))
-            sections[name] = section.as_markdown(made)
-            yield section
-        report = [_PREAMBLE, *(sections[name] for name in EXPERIMENTS if name in sections)]
+        texts = _earlier_sections(Path(out, "report.md"))
+        for name, section in chosen.items():
+            experiment, picture = EXPERIMENTS[name], Path(FILES[name][0])
+            figure = experiment(Runner(space, quick, engine, jobs), section)
+            save_figure(figure, space.folder / picture.stem)
+            title, introduction = str(inspect.getdoc(experiment)).split(".\n\n")
+            opening = f"## {title}", made, introduction, f"![{picture.stem}]({picture})"
+            texts[name] = "\n\n".join([*opening, *section.as_markdown()])
+        report = [_PREAMBLE, *(texts[name] for name in EXPERIMENTS if name in texts)]
         write_atomically(space.folder / "report.md", "\n\n".join(report) + "\n")
+    return list(chosen.values())

@@ -1,6 +1,6 @@
 """Regret per step soon after the best arm changes, and while it stays."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,29 +24,17 @@ def steps_after_switches(means: Floats, tau: int) -> Booleans:
     return after
 
 
-def _per_step(regrets: Floats, steps: int) -> Floats:
-    return regrets.sum(axis=-1) / (steps or np.nan)
-
-
-def rates_on_one_path(results: Results, after: Booleans) -> Rates:
-    """From each run's curve, which must be recorded at the steps where `after` changes."""
-    gained = np.diff(np.asarray(results.curves)[0], axis=2, prepend=0.0)
-    is_after = after[results.times - 1]
-    return Rates(
-        _per_step(gained[..., is_after], int(after.sum())),
-        _per_step(gained[..., ~is_after], int((~after).sum())),
-    )
-
-
-def rates_on_random_paths(
-    results: Results, environment: int, problem: RandomMAB, tau: int
-) -> Rates:
-    """From each run's choices, since every path switches at steps of its own."""
-    choices = np.asarray(results.choices)[environment]
+def rates_of(results: Results, number: int, problem: Any, tau: int) -> Rates:
+    """From each run's choices in environment `number`, which is `problem`."""
+    choices = np.asarray(results.choices)[number]
     rates = np.empty((2, *choices.shape[:2]))
     for run in range(results.repetitions):
-        means = problem.instance(run, results.seed, environment).get_allMeans()
-        regrets = np.take_along_axis(means.max(axis=0) - means, choices[:, run], axis=0)
+        path = problem
+        if isinstance(problem, RandomMAB):
+            path = problem.instance(run, results.seed, number)
+        means = path.get_allMeans()
+        regrets = (means.max(axis=0) - means)[choices[:, run], np.arange(results.horizon)]
         after = steps_after_switches(means, tau)
-        rates[..., run] = [_per_step(regrets[:, kind], int(kind.sum())) for kind in (after, ~after)]
+        for kind, steps in enumerate((after, ~after)):
+            rates[kind, :, run] = regrets[:, steps].sum(axis=1) / (steps.sum() or np.nan)
     return Rates(*rates)

@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from ... import theory
 from ...engine.progress import progress_bar
@@ -16,7 +17,8 @@ from ...results.statistics import Estimate, log_log_slope
 from ...utils.text import plain
 from ..worst_case.families import Problem
 from ..worst_case.worst_case import Study
-from .report import FAILS, HOLDS, Claim, Section, verdict_below, verdict_of_all
+from .claims import below
+from .report import Section
 from .runner import Runner
 
 _BUDGET, _EFFORT, _LEAST_EFFORT = 3, 0.2, 0.001
@@ -32,31 +34,35 @@ _BOUNDS = {
     "SW-MOSS": theory.sliding_window_moss_bound,
     "D-UCB": theory.discounted_ucb_bound,
 }
+_STAYS_LEVEL = {
+    "T": "The UCB policies' worst case grows like T^(2/3), times ln T for D-UCB",
+    "K": "The UCB policies' worst case grows like K^(1/3) over the sizes tried",
+}
+_BEAT_EXP3 = "All three UCB policies have a lower worst case than both Exp3 policies"
+_WITHIN_BOUND = "No worst case found passes its proven bound"
 
 
-def worst_case(runner: Runner) -> Section:
-    """The worst case found for eleven policies, against T and K, and the proven bounds."""
-    section = Section(
-        "Wei & Srivastava: the worst case",
-        f"For each policy, `worst_case` searches the Bernoulli environments with V = {_BUDGET}, "
-        "with the same effort at every size, and measures the winner on fresh games. Each figure "
-        "is a lower bound on the true worst case, and the intervals do not cover what the search "
-        "missed. The ratio to (KV)^(1/3) T^(2/3) counts as level if its exponent is below "
-        f"{_LEVEL}. The exponent of K is that of the ratio divided by 1 − 1/K, as even uniform "
-        "play is right one time in K. The theorems bound the ratio from above, so one that still "
-        "climbs does not contradict them. The robust policies are unscaled.",
-    )
+def worst_case(runner: Runner, section: Section) -> Figure:
+    """Wei & Srivastava's criterion: the worst case found for eleven policies, against T and K.
+
+    For each policy, `worst_case` searches the Bernoulli environments with V = 3, with the same
+    effort at every size, and measures the winner on fresh games. Each figure is a lower bound on
+    the true worst case, and the intervals do not cover what the search missed. The ratio to
+    (KV)^(1/3) T^(2/3) counts as level if its exponent is below 0.05. The exponent of K is that of
+    the ratio divided by 1 − 1/K, as even uniform play is right one time in K. The theorems bound
+    the ratio from above, so one that still climbs does not contradict them. A bound above T holds
+    for any policy. The robust policies are unscaled.
+    """
     tables = _searched(runner)
     with new_figure(1, 2, (10.0, 4.6)) as (figure, panels):
         for axes, (variable, table) in zip(panels, tables.items(), strict=True):
             _draw(axes, table, variable)
-    section.figures.append(runner.save(figure, "worst_case"))
-    for variable, table in tables.items():
-        caption = f"The worst case found ÷ (KV)^(1/3) T^(2/3), by {variable}"
-        section.tables[caption] = _ratios(table, variable)
-    section.tables["The proven bound ÷ the worst case found, by T"] = _looseness(tables["T"])
-    section.claims = _claims(tables)
-    return section
+            caption = f"The worst case found ÷ (KV)^(1/3) T^(2/3), by {variable}"
+            section.tables[caption] = _ratios(table, variable)
+            _judge_growth(section, table, variable)
+    for (K, T), rows in pd.concat(tables.values()).groupby(["K", "T"]):
+        _judge_size(section, rows, Problem(K, T, _BUDGET))
+    return figure
 
 
 def _searched(runner: Runner) -> dict[str, pd.DataFrame]:
@@ -124,54 +130,23 @@ def _ratios(table: pd.DataFrame, variable: str) -> pd.DataFrame:
     return shown.assign(exponent=exponents).rename_axis(columns=None).reset_index()
 
 
-def _with_bounds(table: pd.DataFrame) -> pd.DataFrame:
-    rows = table[table["policy"].isin(_BOUNDS)]
-    problems = rows[["policy", "K", "T", "V"]].itertuples(index=False)
-    return rows.assign(bound=[_BOUNDS[policy](*problem) for policy, *problem in problems])
+def _judge_growth(section: Section, table: pd.DataFrame, variable: str) -> None:
+    for policy in _BOUNDS:
+        exponent = _exponent(table, policy, variable, policy == "D-UCB" and variable == "T")
+        what = f"the exponent of {variable} beyond that"
+        section.claims[policy].append(below(_STAYS_LEVEL[variable], what, exponent, _LEVEL, ".3f"))
 
 
-def _looseness(table: pd.DataFrame) -> pd.DataFrame:
-    rows = _with_bounds(table)
-    factors = rows.assign(factor=rows["bound"] / rows["regret"])
-    shown = factors.pivot(index="policy", columns="T", values="factor").loc[list(_BOUNDS)]
-    return shown.rename(columns="{:,}".format).rename_axis(columns=None).reset_index()
-
-
-def _claims(tables: dict[str, pd.DataFrame]) -> list[Claim]:
-    claims = []
-    for variable, table in tables.items():
-        for policy in _BOUNDS:
-            in_logs = policy == "D-UCB" and variable == "T"
-            exponent = _exponent(table, policy, variable, in_logs)
-            growth = "grows at most like ln T" if in_logs else f"stays level in {variable}"
-            measured = f"exponent {exponent:.3f}{', after dividing by ln T' * in_logs}"
-            claims.append(
-                Claim(f"{policy}'s ratio {growth}", measured, verdict_below(exponent, _LEVEL))
-            )
-    everything = pd.concat(tables.values(), ignore_index=True)
-    return [*claims, _beat_exp3(everything), _within_bounds(_with_bounds(everything))]
-
-
-def _beat_exp3(table: pd.DataFrame) -> Claim:
-    """The two meet different environments, so their intervals are compared end to end."""
-    ours, theirs = (
-        table[table["policy"].isin(names)].groupby(["K", "T"])[["regret", "ci_low", "ci_high"]]
-        for names in (_BOUNDS, ("Rexp3", "Exp3.S"))
-    )
-    ratios = ours.max() / theirs.min()[["regret", "ci_high", "ci_low"]].to_numpy()
-    estimates = [Estimate(*row) for row in ratios.to_numpy()]
-    return Claim(
-        "The three UCB policies have a lower worst case than both Exp3 policies, at every size",
-        f"largest ratio {max(estimates):.2f}",
-        verdict_of_all(*(verdict_below(estimate, 1) for estimate in estimates)),
-    )
-
-
-def _within_bounds(rows: pd.DataFrame) -> Claim:
-    factors, telling = rows["bound"] / rows["regret"], (rows["bound"] < rows["T"]).sum()
-    return Claim(
-        "No worst case found passes its proven bound",
-        f"the bounds are {factors.min():.0f} to {factors.max():.0f} times as large, and "
-        f"{telling} of the {len(rows)} are below T, which any policy is",
-        HOLDS if (rows["ci_low"] <= rows["bound"]).all() else FAILS,
-    )
+def _judge_size(section: Section, rows: pd.DataFrame, problem: Problem) -> None:
+    found = rows.set_index("policy")[["regret", "ci_low", "ci_high"]]
+    claims = section.claims[f"K = {problem.nbArms}, T = {problem.horizon:,}"]
+    # The policies meet different environments, so their intervals are compared end to end.
+    exp3 = found.loc[["Rexp3", "Exp3.S"], ["regret", "ci_high", "ci_low"]].min().to_numpy()
+    ratio = Estimate(*found.loc[list(_BOUNDS)].max() / exp3)
+    claims.append(below(_BEAT_EXP3, "the highest UCB ÷ the lower Exp3", ratio, 1, ".2f"))
+    for policy, bound_of in _BOUNDS.items():
+        bound = bound_of(*problem)
+        share = Estimate(*found.loc[policy] / bound)
+        claims.append(
+            below(_WITHIN_BOUND, f"{policy} ÷ its bound of {bound:,.0f}", share, 1, ".4f")
+        )
