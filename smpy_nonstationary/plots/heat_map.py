@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from .style import canvas, figure_of
-from .text import verbatim
+from .text import verbatim, with_formulas
 
 _LIMIT = 4.0
 _TICKS = {0.25: "≤ ¼", 0.5: "½", 1.0: "1", 2.0: "2", 4.0: "≥ 4"}
@@ -57,7 +57,7 @@ def _draw(axes: Axes, table: pd.DataFrame, notes: Mapping[tuple[str, str], str])
         text = note if math.isnan(ratio) else show_ratio(ratio)
         ink = "white" if is_dark else "black"
         axes.text(column, row, text, ha="center", va="center", fontsize="small", color=ink)
-    names = [verbatim(name) for name in table.columns]
+    names = [with_formulas(name) for name in table.columns]
     axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(table)), [verbatim(row) for row in table.index])
     axes.tick_params(length=0)

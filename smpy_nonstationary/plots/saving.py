@@ -14,7 +14,7 @@ from .choices import has_choices, plot_choices
 from .figures import plot_best_arm_frequency, plot_histogram, plot_means, plot_pulls, plot_regret
 from .panels import MOST_ARMS_DRAWN
 from .style import panel_grid, save_figure, set_title
-from .text import verbatim
+from .text import with_formulas
 from .tuning import plot_tuning, tuned_parameters
 
 #: The names of their files, before the environment's number if there are several.
@@ -31,7 +31,7 @@ def suffixes(environments: int) -> list[str]:
 def _plot_all_choices(results: Results, environment: int, policies: list[int]) -> Figure:
     problem = results.environments[environment]
     height = max(1.7, 0.22 * min(len(problem.arm_names), MOST_ARMS_DRAWN))
-    with panel_grid(len(policies), (4.2, height), verbatim(problem.name)) as (figure, panels):
+    with panel_grid(len(policies), (4.2, height), with_formulas(problem.name)) as (figure, panels):
         for axes, policy in zip(panels, policies, strict=True):
             plot_choices(results, environment, policy, ax=axes)
             figure.supxlabel(axes.get_xlabel(), fontsize="medium")
@@ -71,7 +71,7 @@ def save_tuning_figures(trials: pd.DataFrame, results: Results, folder: Path) ->
     entries = trials.groupby("entry", sort=False)
     tuned = [(name, entry) for entry, rows in entries for name in tuned_parameters(rows)]
     for environment, suffix in enumerate(suffixes(len(results.environments)) if tuned else ()):
-        title = verbatim(results.environments[environment].name)
+        title = with_formulas(results.environments[environment].name)
         with panel_grid(len(tuned), (4.0, 3.0), title) as (figure, panels):
             for axes, (parameter, entry) in zip(panels, tuned, strict=True):
                 plot_tuning(trials, parameter, entry, environment, ax=axes)

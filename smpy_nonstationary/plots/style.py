@@ -4,7 +4,6 @@ import contextlib
 import functools
 import io
 import math
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,8 @@ from matplotlib.text import Text
 from ..host.patches.rebinding import rebound
 from ..utils.arguments import refusal
 from ..utils.files import write_atomically
-from .text import verbatim
+from ..utils.text import wrapped
+from .text import with_formulas
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, without their pale yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
@@ -148,12 +148,12 @@ def _add_legend(axes: Axes) -> None:
 def _wrapped(text: str, like: Text, pixels: float) -> list[str]:
     """Lines of about that length, in the type of `like`. Matplotlib wraps only to the figure."""
     letter = 0.5 * float(like.get_fontsize()) * like.figure.dpi / 72
-    return textwrap.wrap(text, max(12, int(pixels / letter)), max_lines=3)
+    return wrapped(text, max(12, int(pixels / letter)))
 
 
 def set_title(axes: Axes, title: str) -> None:
     drawn = axes.set_title("")
-    drawn.set_text("\n".join(map(verbatim, _wrapped(title, drawn, axes.bbox.width))))
+    drawn.set_text("\n".join(map(with_formulas, _wrapped(title, drawn, axes.bbox.width))))
 
 
 def _lean_fonts() -> contextlib.AbstractContextManager[object]:

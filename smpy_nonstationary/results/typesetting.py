@@ -88,7 +88,7 @@ class RegretTable:
     """Problems × policies."""
 
     def __init__(self, final_regret: Floats, problems: Sequence[str], labels: Sequence[str]):
-        rows = [_Heading(name, latex.escaped(name)) for name in problems]
+        rows = [_Heading(plain(name), latex.with_formulas(name)) for name in problems]
         columns = [_Heading(plain(label), latex.with_formulas(label)) for label in labels]
         cells = [list(map(_cell, regrets, among_the_best(regrets))) for regrets in final_regret]
         self._layout = _Layout("Problem", rows, columns, cells)

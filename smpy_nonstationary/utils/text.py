@@ -6,6 +6,7 @@ import contextvars
 import functools
 import re
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -96,6 +97,16 @@ def plain(label: str) -> str:
         return re.sub(r"[{}]|\\[,;! ]", "", words)
 
     return _FORMULA_OR_DOLLAR.sub(spell, label)
+
+
+def wrapped(label: str, letters: int) -> list[str]:
+    """At most three lines, which break at no space inside a formula.
+
+    >>> wrapped("arms with $a = 0.6$", 14)
+    ['arms with', '$a = 0.6$']
+    """
+    joined = _FORMULA_OR_DOLLAR.sub(lambda found: found[0].replace(" ", "\xa0"), label)
+    return [line.replace("\xa0", " ") for line in textwrap.wrap(joined, letters, max_lines=3)]
 
 
 def spreadsheet_safe(cell: object) -> object:
