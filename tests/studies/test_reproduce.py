@@ -75,10 +75,10 @@ def test_a_claim_is_printed_once_with_its_least_favourable_cases():
         estimate = Estimate(value, value - 1, value + 1)
         section.claims[case].append(below(statement, "x", estimate, 0, "g"))
     assert [" ".join(line.split()) for line in verdict_lines([first, second])] == [
-        "depends Mixed (2 of 5 cases)",
+        "depends Mixed [2 of 5]",
         "holds: narrow: x = -2 [-3, -1]",
         "fails: far: x = 5 [4, 6]",
-        "holds True (1 of 1 cases)",
+        "holds True [1 of 1]",
         "holds: only: x = -3 [-4, -2]",
     ]
 

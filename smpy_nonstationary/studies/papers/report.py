@@ -36,8 +36,8 @@ def verdict_lines(sections: Iterable[Section]) -> Iterator[str]:
     for statement, cases in judged.items():
         counts = collections.Counter(claim.verdict for _, claim in cases)
         overall = "depends" if len(counts) > 1 else cases[0][1].verdict
-        yield f"{overall:<13}{statement} ({counts[HOLDS]} of {len(cases)} cases)"
+        yield f"{overall:<8} {statement} [{counts[HOLDS]} of {len(cases)}]"
         cases.sort(key=lambda pair: severity(pair[1]))
         deciding = {claim.verdict == HOLDS: (case, claim) for case, claim in cases}
         for case, claim in deciding.values():
-            yield f"{'':15}{claim.verdict}: {case}: {claim.measurement}"
+            yield f"{'':9}{claim.verdict}: {case}: {claim.measurement}"
