@@ -1,10 +1,7 @@
-"""How time and memory grow with the size of a run, and what starting up costs."""
+"""How time and memory grow with the size of a run."""
 
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from typing import Any
 
 import numpy as np
@@ -73,29 +70,3 @@ def memory() -> Rows:
         size = {"K": f"{K:,}", "T": f"{T:,}", "repetitions": f"{N:,}"}
         rows.append({**size, "GB": against(peak / 1e9, 1, at_most=True), "time": duration(seconds)})
     return rows
-
-
-def startup() -> Rows:
-    """Whole commands, by the wall clock"""
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"NUMBA_CACHE_DIR": folder}
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
-
-        def timed(*arguments: str) -> float:
-            started = time.perf_counter()
-            subprocess.run(
-                [sys.executable, *arguments], env=environment, check=True, capture_output=True
-            )
-            return time.perf_counter() - started
-
-        def best(*arguments: str) -> float:
-            return min(timed(*arguments) for _ in range(3))
-
-        run = ["-m", "smpy_nonstationary", "run", "bernoulli_sinusoidal", "--out", folder]
-        times = {
-            "--help": best("-m", "smpy_nonstationary", "--help"),
-            "importing SMPyBandits alone": best("-c", "import smpy_nonstationary, SMPyBandits"),
-            "the first run of the sinusoid, which compiles six policies": timed(*run),
-            "the same again: 17.5 million steps and ten figure files": best(*run),
-        }
-    return [{"command": name, "time": duration(seconds)} for name, seconds in times.items()]
