@@ -10,10 +10,6 @@ from .numbers import number_or_text, whole_number
 
 PROGRAM = "smpy-nonstationary"
 
-_CONFIG: dict[str, Any] = {
-    "metavar": "CONFIG",
-    "help": "a configuration file, or the name of a shipped one",
-}
 _FLAGS: dict[str, dict[str, Any]] = {
     "horizon": {
         "type": whole_number,
@@ -88,15 +84,12 @@ def make_parser() -> argparse.ArgumentParser:
     reproduce.add_argument("names", nargs="*", metavar="NAME", help="experiments; see `list`")
 
     run = command("run", "Run a configuration.", "output/NAME", *_RUN_FLAGS)
-    run.add_argument("config", **_CONFIG)
-
     purpose = "Tune each policy on its grids, and run the winners on new games."
-    command("tune", purpose, "output/NAME_tuned", *_RUN_FLAGS).add_argument("config", **_CONFIG)
+    tune = command("tune", purpose, "output/NAME_tuned", *_RUN_FLAGS)
 
     sweep = command(
         "sweep", "Run a configuration for several values.", "output/NAME_sweep", *_RUN_FLAGS
     )
-    sweep.add_argument("config", **_CONFIG)
     sweep.add_argument(
         "--vary",
         type=_variable_and_values,
@@ -111,7 +104,9 @@ def make_parser() -> argparse.ArgumentParser:
     host = command(
         "host", "Run SMPyBandits' own main.py on a configuration.", "output/NAME", *_RUN_FLAGS[:4]
     )
-    host.add_argument("config", **_CONFIG)
+    meaning = "a configuration file, or the name of a shipped one"
+    for added in (run, tune, sweep, host):
+        added.add_argument("config", metavar="CONFIG", help=meaning)
 
     purpose = "Rank policies on your own log, counts or table of rewards."
     add_compare_flags(command("compare", purpose, "output/NAME", "repetitions", "jobs", "seed"))

@@ -4,6 +4,8 @@ import contextlib
 from argparse import Namespace
 from pathlib import Path
 
+import pandas as pd
+
 from ..engine.cluster import on_cluster
 from ..results.sweeps import slope_of
 from ..studies import run as runs
@@ -29,6 +31,11 @@ def _show(answer: object) -> None:
         print(answer, flush=True)
 
 
+def _as_text(table: pd.DataFrame) -> str:
+    readable = table.map(lambda cell: plain(cell) if isinstance(cell, str) else cell)
+    return readable.to_string(index=False, float_format=show_number)
+
+
 def _overrides(options: Namespace) -> Overrides:
     return Overrides(options.horizon, options.repetitions, options.jobs, options.seed)
 
@@ -46,11 +53,9 @@ def _run(options: Namespace) -> int:
 
 
 def _show_winners(tuned: Tuning) -> None:
-    columns = ["environment", "label", "mean_regret", "regret_against"]
-    winners = tuned.trials[tuned.trials["best"]].filter(columns)
-    shown = winners.assign(label=winners["label"].map(plain))
+    columns = ["environment", "label", "mean_regret", "regret_against", "environment_name"]
     _show("The winners, and the regret that each had in its trial")
-    _show(shown.to_string(index=False, float_format=show_number))
+    _show(_as_text(tuned.trials[tuned.trials["best"]].filter(columns)))
     _show(f"\nOn new games\n{tuned.results}")
 
 
@@ -68,9 +73,7 @@ def _sweep(options: Namespace) -> int:
         raise ValueError("--vary names the same variable twice; list all its values in one")
     settings = options.engine, options.loglog, options.resume
     table, errors = sweep_file(options.config, values, _overrides(options), out, *settings, True)
-    shown = table.assign(policy=table["policy"].map(plain)).drop(columns=["label", "runs"])
-    formats = dict.fromkeys(values, str)
-    print(shown.to_string(index=False, float_format=show_number, formatters=formats))
+    print(_as_text(table.drop(columns=["label", "runs"]).astype(dict.fromkeys(values, str))))
     if options.loglog:
         first, *others = values
         print(f"\nSlope of log regret against log {first}, with its 95% interval")

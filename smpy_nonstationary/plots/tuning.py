@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from ..results.labels import places_of, unknown_label
+from ..results.sweeps import COLUMNS
 from ..utils.arguments import refusal
 from ..utils.text import plain
 from .bands import Band
@@ -38,7 +39,7 @@ def _shown(value: object) -> str:
 
 
 def tuned_parameters(rows: pd.DataFrame) -> list[str]:
-    fixed = {*_NOT_PARAMETERS, "regret_against"}
+    fixed = {*_NOT_PARAMETERS, *COLUMNS}
     return [name for name in rows if name not in fixed and rows[name].notna().any()]
 
 

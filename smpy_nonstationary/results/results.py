@@ -1,6 +1,7 @@
 """What a run leaves: regret for each environment, policy and repetition, and how it was made."""
 
 import html
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -149,7 +150,7 @@ class Results:
     ... )
     >>> results.final_regret.shape
     (1, 1, 20)
-    >>> results.summary().columns.tolist()
+    >>> results.summary().columns.tolist()[:8]
     ['environment', 'policy', 'mean_regret', 'std', 'ci_low', 'ci_high', 'q99', 'rank']
     """
 
@@ -192,7 +193,7 @@ class Results:
             and `std` are over the repetitions, and `q99` is their 99th percentile. `ci_low` and
             `ci_high` are Student's 95% interval for the mean. `rank` is 1 for the environment's
             best policy. If any environment's oracle is only greedy, `regret_against` names each
-            row's oracle.
+            row's oracle. The last column is `environment_name`.
         """
         rows = []
         for environment, policy in np.ndindex(self.final_regret.shape[:2]):
@@ -213,7 +214,8 @@ class Results:
         if any(oracles := [problem.regret_against for problem in self.environments]):
             table["regret_against"] = [oracles[n] or "optimal oracle" for n in table["environment"]]
         ranks = table.groupby("environment")["mean_regret"].rank(method="min")
-        return table.assign(rank=ranks.astype("Int64"))
+        names = [self.environments[number].name for number in table["environment"]]
+        return table.assign(rank=ranks.astype("Int64"), environment_name=names)
 
     def ranking(self) -> pd.DataFrame:
         """Tabulate the final regret for reading: the best policy first, and labels without TeX.
@@ -379,16 +381,30 @@ class Results:
         size = f"{self.horizon:,} steps, {self.repetitions:,} repetitions"
         return f"Final regret: {size}, seed {self.seed}"
 
+    def _rankings(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """Each environment's heading and table."""
+        ranking = self.ranking().drop(columns="environment_name")
+        for number, environment in enumerate(self.environments):
+            yield f"Environment {number}: {plain(environment.name)}", ranking.loc[number]
+
     @for_printing
     def __repr__(self) -> str:
-        table = self.ranking().assign(policy=lambda t: t["policy"].map(printable))  # still aligned
-        table = table.to_string(float_format=show_number)
-        return "\n".join([self._caption(), table, *map(str, self.errors)])
+        lines = [self._caption()]
+        for heading, table in self._rankings():
+            aligned = table.assign(policy=table["policy"].map(printable))
+            lines += ["", heading, aligned.to_string(float_format=show_number)]
+        return "\n".join([*lines, *map(str, self.errors)])
 
     def _repr_html_(self) -> str:
-        table = self.ranking().to_html(float_format=show_number, border=0, classes=NOT_TEX)
-        notes = "".join(f"<p>{html.escape(str(error))}</p>" for error in self.errors)
-        return f"<p>{self._caption()}</p>{table}{notes}"
+        parts = [_paragraph(self._caption())]
+        for heading, table in self._rankings():
+            shown = table.to_html(float_format=show_number, border=0, classes=NOT_TEX)
+            parts += [_paragraph(heading), shown]
+        return "".join([*parts, *map(_paragraph, self.errors)])
+
+
+def _paragraph(text: object) -> str:
+    return f'<p class="{NOT_TEX}">{html.escape(str(text))}</p>'
 
 
 def recorded(results: Results, name: str) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from .statistics import Estimate, log_log_slope
 
 COLUMNS = (
     *("environment", "policy", "mean_regret", "std", "ci_low", "ci_high", "q99", "rank"),
-    *("label", "runs", "regret_against"),
+    *("environment_name", "label", "runs", "regret_against"),
 )
 
 

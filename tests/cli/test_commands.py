@@ -136,7 +136,10 @@ def test_sweep(capsys):
     assert main([*command, "--out", "out"]) == 0
     table = pd.read_csv("out/summary.csv").query("policy == 'SW-MOSS'")
     assert table["label"].tolist() == [f"SW-MOSS(τ={t}, η={e})" for t in (15, 38) for e in (0.6, 2)]
-    assert "Slope of log regret against log T" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Slope of log regret against log T" in printed
+    assert set(table["environment_name"]) == {"Sinusoidal Bernoulli arms"}
+    assert "Sinusoidal Bernoulli arms" in printed
     assert_is_a_picture("out/sweep.png")
 
 

@@ -38,6 +38,21 @@ def test_the_summary(results):
     assert "ZeroDivisionError" in repr(results)
 
 
+def test_tables_and_titles_name_each_environment_and_set_its_formulas(results):
+    names = [r"drift $\xi = 0.6$", "<b> costs $5 or $6"]
+    pairs = zip(results.environments, names, strict=True)
+    renamed = [dataclasses.replace(environment, name=name) for environment, name in pairs]
+    named = dataclasses.replace(results, environments=renamed)
+    assert named.summary()["environment_name"].tolist() == np.repeat(names, 3).tolist()
+    for text in (repr(named), named.to_markdown(), named._repr_html_()):
+        assert "drift ξ = 0.6" in text
+    assert f"Environment 1: {names[1]}" in repr(named).splitlines()
+    assert "<b>" not in named._repr_html_()
+    assert names[0] in named.to_latex()
+    titles = [sn.plot_regret(named, number).axes[0].get_title("left") for number in range(2)]
+    assert titles == [names[0], r"<b> costs \$5 or \$6"]
+
+
 def test_a_saved_file_loads_whole(results):
     results.save("run.h5")
     loaded = sn.Results.load("run.h5")

@@ -54,5 +54,5 @@ class Runner:
         """Save a run, and return each environment's ranking for the report."""
         replace(results, curves=None, choices=None).save(self.space.folder / f"{name}.h5")
         self.space.write_table(f"{name}.csv", results.summary())
-        ranking = results.ranking()
+        ranking = results.ranking().drop(columns="environment_name")
         return [ranking.loc[number].reset_index() for number in range(len(results.environments))]
