@@ -26,9 +26,7 @@ configuration = {
     "n_jobs": N_JOBS,
     "verbosity": 0,
     "seed": 0,
-    "environment": [
-        sn.RestlessMAB(means, sn.BernoulliNoise(), name="Brownian means")
-    ],
+    "environment": [sn.RestlessMAB(means, sn.BernoulliNoise(), name="Brownian means")],
     "policies": [
         {"archtype": sn.ResettingMOSS, "params": tuned},
         {"archtype": sn.SlidingWindowMOSS, "params": tuned},

@@ -130,6 +130,16 @@ def test_the_hosts_own_configurations(command, name, edited):
         assert len(list(Path("out").glob("*/*.png"))) > 12
 
 
+def test_the_table_is_printed_before_the_figures_are_drawn(monkeypatch, capsys):
+    printed = []
+    monkeypatch.setattr(
+        "smpy_nonstationary.studies.run.save_figures",
+        lambda *_: printed.append(capsys.readouterr().out),
+    )
+    assert main(["run", "lower_bound", *SMALL]) == 0
+    assert "mean_regret" in printed[0]
+
+
 def test_sweep(capsys):
     varied = ["--vary", "T=100,400", "--vary", "SlidingWindowMOSS.eta=0.6,2"]
     command = ["sweep", "bernoulli_sinusoidal", *varied, "--repetitions", "5", "--loglog"]

@@ -71,6 +71,8 @@ def test_a_claim_is_printed_once_with_its_least_favourable_cases():
         (second, "far", "Mixed", 5),
         (second, "near", "Mixed", 2),
         (second, "only", "True", -3),
+        (second, "clear", "False", 3),
+        (second, "close", "False", 0),
     ]:
         estimate = Estimate(value, value - 1, value + 1)
         section.claims[case].append(below(statement, "x", estimate, 0, "g"))
@@ -80,6 +82,8 @@ def test_a_claim_is_printed_once_with_its_least_favourable_cases():
         "fails: far: x = 5 [4, 6]",
         "holds True [1 of 1]",
         "holds: only: x = -3 [-4, -2]",
+        "fails False [0 of 2]",
+        "fails: clear: x = 3 [2, 4]",
     ]
 
 

@@ -34,10 +34,10 @@ def verdict_lines(sections: Iterable[Section]) -> Iterator[str]:
             for claim in claims:
                 judged[claim.statement].append((case, claim))
     for statement, cases in judged.items():
-        counts = collections.Counter(claim.verdict for _, claim in cases)
-        overall = "depends" if len(counts) > 1 else cases[0][1].verdict
-        yield f"{overall:<8} {statement} [{counts[HOLDS]} of {len(cases)}]"
         cases.sort(key=lambda pair: severity(pair[1]))
+        holding = sum(claim.verdict == HOLDS for _, claim in cases)
+        overall = "depends" if 0 < holding < len(cases) else cases[-1][1].verdict
+        yield f"{overall:<8} {statement} [{holding} of {len(cases)}]"
         deciding = {claim.verdict == HOLDS: (case, claim) for case, claim in cases}
         for case, claim in deciding.values():
             yield f"{'':9}{claim.verdict}: {case}: {claim.measurement}"

@@ -35,8 +35,8 @@ _BOUNDS = {
     "D-UCB": theory.discounted_ucb_bound,
 }
 _STAYS_LEVEL = {
-    "T": "The UCB policies' worst case grows like T^(2/3), times ln T for D-UCB",
-    "K": "The UCB policies' worst case grows like K^(1/3) over the sizes tried",
+    "T": "The UCB policies' worst case grows at most like T^(2/3), times ln T for D-UCB",
+    "K": "The UCB policies' worst case grows at most like K^(1/3) over the sizes tried",
 }
 _BEAT_EXP3 = "All three UCB policies have a lower worst case than both Exp3 policies"
 _WITHIN_BOUND = "No worst case found passes its proven bound"
