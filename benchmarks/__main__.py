@@ -15,7 +15,7 @@ from .held_out import held_out
 from .linear import linear
 from .peers import cores, others, peers, stepping
 from .problems import own_noise, random_problems, records, stateful_arms
-from .restarting import long_detection, restarting
+from .restarting import any_detector, long_detection, restarting
 from .router import router_regret, router_reports, router_step
 from .scaling import growth, memory, window
 from .unseen import development, unseen
@@ -27,7 +27,7 @@ BENCHMARKS = {
         *(peers, others, stepping, cores, random_problems, own_noise, stateful_arms, records),
         *(late_rewards, router_step, router_regret, router_reports),
         *(held_out, development, unseen),
-        *(restarting, long_detection, windows, long_games),
+        *(restarting, any_detector, long_detection, windows, long_games),
         *(linear, commands),
         *(growth, window, memory),
     )
