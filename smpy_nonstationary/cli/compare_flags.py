@@ -20,7 +20,7 @@ def add_compare_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("which columns, by name or by position from 1")
     add = group.add_argument
     add("--arm", metavar="NAME", help="names the arms of a log, of counts or of a long table")
-    add("--reward", metavar="NAME", help="a log's rewards, with a row for each trial")
+    add("--reward", metavar="NAME", help="a log's rewards, with a row for each decision")
     add(
         "--success-value",
         nargs="+",
