@@ -36,8 +36,9 @@ def lower_bound(runner: Runner, section: Section) -> Figure:
             if variable == "K" and not runner.quick:
                 exponents["of K from 16"] = _exponents(table[table["K"] >= 16], "K")
             plot_sweep(table, variable, loglog=True, ax=axes)
+            axes.set_xticks(swept)
             axes.set(xlabel=axis, ylabel=f"Final regret (mean of {paths} instances, 95% band)")
-            set_title(axes, f"Against {variable}; the theory's slope is {theory}")
+            set_title(axes, f"Against {variable} (theory: {theory})")
     caption = f"Fitted exponents, from T = {horizon:,}, V = 3 and K = 3"
     section.tables[caption] = pd.DataFrame(exponents).reset_index(names="policy")
     return figure
