@@ -43,12 +43,12 @@ class _Row(NamedTuple):
 
 
 ROWS = {
-    "cold": _Row("`run`, the first time", _RUN, True, 3, 0.7),
-    "warm": _Row("`run` again", _RUN, False, 5, 0.7),
-    "router": _Row("a `Router`'s first choice, once compiled", _CHOOSE, False, 5, 0.5),
-    "figures": _Row("`make figures`, the first time", (*_PROGRAM, "reproduce"), True, 1, 0.6),
+    "cold": _Row("run, the first time", _RUN, True, 3, 0.7),
+    "warm": _Row("run again", _RUN, False, 5, 0.7),
+    "router": _Row("a Router's first choice, once compiled", _CHOOSE, False, 5, 0.5),
+    "figures": _Row("make figures, the first time", (*_PROGRAM, "reproduce"), True, 1, 0.6),
     "compare": _Row(
-        "`compare` on 40 rows of counts, once compiled",
+        "compare on 40 rows of counts, once compiled",
         (*_PROGRAM, "compare", "counts.csv", *_COLUMNS),
         False,
         3,
