@@ -27,10 +27,6 @@ class Availability:
         """(steps, arms)."""
         return self.runs[self.starts.searchsorted(steps, side="right") - 1]
 
-    def hiding(self, means: Floats, start: int, absent: float) -> Floats:
-        """A block of means from that step on, with `absent` wherever an arm is not available."""
-        return np.where(self.at(np.arange(start, start + means.shape[1])).T, means, absent)
-
     def __iter__(self) -> Iterator[list[int]]:
         """The available arms of each step."""
         lengths = np.diff(self.starts, append=self.horizon).tolist()

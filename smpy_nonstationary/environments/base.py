@@ -44,6 +44,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     _shocks: Floats | None = None
     _feedback: Feedback | None = None
     _availability: Availability | None = None
+    _feature_kind: FeatureKind | None = None
 
     def __init__(
         self,
@@ -80,8 +81,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     @property
     def _default_name(self) -> str:
         lateness = f", {self._feedback}" if self._is_late else ""
-        kind = "Linear" if self._feature_kind else self._kind.capitalize()
-        return f"{kind} arms, {self.noise}{lateness}"
+        return f"{self._kind.capitalize()} arms, {self.noise}{lateness}"
 
     @property
     def _late_feedback(self) -> Feedback | None:
@@ -99,13 +99,6 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     def _due_steps(self, key: int, horizon: int) -> Iterable[int] | None:
         feedback = self._late_feedback
         return DueSteps(feedback, [key], horizon) if feedback else None
-
-    def _available_arms(self) -> Iterable[list[int]] | None:
-        return self._availability
-
-    @property
-    def _feature_kind(self) -> FeatureKind | None:
-        return None
 
     def _means_on_offer(self, columns: Integers) -> Floats:
         """`means_at`, with NaN for an arm that is not available."""

@@ -1,36 +1,21 @@
 """When a step's reward reaches the policy: after a delay, or at the end of its batch."""
 
-import abc
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.compiler import entry_point
-from ..kernels.generator import SOURCE, uniform
 from ..utils.arguments import MOST_STEPS, integer, number, refusal
-from ..utils.arrays import Floats, Integers, Keys, Records
+from ..utils.arrays import Integers, Keys
+from .noise import BernoulliNoise, NoiseStreams
 
 _LARGEST_EXPONENTIAL = 53 * math.log(2)  # that the generator's 53 bits can give
 _STEPS_AT_ONCE = 2**12
 
 
-class Feedback(abc.ABC):
-    """A rule for the step after whose choice each reward is given. No policy can influence it."""
-
-    @property
-    @abc.abstractmethod
-    def _longest_wait(self) -> int:
-        """The most further choices that a reward can wait for. It is 0 if none waits."""
-
-    @abc.abstractmethod
-    def _due(self, sources: Records, start: int, stop: int) -> Integers:
-        """When each of those steps' rewards is given: a column for all the games, or for each."""
-
-
 @dataclass(frozen=True)
-class Delayed(Feedback):
+class Delayed:
     """Feedback in which step t's reward is given after the choice of step t + `steps`.
 
     It is the `feedback` of a `RestlessMAB` or a `RottingMAB`. Regret is counted when a choice is
@@ -75,12 +60,10 @@ class Delayed(Feedback):
             return math.ceil(_LARGEST_EXPONENTIAL * self._scale)
         return int(self.steps)
 
-    def _due(self, sources: Records, start: int, stop: int) -> Integers:
+    def _due(self, uniforms: NoiseStreams, start: int, stop: int) -> Integers:
         if not self.geometric:
             return np.arange(start, stop)[:, None] + int(self.steps)
-        delays = np.empty((stop - start, len(sources)))
-        entry_point(_fill_uniform)(sources, delays)
-        np.log(delays, out=delays)  # NumPy's is vectorised, unlike a kernel's
+        delays = np.log(1.0 - uniforms.next(stop - start))
         delays *= -self._scale
         return delays.astype(np.int64) + np.arange(start, stop)[:, None]
 
@@ -90,7 +73,7 @@ class Delayed(Feedback):
 
 
 @dataclass(frozen=True)
-class Batched(Feedback):
+class Batched:
     """Feedback in which the rewards are given, in order, after every `size`-th choice.
 
     It is the `feedback` of a `RestlessMAB` or a `RottingMAB`. Regret is counted when a choice is
@@ -119,18 +102,17 @@ class Batched(Feedback):
     def _longest_wait(self) -> int:
         return self.size - 1
 
-    def _due(self, sources: Records, start: int, stop: int) -> Integers:
+    def _due(self, uniforms: NoiseStreams, start: int, stop: int) -> Integers:
         return (np.arange(start, stop)[:, None] // self.size + 1) * self.size - 1
 
     def __str__(self) -> str:
         return f"in batches of {self.size:,}"
 
 
-def _fill_uniform(sources: Records, draws: Floats) -> None:
-    """Within (0, 1], with a column for each source."""
-    for step in range(len(draws)):
-        for game in range(len(sources)):
-            draws[step, game] = 1.0 - uniform(sources[game])
+#: A rule for the step at which each reward arrives. No policy can influence it. `_longest_wait` is
+#: the most further choices that a reward can wait for. `_due` gives the arrival of each reward in a
+#: range of steps, in one column for all the games, or in one for each.
+Feedback = Delayed | Batched
 
 
 def checked_feedback(feedback: object) -> Feedback | None:
@@ -156,14 +138,13 @@ class DueSteps:
 
     def __init__(self, feedback: Feedback, keys: Keys | list[int], horizon: int) -> None:
         self._feedback, self._horizon, self._start = feedback, horizon, 0
-        self._sources = np.zeros(len(keys), SOURCE)
-        self._sources["rng"] = keys
+        self._uniforms = NoiseStreams(BernoulliNoise(), keys)  # whose shocks are uniform
         self.longest_wait = min(feedback._longest_wait, horizon)
 
     def next(self, steps: int) -> Integers:
         """(steps, 1 or games). The horizon stands for any step that the game does not reach."""
         start, self._start = self._start, self._start + steps
-        return np.minimum(self._feedback._due(self._sources, start, self._start), self._horizon)
+        return np.minimum(self._feedback._due(self._uniforms, start, self._start), self._horizon)
 
     def __iter__(self) -> Iterator[int]:
         """Those of the first game, a step at a time."""

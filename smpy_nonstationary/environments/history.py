@@ -1,7 +1,6 @@
 """Arms whose means depend on past play: what rotting, rising and stateful ones share."""
 
 import abc
-import copy
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -50,10 +49,8 @@ class HistoryMAB(ChangingMAB):
     _arm_class: type[HistoryArm] = HistoryArm
 
     def __init__(self, means: Means, noise: Noise, *names_and_feedback: Any) -> None:
-        self._means = means
-        rows = range(len(means.table))
-        arms = [object.__new__(self._arm_class)._follow(means, row, noise) for row in rows]
-        super().__init__(arms, *names_and_feedback)
+        self._means, self.noise = means, noise
+        super().__init__(self._unplayed_arms(), *names_and_feedback)
 
     @property
     def horizon(self) -> int:
@@ -92,10 +89,8 @@ class HistoryMAB(ChangingMAB):
         return Replay(sources, games).count_best
 
     def _unplayed_arms(self) -> list[HistoryArm]:
-        arms = [copy.copy(arm) for arm in self.arms]
-        for arm in arms:
-            arm.pulls = arm._idle_since = 0
-        return arms
+        means, rows = self._means, range(len(self._means.table))
+        return [object.__new__(self._arm_class)._follow(means, row, self.noise) for row in rows]
 
     def prepare(self, horizon: int) -> None:
         self._oracle(horizon)

@@ -27,6 +27,7 @@ def _checked_features(features: ArrayLike, dimension: int, horizon: int) -> Floa
             f"features must have shape {layout}, not {checked.shape}. The parameters have shape "
             f"(d, horizon) = {dimension, horizon}"
         )
+    checked.flags.writeable = False
     return checked
 
 
@@ -89,6 +90,7 @@ class LinearMAB(RestlessMAB):
     (array([0.5 , 0.5 , 0.25]), 2.0, (3, 2, 2))
     """
 
+    _kind = "linear"
     path: LinearPath
 
     def __init__(
@@ -107,6 +109,7 @@ class LinearMAB(RestlessMAB):
         self._theta = path_of(parameters, None)
         self.dimension = self._theta.nbArms
         path = LinearPath(self._theta, _checked_features(features, *self._theta.shape))
+        self._feature_kind = FeatureKind(self.dimension, are_fixed=path.features.ndim == 2)
         super().__init__(
             path, noise, name=name, arm_names=arm_names, available=available, feedback=feedback
         )
@@ -119,20 +122,9 @@ class LinearMAB(RestlessMAB):
     @property
     def parameter_variation(self) -> float:
         """The total variation of the parameters, `Σ_t ‖θ(t+1) − θ(t)‖₂`, over all the steps."""
-        return self._parameter_variation(self.path.horizon)
-
-    def _parameter_variation(self, horizon: int) -> float:
-        total, previous = 0.0, self._theta.block(0, 1)
-        for _, block, _ in self._theta._runs(horizon):
-            total += float(np.linalg.norm(np.diff(block, prepend=previous), axis=0).sum())
-            previous = block[:, -1:]
-        return total
-
-    @property
-    def _feature_kind(self) -> FeatureKind:
-        return FeatureKind(self.dimension, are_fixed=self.path.features.ndim == 2)
+        return self._theta._variation_until(self.path.horizon, norm=2)
 
     def _fact(self, name: str, horizon: int) -> object:
         if name == "parameter_variation":
-            return self._parameter_variation(horizon)
+            return self._theta._variation_until(horizon, norm=2)
         return self.dimension if name == "dimension" else super()._fact(name, horizon)

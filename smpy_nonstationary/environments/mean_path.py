@@ -206,18 +206,18 @@ class MeanPath(abc.ABC):
         """Arrays that change whenever one of the first means does."""
         return (block for _, block in self.blocks(horizon))
 
-    def _moves(self, horizon: int) -> Iterator[tuple[Integers, Floats]]:
-        """Steps, and how far the arm that moves most has moved since the step before."""
+    def _moves(self, horizon: int, norm: float = np.inf) -> Iterator[tuple[Integers, Floats]]:
+        """Steps, and the norm of the change in the means at each."""
         previous = None
         for steps, block, _ in self._runs(horizon):
             before = block[:, :1] if previous is None else previous
-            yield steps, np.abs(np.diff(block, axis=1, prepend=before)).max(axis=0)
+            yield steps, np.linalg.norm(np.diff(block, prepend=before), norm, axis=0)
             previous = block[:, -1:]
 
-    def _variation_until(self, horizon: int) -> float:
-        if horizon == self.horizon:
+    def _variation_until(self, horizon: int, norm: float = np.inf) -> float:
+        if horizon == self.horizon and norm == np.inf:
             return self.variation
-        return sum(float(moves.sum()) for _, moves in self._moves(horizon))
+        return sum(float(moves.sum()) for _, moves in self._moves(horizon, norm))
 
     def _jumps_until(self, horizon: int) -> list[int] | None:
         """The steps at which the means jump, or None if they drift: move three steps running."""

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..host.bindings import bindings_of, warn_if_rebound
 from ..kernels.callbacks import Callback, reward_drawn
 from ..kernels.checked import gist_of
 from ..kernels.compiler import bind, entry_point, is_kernel, is_ours, kernel
@@ -372,6 +373,7 @@ class KernelNoise(Noise):
     def __post_init__(self) -> None:
         if not is_kernel(self.draw):
             raise refusal("draw", self.draw, "a function (source, mean, arm, t) marked @kernel")
+        vars(self)["_bindings"] = bindings_of([self.draw])
         rule_of(self)
 
     @staticmethod
@@ -385,6 +387,7 @@ class KernelNoise(Noise):
 
 def rule_of(noise: Noise) -> RewardRule:
     if isinstance(noise, KernelNoise):
+        warn_if_rebound(vars(noise).get("_bindings", ()))
         try:
             return RewardRule(False, draw=Callback(reward_drawn, noise.draw))
         except Exception as error:

@@ -29,10 +29,7 @@ _TRIED = 3  # the instances whose noise is tried
 class _Survey:
     """What a pass over the instances of a run found."""
 
-    rested: bool
-    arm_names: list[str]
     means: Floats
-    feature_kind: FeatureKind | None
     lowest: float = np.inf
     highest: float = -np.inf
     has_own_draw: bool = False
@@ -127,7 +124,8 @@ class RandomMAB(NonstationaryMAB):
         except Exception as error:
             raise ValueError(f"{place}: draw raised {type(error).__name__}: {error}") from error
         if not isinstance(instance, ChangingMAB):
-            raise refusal(f"{place}: what draw returns", instance, "a RestlessMAB or a RottingMAB")
+            allowed = "a RestlessMAB or another of our environments"
+            raise refusal(f"{place}: what draw returns", instance, allowed)
         try:
             instance._check(self._horizon or 1)
         except ValueError as error:
@@ -160,7 +158,7 @@ class RandomMAB(NonstationaryMAB):
     def _surveyed(self) -> _Survey:
         horizon, place = self._horizon or 1, f"environment[{self._streams.environment}]"
         first, digest, size = self._drawn(self._streams, 0), hashlib.sha256(), 0
-        survey = _Survey(first.rested, first.arm_names, np.zeros(first.nbArms), first._feature_kind)
+        survey = _Survey(np.zeros(first.nbArms))
         first_digest, distinct = first.digest(horizon), set[str]()
         for repetition in range(self._repetitions):
             instance = self._drawn(self._streams, repetition)
@@ -215,7 +213,7 @@ class RandomMAB(NonstationaryMAB):
 
     @property
     def _feature_kind(self) -> FeatureKind | None:
-        return self._survey.feature_kind
+        return self.instance(0)._feature_kind
 
     @property
     def nbArms(self) -> int:
@@ -225,12 +223,12 @@ class RandomMAB(NonstationaryMAB):
     @property
     def rested(self) -> bool:
         """Whether the instances' means depend on past play."""
-        return self._survey.rested
+        return self.instance(0).rested
 
     @property
     def arm_names(self) -> list[str]:
         """Those of the first instance."""
-        return self._survey.arm_names
+        return self.instance(0).arm_names
 
     @property
     def arms(self) -> list[object]:

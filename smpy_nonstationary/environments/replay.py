@@ -56,7 +56,8 @@ class InvalidMeanError(ValueError):
         if math.isfinite(self.mean):
             return f"{given} must be within [0, 1] under BernoulliNoise, not {self.mean}"
         if math.isnan(self.mean):
-            return f"{given} must be finite, but it gave NaN or raised an error"
+            errors = "as an index out of bounds does, or 2**-n where 2.0**-n is meant"
+            return f"{given} must be finite, but it gave NaN or raised an error, {errors}"
         return f"{given} must be finite, not {self.mean}"
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..host.bindings import bindings_of, warn_if_rebound
 from ..utils.arguments import finite_array, game_length, integer, refusal
 from ..utils.arrays import Floats
 from ..utils.ram import check_fits
@@ -21,10 +22,9 @@ ByPull = ArrayLike | Callable[[int], float]
 class MeansByPull(Means):
     """Functions are tabulated once the horizon is known."""
 
+    #: "rotting" or "rising".
     kind: str
-    #: What such an arm's means never do, and the sign of that move.
-    forbidden_move: str
-    forbidden_sign: int
+    _bindings: Sequence[Any] = ()
 
     def __init__(self, rows: Any, noise: Noise) -> None:
         if not np.iterable(rows) or not len(rows := list(rows)):
@@ -34,6 +34,7 @@ class MeansByPull(Means):
             row if callable(row) else finite_array(f"means[{arm}]", row, 1, "(pulls,)")
             for arm, row in enumerate(rows)
         ]
+        self._bindings = bindings_of(self.rows)
         self.length = min(math.inf if callable(row) else len(row) for row in self.rows)
         self.table = np.empty((len(self.rows), 0))
         self.upto(1 if self.length == math.inf else int(self.length))
@@ -43,7 +44,7 @@ class MeansByPull(Means):
         row, first = self.rows[arm], max(start - 1, 0)
         given = [row(n) for n in range(first, stop)] if callable(row) else row[first:stop]
         values = finite_array(f"means[{arm}]", given, 1, "(pulls,)")
-        move, sign = self.forbidden_move, self.forbidden_sign
+        move, sign = ("rise", 1) if self.kind == "rotting" else ("fall", -1)
         moves = np.flatnonzero(sign * np.diff(values) > 1e-12 * np.abs(values[1:]))
         if len(moves):
             n, before, after = first + moves[0] + 1, *values[moves[0] : moves[0] + 2]
@@ -59,6 +60,7 @@ class MeansByPull(Means):
         if pulls > self.length:
             raise refusal("horizon", pulls, f"at most the {self.length} pulls of the means")
         if pulls > (known := self.table.shape[1]):
+            warn_if_rebound(self._bindings)
             size = 48 * len(self.rows) * game_length(pulls)
             check_fits(size, f"the table of {self.kind} means", "Use a shorter horizon")
             more = [self._values(arm, known, pulls) for arm in range(len(self.rows))]

@@ -198,7 +198,10 @@ class RestlessMAB(ChangingMAB):
         self._availability = availability_of(available, self.path.shape)
 
     def _on_offer(self, means: Floats, start: int, absent: float = -np.inf) -> Floats:
-        return self._availability.hiding(means, start, absent) if self._availability else means
+        """A block of means from that step on, with `absent` wherever an arm is not available."""
+        if self._availability is None:
+            return means
+        return np.where(self._availability.at(start + np.arange(means.shape[1])).T, means, absent)
 
     def _blocks_on_offer(self, horizon: int) -> Blocks:
         blocks = self.path.blocks(horizon)

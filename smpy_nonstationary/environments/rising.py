@@ -12,7 +12,7 @@ from .rested import MeansByPull, RestedMAB
 
 
 class _Growths(MeansByPull):
-    kind, forbidden_move, forbidden_sign = "rising", "fall", -1
+    kind = "rising"
 
 
 class RisingMAB(RestedMAB):

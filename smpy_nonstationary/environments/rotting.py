@@ -10,7 +10,7 @@ from .rested import ByPull, MeansByPull, RestedMAB
 
 
 class _Decays(MeansByPull):
-    kind, forbidden_move, forbidden_sign = "rotting", "rise", 1
+    kind = "rotting"
 
 
 #: Pickled arms and environments may hold their means under this other name.

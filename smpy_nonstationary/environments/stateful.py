@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..host.bindings import bindings_of, warn_if_rebound
 from ..host.reach import digest_of
 from ..kernels.callbacks import Callback, mean_given
 from ..kernels.checked import gist_of
@@ -24,9 +25,11 @@ class _KernelMeans(Means):
 
     def __init__(self, nbArms: int, kernel: MeanKernel, is_coin: bool) -> None:
         self.nbArms, self.kernel, self._is_coin = nbArms, kernel, is_coin
+        self._bindings = bindings_of([kernel])
         self.upto(1)
 
     def upto(self, pulls: int) -> Floats:
+        warn_if_rebound(self._bindings)
         try:
             callback = Callback(mean_given, self.kernel)
         except Exception as error:

@@ -34,10 +34,6 @@ def includes_ours(policies: object) -> bool:
     return any(hasattr(part, "seed_next_game") for part in parts_of(policies))
 
 
-def needs_features(policies: object) -> bool:
-    return any(hasattr(part, "set_features") for part in parts_of(policies))
-
-
 def users_classes(policies: object) -> list[type]:
     """Those of the parts' classes and ancestors that are neither ours nor the host's."""
     known = ("builtins", "abc", "typing", HOST, package.NAME)

@@ -112,7 +112,7 @@ class Game:
             return WatchedPolicy(policy, key)
         due_steps = instance._due_steps(self.streams.key(Role.DELAYS, repetition), self.horizon)
         features = cast(Any, instance).features if hasattr(policy, "set_features") else None
-        return WatchedPolicy(policy, key, instance._available_arms(), due_steps, features)
+        return WatchedPolicy(policy, key, instance._availability, due_steps, features)
 
     @functools.cached_property
     def _policys_generators(self) -> list[Generator]:

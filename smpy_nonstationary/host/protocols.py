@@ -49,6 +49,8 @@ class ChangingEnvironment(Protocol):
 
     nbArms: int
     rested: bool
+    #: Iterating over it gives each step's available arms. None if all the arms always are.
+    _availability: Any
 
     def oracle_means(self, horizon: int) -> Floats: ...
 
@@ -62,9 +64,6 @@ class ChangingEnvironment(Protocol):
 
     def _due_steps(self, key: int, horizon: int) -> Iterable[int] | None:
         """For each step, that after whose choice its reward is given. None if it is at once."""
-
-    def _available_arms(self) -> Iterable[list[int]] | None:
-        """Those of each step. None if all the arms always are."""
 
 
 class Policy(Protocol):

@@ -26,7 +26,7 @@ Generator = np.random.BitGenerator | np.random.RandomState | random.Random
 
 _NOTES = ("__dict__", "__weakref__", "__slotnames__", "__module__", "__firstlineno__", "_abc_impl")
 #: What our classes note for later, in a user's subclass too.
-_CACHES = ("_recent", "_whole", "profile", "_known_jumps", "__cachedstr__", "_key")
+_CACHES = ("_recent", "_whole", "profile", "_known_jumps", "_bindings", "__cachedstr__", "_key")
 
 
 def _is_library(module: str | None) -> bool:

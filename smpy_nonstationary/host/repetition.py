@@ -49,17 +49,13 @@ def as_environment(entry: Any) -> AnyMAB:
     mab = host_module("Environment.MAB").MAB
     if isinstance(entry, OurEnvironment):
         return entry
-    if isinstance(entry, mab):
-        arms = entry.arms
-    elif isinstance(entry, dict):
+    if isinstance(entry, dict):
         entry = mab(entry)
-        arms = entry.arms
-    else:
-        arms = entry = list(entry)
+    arms = list(entry.arms if isinstance(entry, mab) else entry)
     for arm in arms:
         if hasattr(arm, "environment_of"):
-            return arm.environment_of(list(arms))
-    return entry if isinstance(entry, mab) else mab(entry)
+            return arm.environment_of(arms)
+    return entry if isinstance(entry, mab) else mab(arms)
 
 
 def build_environment(entry: object) -> AnyMAB:

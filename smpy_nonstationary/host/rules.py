@@ -8,7 +8,7 @@ from typing import Any
 from ..kernels.compiler import is_ours
 from ..utils.arguments import refusal
 from ..utils.arrays import Floats
-from .entries import needs_features, parts_of
+from .entries import parts_of
 from .modules import host_module, is_the_hosts
 from .protocols import AnyMAB
 
@@ -88,7 +88,7 @@ def check_takes_late_rewards(policy: object) -> None:
 
 def check_gets_features(policy: Any, environment: AnyMAB) -> None:
     """Refuse a policy that needs features, unless it will learn each reward with the right ones."""
-    if not needs_features(policy):
+    if not any(hasattr(part, "set_features") for part in parts_of(policy)):
         return
     name, kind = type(policy).__name__, getattr(environment, "_feature_kind", None)
     if not hasattr(policy, "set_features"):

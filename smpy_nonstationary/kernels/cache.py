@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import glob
 import hashlib
 import pickle
 import re
@@ -111,19 +112,12 @@ def _cache_folders(root: Path) -> Iterator[Path]:
 def _remove_stale_files(root: Path) -> None:
     """Remove what was compiled from other sources. A process that needs it compiles again."""
     stale = [
-        path
+        folder / name
         for folder in _cache_folders(root)
-        for path in _listing(folder)
-        if (ours := _OUR_FILE.fullmatch(path.name)) and ours["sources"] != _SOURCES
+        for name in glob.glob("*", root_dir=folder)  # unlike `iterdir`, it raises no OSError
+        if (ours := _OUR_FILE.fullmatch(name)) and ours["sources"] != _SOURCES
     ]
     if stale and source_digest() == _SOURCES:  # or else it is this process that is out of date
         for path in stale:
             with contextlib.suppress(OSError):
                 path.unlink()
-
-
-def _listing(folder: Path) -> list[Path]:
-    try:
-        return list(folder.iterdir())
-    except OSError:
-        return []

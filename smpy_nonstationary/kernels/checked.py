@@ -1,6 +1,6 @@
 """Numba's compiler, as we run it on a user's kernel: a slip is an error that names its line.
 
-It checks every index, every float that becomes an integer, and every division of integers.
+It checks every index, every float that becomes an integer, and integer divisions and powers.
 """
 
 import operator
@@ -49,8 +49,8 @@ class _CheckedLower(lowering.Lower):
             self._check_index(expression.value, expression.index)
         elif expression.op == "static_getitem":
             self._check_index(expression.value, expression.index_var)
-        elif expression.op in ("binop", "inplace_binop") and expression.fn in _DIVISIONS:
-            self._check_divisor(expression)
+        elif expression.op in ("binop", "inplace_binop"):
+            self._check_arithmetic(expression)
         return super().lower_expr(kind, expression)
 
     def lower_inst(self, statement: ir.Inst) -> None:
@@ -68,10 +68,16 @@ class _CheckedLower(lowering.Lower):
             message = _located(self.fndesc.qualname, self.loc, cause)
             self.call_conv.return_user_exc(self.builder, kind, (message,))
 
-    def _check_divisor(self, division: ir.Expr) -> None:
-        if all(isinstance(self.typeof(term.name), types.Integer) for term in division.list_vars()):
-            is_zero = cgutils.is_null(self.builder, self.loadvar(division.rhs.name))
+    def _check_arithmetic(self, operation: ir.Expr) -> None:
+        if not all(isinstance(self.typeof(v.name), types.Integer) for v in operation.list_vars()):
+            return
+        right = self.loadvar(operation.rhs.name)
+        if operation.fn in _DIVISIONS:
+            is_zero = cgutils.is_null(self.builder, right)
             self._raise_if(is_zero, ZeroDivisionError, "it divides an integer by 0")
+        if operation.fn in (operator.pow, operator.ipow) and self.typeof(operation.rhs.name).signed:
+            cause = "an integer to a negative power would lose its fraction. Write 2.0**-n"
+            self._raise_if(cgutils.is_neg_int(self.builder, right), ValueError, cause)
 
     def _check_index(self, array: ir.Var, index: ir.Var | None) -> None:
         array_type, builder = self.typeof(array.name), self.builder
@@ -167,6 +173,8 @@ def _place_and_cause(code: Any, error: Exception) -> tuple[ir.Loc, str]:
             "a kernel cannot make an array or a list, and some operations on a whole array would. "
             "Loop over the elements, and keep memory in s.table or s.tape"
         )
+    elif "reflected list" in cause:
+        cause = "a kernel cannot read a list. Use a tuple or an array"
     elif "Untyped global name" in cause and "'function'" in cause:
         cause += ". Mark it with @sn.kernel"
     elif isinstance(error, KeyError) and isinstance(owners[-1], types.Record):

@@ -4,6 +4,7 @@ Numba freezes a closure's variables into its machine code. A kernel that a rando
 for each instance would otherwise be compiled for each.
 """
 
+import dis
 import functools
 import inspect
 import numbers
@@ -61,7 +62,7 @@ def _is_numeric(value: object) -> bool:
     if type(value) is tuple:  # of one type, or an array would convert some
         return len(set(map(type, value))) == 1 and np.isscalar(value[0]) and _is_numeric(value[0])
     is_plain = isinstance(value, numbers.Number) or type(value) is np.ndarray
-    return is_plain and np.asarray(value).dtype.kind in "biuf"
+    return is_plain and np.asarray(value).dtype.kind in "iuf"  # numba's records hold no masks
 
 
 @functools.cache
@@ -72,6 +73,10 @@ def _code_around(
     tuples: tuple[str, ...],
     layout: Any,
 ) -> types.CodeType:
+    for step in dis.get_instructions(code):
+        if step.opname == "STORE_DEREF" and step.argval in code.co_freevars:
+            raise ValueError(f"it assigns to {step.argval}, but it cannot keep a state of its own")
+
     def read(name: str) -> str:
         if name not in layout.names:
             return name

@@ -43,8 +43,9 @@ def kernel(function: Function) -> Function:
     arrays. It is compiled when a policy that uses it first plays. Python can still call it, slowly,
     for debugging. In a policy's class it is a static method, so it takes no `self`.
 
-    An index out of bounds is an error, and so is a fraction that an integer field would lose. The
-    globals and the modules' attributes that it reads keep, for a game, the values at its start.
+    An index out of bounds is an error, and so is a fraction that an integer field would lose, or
+    that an integer power would: write `2.0**-n`, not `2**-n`. The globals and the modules'
+    attributes that it reads keep, for a game, the values at its start.
 
     Parameters
     ----------
@@ -136,9 +137,7 @@ def copy_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
     key = code, code.co_filename, _identity((*read.values(), *enclosed, function.__defaults__))
     if key not in _users_kernels:
         modules = {getattr(value, "__name__", "") for value in read.values()}
-        if modules & {"random", "numpy.random"} or (
-            "numpy" in modules and "random" in code.co_names
-        ):
+        if modules & {"random", "numpy.random"} or ("numpy" in modules and "random" in names):
             warnings.warn(
                 f"the kernel {function.__qualname__} uses a generator that no seed reaches, so its "
                 "results cannot be repeated. Draw with uniform(s.head) or normal(s.head)",

@@ -4,11 +4,12 @@ Numba optimises each function and turns it into machine code, and does both agai
 Only an entry point's machine code is ever run, and it is optimised as a whole.
 """
 
-import gc
 from typing import Any, ClassVar
 
 from llvmlite import binding as llvm
 from numba.core import codegen, compiler
+
+from ..utils.imports import collector_paused
 
 
 class _Library(codegen.JITCodeLibrary):
@@ -42,13 +43,8 @@ class Compiler(compiler.Compiler):
     def compile_extra(self, function: Any) -> object:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        was_collecting = gc.isenabled()
-        gc.disable()  # the compiler's many small objects would set off full collections
-        try:
+        with collector_paused():  # the compiler's many small objects would set off full collections
             return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
 
 
 class InlinedCompiler(Compiler):

@@ -88,7 +88,8 @@ def plot_sweep(
         The variable on the horizontal axis. By default it is the sweep's first.
     loglog : bool, default False
         Make both axes logarithmic, and give each line's fitted slope in the legend. The variable
-        must take two or more positive values.
+        must take two or more positive values. If a regret is 0 or negative, its axis is linear near
+        0 and logarithmic on both sides.
     ax : matplotlib.axes.Axes, optional
         Draw there, following your rcParams. By default there is a new figure, in our style.
     colors : list or dict, optional
@@ -137,7 +138,10 @@ def plot_sweep(
         axes.set_xlabel(verbatim(variable))
         if loglog:
             use_log_scale(axes, "x")
+        if not loglog:
+            start_at_zero(axes)
+        elif table["mean_regret"].min() > 0:
             use_log_scale(axes, "y")
         else:
-            start_at_zero(axes)
+            axes.set_yscale("symlog")
     return figure_of(axes)

@@ -1,4 +1,4 @@
-"""How large libraries are imported."""
+"""Speeds up work that makes many objects and no garbage: importing libraries, and compiling."""
 
 import contextlib
 import gc
@@ -7,13 +7,18 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def importing_libraries() -> Iterator[None]:
-    """Undo the warning filters that they add, and pause the collector, as they make no garbage."""
+def collector_paused() -> Iterator[None]:
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        with warnings.catch_warnings():
-            yield
+        yield
     finally:
         if was_collecting:
             gc.enable()
+
+
+@contextlib.contextmanager
+def importing_libraries() -> Iterator[None]:
+    """Also undoes the warning filters that they add."""
+    with collector_paused(), warnings.catch_warnings():
+        yield

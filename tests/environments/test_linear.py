@@ -56,6 +56,11 @@ def test_a_path_of_parameters_gives_its_variation_and_change_points():
     assert sn.from_environment("change_points").value_in(env, 30) == [10, 20]
 
 
+def test_the_features_cannot_be_changed_behind_the_means():
+    with pytest.raises(ValueError, match="read-only"):
+        problem().path.features[0] = 0
+
+
 def test_the_digest_tells_apart_features_that_give_the_same_means():
     first, second = (sn.LinearMAB([[1], [0]], [[1, unused]], sn.NoNoise()) for unused in (0, 1))
     assert first.digest(1) != second.digest(1)

@@ -139,8 +139,58 @@ def test_a_changed_global_is_seen_by_the_next_run(monkeypatch):
     config, digest = configuration(FIXED, env, 5, 1), env.digest(5)
     assert sn.simulate(config).final_regret.ravel().tolist() == [0.5, 1.5]
     monkeypatch.setitem(globals(), "COST", 1.0)
-    assert sn.simulate(config).final_regret.ravel().tolist() == [-1, 0]
+    with pytest.warns(UserWarning, match="switching reads COST, which has changed"):
+        assert sn.simulate(config).final_regret.ravel().tolist() == [-1, 0]
     assert env.digest(5) != digest
+
+
+@pytest.mark.parametrize("kind", ["stateful", "rising", "noise"])
+def test_environments_made_in_a_loop_warn_that_they_share_its_variable(kind):
+    make = {
+        "stateful": lambda: sn.StatefulMAB(2, sn.kernel(lambda k, t, n, i: level), sn.NoNoise()),
+        "rising": lambda: sn.RisingMAB([lambda n: level] * 2, sn.NoNoise()),
+        "noise": lambda: sn.RisingMAB(RISING, sn.KernelNoise(sn.kernel(lambda s, m, k, t: level))),
+    }
+    problems = []
+    for level in (0.25, 0.5):  # noqa: B007
+        problems.append(make[kind]())
+    problems[1].for_repetition(0, 5)
+    with pytest.warns(UserWarning, match="reads level, which has changed.* level=level"):
+        problems[0].for_repetition(0, 5)
+
+
+def test_a_variable_may_change_once_its_function_is_tabulated_or_if_it_stays_equal():
+    levels = [0.25]
+    tabulated, lazy = (sn.RisingMAB([lambda n: levels[0]], sn.NoNoise(), T) for T in (5, None))
+    levels = [0.25]
+    assert lazy.oracle_means(5).tolist() == [0.25] * 5
+    levels = [0.5]
+    assert tabulated.oracle_means(5).tolist() == [0.25] * 5
+
+
+def test_a_kernel_may_enclose_a_mask():
+    is_good = np.array([False, True])
+    mean = sn.kernel(lambda arm, t, pulls, idle: 1.0 if is_good[arm] else 0.0)
+    assert sn.StatefulMAB(2, mean, sn.NoNoise()).means.tolist() == [0, 1]
+
+
+def test_kernels_that_would_differ_from_python_do_not_pass_in_silence():
+    calls, peaks = 0, [0.5, 0.7]
+
+    def counting(arm, t, pulls, idle):
+        nonlocal calls
+        calls += 1
+        return calls
+
+    for mean, message in [
+        (counting, "it assigns to calls"),
+        (lambda arm, t, pulls, idle: peaks[arm], "cannot read a list. Use a tuple"),
+        (lambda arm, t, pulls, idle: 1 - 2**-idle, r"idle=1\) must be finite.* 2.0\*\*-n"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            sn.StatefulMAB(2, sn.kernel(mean), sn.NoNoise()).prepare(5)
+    with pytest.warns(UserWarning, match="a generator that no seed reaches"):
+        sn.StatefulMAB(2, sn.kernel(lambda arm, t, pulls, idle: np.random.random()), sn.NoNoise())
 
 
 @pytest.mark.filterwarnings("ignore:the rewards of KernelNoise")  # its noise is not random

@@ -70,6 +70,11 @@ def by_zero(s, arm, reward):
 
 
 @sn.kernel
+def negative_power(s, arm, reward):
+    s.arms[arm].value = 2**-s.head.t  # here
+
+
+@sn.kernel
 def column_past_the_end(s, arm, reward):
     s.table[:, 2] = 1  # here
 
@@ -105,6 +110,7 @@ def test_whole_floats_and_negative_indexes_are_no_slips():
         (misspelt, "there is no field 'vlaue'. The fields are pulls, rewards, index, value"),
         (allocating, "a kernel cannot make an array"),
         (by_zero, "it divides an integer by 0"),
+        (negative_power, "an integer to a negative power would lose its fraction"),
         (column_past_the_end, "an index is out of bounds, on axis 1"),
         (undefined, ".*'rate'"),
     ],

@@ -31,6 +31,13 @@ def test_the_table_is_tidy_and_holds_what_simulate_gives():
     assert legend.get_texts()[0].get_text() == "TakeFixedArm(0), gap=0.5, slope 1.00"
 
 
+def test_a_log_log_plot_shows_negative_regrets():
+    table = sn.sweep(make, T=[100, 400])
+    assert sn.plot_sweep(table, loglog=True).axes[0].get_yscale() == "log"
+    table.loc[0, "mean_regret"] = -14
+    assert sn.plot_sweep(table, loglog=True).axes[0].get_ylim()[0] < -14
+
+
 def shared_things():
     """Functions that change what all their configurations share, and values to give them."""
     source = """
