@@ -7,7 +7,7 @@ from typing import Any, Self, TypeGuard
 from ..host.classes import MAB
 from ..host.games import Game
 from ..host.protocols import Policy, Team
-from ..host.trials import draws_its_own_rewards
+from ..host.reward_check import draws_its_own_rewards
 from ..policies.core.base import KernelPolicy
 from ..results.results import Failure
 from ..utils.arrays import Floats, Integers

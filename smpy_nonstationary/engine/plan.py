@@ -12,8 +12,8 @@ from ..host.entries import check_entries
 from ..host.games import Game, make_game
 from ..host.labels import labels_of
 from ..host.protocols import Configuration, OurEnvironment
+from ..host.reward_check import check_rewards
 from ..host.teams import check_game, default_collision_model
-from ..host.trials import try_rewards
 from ..kernels.streams import Streams
 from ..utils.arguments import game_length, integer, refusal
 from ..utils.arrays import Integers
@@ -96,7 +96,7 @@ def make_plan(
         if engine == "stock" or route_of(row[0].policy, played) is Route.HOST:
             way_out = "Use a shorter horizon, or a RestlessMAB and the fast engine"
             check_fits(_HOST_LOOP_BYTES * horizon, "a game in the host's loop", way_out)
-        try_rewards(played, horizon, streams)
+        check_rewards(played, horizon, streams)
         digests.append(digest_of_problem(games[-1][0]))
 
     own_labels = [[game.label for game in alike] for alike in zip(*games, strict=True)]

@@ -1,4 +1,4 @@
-"""What restless and rested arms share."""
+"""The base class of all our arms."""
 
 import abc
 import functools
@@ -16,7 +16,7 @@ from .rewards import RewardRule
 
 
 class ChangingArm(Arm, abc.ABC):
-    #: In a repetition, the key and length of its own noise. Several players draw from the arms.
+    #: The key and length of the arm's own noise in a repetition, for games with several players.
     _stream: tuple[int, int] | None = None
     #: Its place among its environment's arms.
     _row = 0
@@ -27,12 +27,12 @@ class ChangingArm(Arm, abc.ABC):
 
     @abc.abstractmethod
     def pull_mean(self, t: int | None) -> float:
-        """The mean of a pull. For a rotting arm, this call is the pull.
+        """The mean of a pull. If it depends on past play, this call counts as the pull.
 
         Parameters
         ----------
         t : int or None
-            The step, counted from 0. A restless arm needs it, and a rotting arm does not.
+            The step, counted from 0. A restless or stateful arm needs it, and others do not.
 
         Returns
         -------
@@ -46,7 +46,7 @@ class ChangingArm(Arm, abc.ABC):
         Parameters
         ----------
         t : int, optional
-            The step, counted from 0. A restless arm needs it, and a rotting arm does not.
+            The step, counted from 0. A restless or stateful arm needs it, and others do not.
 
         Returns
         -------

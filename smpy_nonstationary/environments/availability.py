@@ -12,7 +12,7 @@ from ..utils.arrays import Booleans, Floats, Integers
 
 
 class Availability:
-    """A table of booleans (arms, horizon), kept as the runs of steps in which it stays the same."""
+    """A table of booleans (arms, horizon), run-length encoded along the steps."""
 
     def __init__(self, table: Booleans) -> None:
         self.horizon = table.shape[1]
@@ -60,9 +60,9 @@ def availability_of(available: ArrayLike | None, shape: tuple[int, ...]) -> Avai
 
 
 def with_gaps_held(means: object, available: ArrayLike | None) -> object:
-    """A table with NaN for absent arms, filled so that an arm does not move while it is absent.
+    """Fill in the NaN means of absent arms, so that a mean is constant while its arm is absent.
 
-    Anything else comes back as it is, to be checked as means.
+    Any other input is returned unchanged, and is checked later.
     """
     if available is None or not isinstance(means, np.ndarray | list | tuple):
         return means

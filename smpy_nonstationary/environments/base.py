@@ -1,4 +1,4 @@
-"""What restless and rested environments share."""
+"""The base class of all our environments except `RandomMAB`."""
 
 import abc
 import copy
@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..host.entries import users_classes
-from ..host.mismatch import Trial, check_trials
+from ..host.mismatch import Sample, check_samples
 from ..host.modules import host_module
 from ..host.patches.settings import in_hosts_look
 from ..host.protocols import FeatureKind
@@ -30,13 +30,13 @@ from .noise import NoiseStreams, check_covers, check_noise, check_probability, i
 
 #: A subclass that overrides one of these is played and scored through them, in the host's loop.
 _PLAYED_THROUGH = ("draw", "for_repetition", "oracle_means", "collected_means", "is_best")
-#: No game calls these, so an override must agree with ours.
+#: Games never call these methods, so an override must return the same means as ours.
 _DERIVED = ("get_allMeans", "get_maxArm")
-_TRIAL_PULLS = 2**15
+_CHECKED_PULLS = 2**15
 
 
 class ChangingMAB(NonstationaryMAB, abc.ABC):
-    """One problem: means that are fixed beforehand, by step or by past play, and a noise."""
+    """One problem: a noise, and means that depend on the step or on past play."""
 
     #: Whether the means depend on past play.
     rested: ClassVar[bool]
@@ -113,11 +113,11 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
 
     def _for_run(self, streams: Streams, horizon: int, repetitions: int) -> Self:
         self._check(horizon)
-        self._try_noise(horizon, f"environment[{streams.environment}]")
+        self._check_rewards(horizon, f"environment[{streams.environment}]")
         return self
 
     def _check(self, horizon: int) -> None:
-        """Refuse a game that cannot be played, and any change to us that it would ignore."""
+        """Refuse a game that cannot be played, or that would ignore an edit of the environment."""
         self.prepare(horizon)
         check_covers(check_noise(self.noise), len(self._own_arms), horizon)
         for extreme in (self.minArm, self.maxArm):
@@ -139,7 +139,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
 
     @property
     def _nbytes(self) -> int:
-        """Roughly, the memory that it holds."""
+        """The approximate size of the environment in memory."""
         paths = map(vars(self).get, ("path", "_means", "_theta"))
         holders = (self, self.noise, self._availability, *paths)
         values = (value for holder in holders if holder for value in vars(holder).values())
@@ -148,18 +148,18 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     def _follows_its_means(self) -> bool:
         return True
 
-    def _try_noise(self, horizon: int, place: str) -> None:
+    def _check_rewards(self, horizon: int, place: str) -> None:
         """Warn if a user's noise does not average to the means."""
         if not is_users(self.noise):
             return
         columns = np.unique(np.linspace(0, horizon - 1, 2**10).astype(np.int64))
-        count = max(_TRIAL_PULLS, 256 * self.nbArms) // 2
+        count = max(_CHECKED_PULLS, 256 * self.nbArms) // 2
         pulls = np.random.default_rng(0).integers([self.nbArms, len(columns)], size=(count, 2))
         arms, places = np.tile(pulls.T, 2)
         means, steps = self.means_at(columns)[arms, places], columns[places]
         shocks = interruptibly(NoiseStreams(self.noise, [0, 1]).next, count).T.ravel()
         rewards = interruptibly(rule_of(self.noise).rewards, means, shocks, arms, steps)
-        check_trials([Trial(arms, steps, means, rewards)], horizon, f"{self.noise!r} in {place}")
+        check_samples([Sample(arms, steps, means, rewards)], horizon, f"{self.noise!r} in {place}")
 
     def _jumps(self, horizon: int) -> list[int] | None:
         """The steps at which the means jump. None if they change in some other way."""
@@ -202,7 +202,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     def means_at(self, columns: Integers) -> Floats:
         """The arms' means at chosen steps, or after chosen numbers of pulls for rested arms.
 
-        A stateful arm's are those that it has if it is played at every step.
+        For a stateful arm, these are its means when it is played at every step.
 
         Parameters
         ----------
@@ -251,7 +251,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     def is_best(self, choices: Integers) -> Booleans:
         """Whether each choice of a game had the largest mean on offer at its step.
 
-        For rising arms, it is whether the arm is one that the oracle might keep to.
+        For rising arms, it is whether the arm has the largest total over the game.
 
         Parameters
         ----------
@@ -342,7 +342,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
         """Pull an arm.
 
         A subclass that overrides this is played through SMPyBandits' loop, at its speed. Its
-        generators are seeded for each repetition, and a trial checks its rewards against the means.
+        generators are seeded for each repetition, and its rewards are checked against the means.
 
         Parameters
         ----------
@@ -370,7 +370,7 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
     def get_allMeans(self, horizon: int | None = None) -> Floats:
         """The whole table of means: by step, or by pull for rested arms.
 
-        A stateful arm's are those that it has if it is played at every step.
+        For a stateful arm, these are its means when it is played at every step.
 
         Parameters
         ----------

@@ -10,7 +10,7 @@ from ..utils.arguments import MOST_STEPS, integer, number, refusal
 from ..utils.arrays import Integers, Keys
 from .noise import BernoulliNoise, NoiseStreams
 
-_LARGEST_EXPONENTIAL = 53 * math.log(2)  # that the generator's 53 bits can give
+_LARGEST_EXPONENTIAL = 53 * math.log(2)  # the largest draw that 53 random bits can give
 _STEPS_AT_ONCE = 2**12
 
 
@@ -18,8 +18,8 @@ _STEPS_AT_ONCE = 2**12
 class Delayed:
     """Feedback in which step t's reward is given after the choice of step t + `steps`.
 
-    It is the `feedback` of a `RestlessMAB` or a `RottingMAB`. Regret is counted when a choice is
-    made. Rewards that are still out at the horizon are never given.
+    Give it as the `feedback` of a restless, linear, rotting, rising or stateful environment. Regret
+    is counted when a choice is made. Rewards that have not arrived by the horizon are never given.
 
     Parameters
     ----------
@@ -51,7 +51,7 @@ class Delayed:
 
     @property
     def _scale(self) -> float:
-        """The whole part of this times an exponential draw is geometric, with the right mean."""
+        """If E is exponential, ⌊scale × E⌋ is geometric with the mean `steps`."""
         return 1 / math.log1p(1 / self.steps)
 
     @property
@@ -76,8 +76,8 @@ class Delayed:
 class Batched:
     """Feedback in which the rewards are given, in order, after every `size`-th choice.
 
-    It is the `feedback` of a `RestlessMAB` or a `RottingMAB`. Regret is counted when a choice is
-    made. The rewards of a last batch that the horizon cuts short are never given.
+    Give it as the `feedback` of a restless, linear, rotting, rising or stateful environment. Regret
+    is counted when a choice is made. The rewards of an incomplete last batch are never given.
 
     Parameters
     ----------
@@ -134,7 +134,7 @@ def feedback_of(batch: int | None, delay: int | None) -> Feedback | None:
 
 
 class DueSteps:
-    """When the rewards of some games are given, for one range of steps after another."""
+    """The step at which each reward arrives, for successive blocks of steps of some games."""
 
     def __init__(self, feedback: Feedback, keys: Keys | list[int], horizon: int) -> None:
         self._feedback, self._horizon, self._start = feedback, horizon, 0
@@ -142,11 +142,11 @@ class DueSteps:
         self.longest_wait = min(feedback._longest_wait, horizon)
 
     def next(self, steps: int) -> Integers:
-        """(steps, 1 or games). The horizon stands for any step that the game does not reach."""
+        """(steps, 1 or games). An arrival after the end of the game is given as the horizon."""
         start, self._start = self._start, self._start + steps
         return np.minimum(self._feedback._due(self._uniforms, start, self._start), self._horizon)
 
     def __iter__(self) -> Iterator[int]:
-        """Those of the first game, a step at a time."""
+        """The first game's arrival steps, one by one."""
         while self._start < self._horizon:
             yield from self.next(min(_STEPS_AT_ONCE, self._horizon - self._start))[:, 0].tolist()

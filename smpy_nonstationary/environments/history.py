@@ -1,4 +1,4 @@
-"""Arms whose means depend on past play: what rotting, rising and stateful ones share."""
+"""The base classes of rotting, rising and stateful arms, whose means depend on past play."""
 
 import abc
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from .replay import Means, Replay, Sources
 
 
 class Oracle(NamedTuple):
-    """Its game: the mean that it collects at each step, and its pulls of each arm."""
+    """The oracle's game: the mean that it collects at each step, and its pulls of each arm."""
 
     means: Floats
     pulls: Integers
@@ -54,7 +54,7 @@ class HistoryMAB(ChangingMAB):
 
     @property
     def horizon(self) -> int:
-        """The pulls of each arm whose means are known so far."""
+        """The number of pulls for which each arm's means have been computed so far."""
         return int(self._means.table.shape[1])
 
     @property
@@ -85,7 +85,7 @@ class HistoryMAB(ChangingMAB):
     def _referee(
         self, sources: Sources, games: int, horizon: int
     ) -> Callable[[Integers], Integers]:
-        """For block after block of choices: how many games chose a best arm at each step."""
+        """A function that takes successive blocks of choices, and counts the best ones by step."""
         return Replay(sources, games).count_best
 
     def _unplayed_arms(self) -> list[HistoryArm]:
@@ -115,7 +115,7 @@ class HistoryMAB(ChangingMAB):
         return self._oracle(horizon).pulls.astype(float)
 
     def _checked_games(self, choices: ArrayLike) -> Integers:
-        """As (games, steps). Compiled code would not notice an arm that does not exist."""
+        """The choices as (games, steps). Compiled code would not notice an invalid arm."""
         arms = np.atleast_2d(choices)
         if not np.isin(arms, range(self.nbArms)).all():
             raise ValueError(f"choices must be integers from 0 to {self.nbArms - 1}")

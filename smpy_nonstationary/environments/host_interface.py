@@ -1,4 +1,4 @@
-"""What the host asks of any environment, answered for one that has no stationary bounds."""
+"""The methods that the host calls on any environment. Its stationary bounds are NaN here."""
 
 import math
 
@@ -12,7 +12,7 @@ class NonstationaryMAB(MAB):
     name: str
     isChangingAtEachRepetition = isDynamic = isMarkovian = False
     _sparsity = None
-    #: The oracle's name if it is not optimal. Whatever shows the regret must then give it.
+    #: The oracle's name if it is not optimal. Every table and figure of regret must show it.
     _regret_against: str | None = None
 
     def lowerbound(self) -> float:

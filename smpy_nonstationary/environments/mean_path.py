@@ -35,8 +35,9 @@ class Profile:
 class MeanPath(abc.ABC):
     """The means of some arms over time, computed a block of steps at a time.
 
-    `piecewise_means`, `sinusoidal_means`, `brownian_means` and `lower_bound_means` return one, and
-    `RestlessMAB` takes it. `np.asarray(path)` is the whole table. Arms and steps count from 0.
+    `piecewise_means`, `random_piecewise_means`, `sinusoidal_means`, `brownian_means` and
+    `lower_bound_means` return one. `RestlessMAB` takes it as its means, and `LinearMAB` as its
+    parameters. `np.asarray(path)` is the whole table. Arms and steps count from 0.
 
     For a path of your own, subclass it, call this constructor and define `compute`. If the means
     are easily made as an array, give that to `RestlessMAB` instead.
@@ -71,7 +72,7 @@ class MeanPath(abc.ABC):
     """
 
     change_points: tuple[int, ...] = ()
-    _is_cheap = False  # to compute again, so that keeping it would only take memory
+    _is_cheap = False  # True if computing a block is as fast as reading a cached one
 
     def __init__(self, nbArms: int, horizon: int) -> None:
         self.nbArms = integer("nbArms", nbArms)
@@ -198,12 +199,12 @@ class MeanPath(abc.ABC):
         return float(block[arm, step - start])
 
     def _runs(self, horizon: int) -> Iterator[tuple[Integers, Floats, Integers | int]]:
-        """The first steps as columns, with the first step of each and how many steps it lasts."""
+        """Blocks of (first steps, means, durations). A column may cover several equal steps."""
         for start, block in self.blocks(game_length(horizon)):
             yield np.arange(start, start + block.shape[1]), block, 1
 
     def _identity(self, horizon: int) -> Iterator[Floats | Integers]:
-        """Arrays that change whenever one of the first means does."""
+        """Arrays that change whenever a mean within the horizon does."""
         return (block for _, block in self.blocks(horizon))
 
     def _moves(self, horizon: int, norm: float = np.inf) -> Iterator[tuple[Integers, Floats]]:
@@ -220,7 +221,7 @@ class MeanPath(abc.ABC):
         return sum(float(moves.sum()) for _, moves in self._moves(horizon, norm))
 
     def _jumps_until(self, horizon: int) -> list[int] | None:
-        """The steps at which the means jump, or None if they drift: move three steps running."""
+        """The steps at which the means jump. None if they drift, moving on three steps in a row."""
         if self.change_points:
             steps = np.array([step for step in self.change_points if 0 < step < horizon], dtype=int)
             if not len(steps):

@@ -81,7 +81,7 @@ class Noise(abc.ABC):
     @staticmethod
     @abc.abstractmethod
     def shock(source: Record, parameters: tuple[float, ...]) -> float:
-        """The kernel that draws one step's randomness, which serves whichever arm is played.
+        """The kernel that draws one step's randomness, which is the same for all the arms.
 
         Parameters
         ----------
@@ -99,7 +99,7 @@ class Noise(abc.ABC):
 
     @property
     def variance(self) -> float | Floats:
-        """The variance of a reward around its mean. It is NaN unless a subclass says."""
+        """The variance of a reward around its mean. It is NaN unless a subclass defines it."""
         return math.nan
 
     @property
@@ -348,7 +348,7 @@ class KernelNoise(Noise):
     """Rewards of any law, drawn by a kernel of yours, at the engine's speed.
 
     Each step has a random stream of its own, so its draws do not depend on the policy. Before a
-    run, a trial checks that the rewards average to the means.
+    run, the rewards are checked to average to the means.
 
     Parameters
     ----------
@@ -400,7 +400,7 @@ def rule_of(noise: Noise) -> RewardRule:
 
 
 def is_users(noise: Noise) -> bool:
-    """Whether code that is not ours has a hand in the rewards."""
+    """Whether a user's code draws the rewards."""
     return isinstance(noise, KernelNoise) or type(noise).__module__ != __name__
 
 

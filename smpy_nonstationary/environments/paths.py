@@ -127,7 +127,7 @@ class BrownianPath(MeanPath):
 
 
 def tabulated(rows: Sequence[object], horizon: int | None) -> MeanPath:
-    """From a function of the step for each arm. A number or an array may stand among them."""
+    """Tabulate the arms' means. Each is a function of the step, a number or an array."""
     if horizon is None:
         raise ValueError("means that are functions of t need a horizon: give horizon=...")
     steps = range(game_length(horizon))

@@ -21,8 +21,8 @@ from ..utils.ram import TooLargeError
 from .base import ChangingMAB
 from .host_interface import NonstationaryMAB
 
-_KEPT_BYTES = 2**28  # instances beyond these are drawn again when they are played
-_TRIED = 3  # the instances whose noise is tried
+_KEPT_BYTES = 2**28  # instances that do not fit in this are drawn again when they are played
+_CHECKED = 3  # the number of instances whose rewards are checked
 
 
 @dataclass
@@ -49,9 +49,10 @@ class RandomMAB(NonstationaryMAB):
     Parameters
     ----------
     draw : callable
-        `draw(rng)` returns a `RestlessMAB` or another of our environments. `rng` is a NumPy
-        `Generator`, keyed by the run's seed, the environment's place in the list and the
-        repetition. The instances must all be of one kind, and have the same number of arms.
+        `draw(rng)` returns a `RestlessMAB`, `LinearMAB`, `RottingMAB`, `RisingMAB` or
+        `StatefulMAB`. `rng` is a NumPy `Generator`, keyed by the run's seed, the environment's
+        place in the list and the repetition. The instances must all be of one kind, with the same
+        numbers of arms and of features.
     name : str, optional
         The title of its figures.
 
@@ -79,7 +80,7 @@ class RandomMAB(NonstationaryMAB):
             raise refusal("draw", draw, "a function from a NumPy Generator to an environment")
         self._draw = draw
         self.name = "Random problem" if name is None else str(name)
-        # Outside a run it stands for the first instance of a run with the default seed.
+        # Outside a run, it describes the first instance that seed 0 gives.
         self._streams, self._repetitions = Streams(0, 0), 1
         self._horizon: int | None = None
 
@@ -100,7 +101,7 @@ class RandomMAB(NonstationaryMAB):
 
         Returns
         -------
-        RestlessMAB, RottingMAB, RisingMAB or StatefulMAB
+        RestlessMAB, LinearMAB, RottingMAB, RisingMAB or StatefulMAB
             What `draw` returns for that repetition.
         """
         repetition = integer("repetition", repetition, 0)
@@ -178,8 +179,8 @@ class RandomMAB(NonstationaryMAB):
                     f"{place}: draw changed an instance that it had returned before. Make a new "
                     "environment, with a new noise, in each call"
                 )
-            if repetition < _TRIED:
-                instance._try_noise(horizon, f"{place}, repetition {repetition}")
+            if repetition < _CHECKED:
+                instance._check_rewards(horizon, f"{place}, repetition {repetition}")
             digest.update(own.encode())
             distinct.add(own)
             survey.means += instance.means / self._repetitions
@@ -227,12 +228,12 @@ class RandomMAB(NonstationaryMAB):
 
     @property
     def arm_names(self) -> list[str]:
-        """Those of the first instance."""
+        """The arm names of the first instance."""
         return self.instance(0).arm_names
 
     @property
     def arms(self) -> list[object]:
-        """Those of the first instance."""
+        """The arms of the first instance."""
         return list(self.instance(0).arms)
 
     @property
@@ -336,7 +337,7 @@ def _arms_of(instance: ChangingMAB) -> str:
 
 
 class ListedMAB(RandomMAB):
-    """Given instances, each played for some repetitions in a row, so that one job tries all."""
+    """Plays each of the given instances for `games` repetitions, so that one job covers all."""
 
     def __init__(self, instances: Sequence[ChangingMAB], games: int) -> None:
         super().__init__(lambda rng: instances[0])

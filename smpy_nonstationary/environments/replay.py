@@ -19,8 +19,8 @@ from ..kernels.compiler import Kernel, entry_point, kernel
 from ..utils.arrays import Floats, Integers, Records
 
 GREEDY = 2**32 - 1  # in place of a choice: the first arm with the best next mean
-signed: Any = np.int64  # whose result a type checker would not take for an integer
-mean_of: Any = None  # `_by_pull` or a user's kernel takes this name in `_replay`
+signed: Any = np.int64  # typed as Any, or a type checker would refuse its result as an index
+mean_of: Any = None  # bound to `_by_pull` or to a user's kernel when `_replay` is compiled
 
 
 class Means(abc.ABC):
@@ -154,7 +154,7 @@ class Replay:
     """Follows some games from their choices, which may come a block of steps at a time."""
 
     def __init__(self, sources: Sources, games: int) -> None:
-        # It may ask for every arm's mean at every step, so a kernel is inlined and not called.
+        # A replay may need every arm's mean at every step, so the kernel is inlined for speed.
         kernels = [(callback.kernel, callback.enclosed) for callback in sources.callbacks]
         self._players = [
             functools.partial(entry_point(_replay, mean_of=mean), source, sources.is_coin)
@@ -165,13 +165,13 @@ class Replay:
         self._steps = 0
 
     def collected(self, choices: ArrayLike) -> Floats:
-        """The means of some more choices. Both are (games, steps)."""
+        """The means that the next choices collect. Both arrays are (games, steps)."""
         collected = np.empty(np.shape(choices))
         self._follow(np.transpose(choices), collected, np.empty(0, np.int64))
         return collected
 
     def count_best(self, choices: Integers) -> Integers:
-        """For more choices, (steps, games): how many games chose a best next mean at each step."""
+        """How many games chose a best mean at each of the next steps, given (steps, games)."""
         self._follow(choices, np.empty((0, 0)), counts := np.zeros(len(choices), np.int64))
         return counts
 

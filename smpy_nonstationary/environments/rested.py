@@ -20,7 +20,7 @@ ByPull = ArrayLike | Callable[[int], float]
 
 
 class MeansByPull(Means):
-    """Functions are tabulated once the horizon is known."""
+    """Each arm's mean by its number of pulls. Functions are tabulated for the run's horizon."""
 
     #: "rotting" or "rising".
     kind: str
@@ -40,7 +40,7 @@ class MeansByPull(Means):
         self.upto(1 if self.length == math.inf else int(self.length))
 
     def _values(self, arm: int, start: int, stop: int) -> Floats:
-        """Checked, and so is the move from the pull before `start`."""
+        """An arm's means for a range of pulls, checked together with the one before `start`."""
         row, first = self.rows[arm], max(start - 1, 0)
         given = [row(n) for n in range(first, stop)] if callable(row) else row[first:stop]
         values = finite_array(f"means[{arm}]", given, 1, "(pulls,)")

@@ -41,7 +41,7 @@ def _checked(path: MeanPath, noise: Noise) -> MeanPath:
 
 
 def _switches(blocks: Blocks, nbArms: int) -> list[int]:
-    """The steps at which no arm has been a best one ever since the last such step."""
+    """The steps at which the best arm switches. A tie with the current leader is no switch."""
     switches, leaders = [], np.ones(nbArms, dtype=bool)
     for start, block in blocks:
         is_best = block == block.max(axis=0)
@@ -64,7 +64,7 @@ class RestlessArm(ChangingArm):
         `means[t]` is the mean at step t, counted from 0.
     noise : Noise
         How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
-        `StudentNoise` or `NoNoise`.
+        `StudentNoise`, `NoNoise` or `KernelNoise`.
 
     Attributes
     ----------

@@ -15,7 +15,7 @@ Reals = TypeVar("Reals", float, Floats)
 
 @kernel
 def reward_of(mean: Reals, shock: Reals, is_coin: bool) -> Reals:
-    """One shock serves whichever arm is played, so all policies meet the same noise."""
+    """A step's shock is the same for all the arms, so all policies meet the same noise."""
     return 1.0 * (shock < mean) if is_coin else mean + shock  # type: ignore[return-value]
 
 

@@ -28,7 +28,7 @@ class RottingArm(HistoryArm):
         The mean after n pulls is `means[n]`, or `means(n)`. It must never rise with n.
     noise : Noise
         How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
-        `StudentNoise` or `NoNoise`.
+        `StudentNoise`, `NoNoise` or `KernelNoise`.
 
     Attributes
     ----------
@@ -80,7 +80,7 @@ class RottingMAB(RestedMAB):
         n. A row needs a mean for each step of the game.
     noise : Noise
         How rewards scatter around the means: `BernoulliNoise`, `GaussianNoise`, `ParetoNoise`,
-        `StudentNoise` or `NoNoise`.
+        `StudentNoise`, `NoNoise` or `KernelNoise`.
     horizon : int, optional
         Check the functions up to this many pulls at once. Otherwise they are checked when a run
         starts.

@@ -21,7 +21,7 @@ MeanKernel = Callable[[int, int, int, int], float]
 
 
 class _KernelMeans(Means):
-    """Those of a user's kernel, with the values that its variables had when last asked for."""
+    """The means of a user's kernel. `upto` computes them again if its variables have changed."""
 
     def __init__(self, nbArms: int, kernel: MeanKernel, is_coin: bool) -> None:
         self.nbArms, self.kernel, self._is_coin = nbArms, kernel, is_coin
@@ -129,6 +129,6 @@ class StatefulMAB(HistoryMAB):
         return Oracle(means[0], replay.histories[0, 0])
 
     def _identity(self, horizon: int) -> list[Floats | Integers]:
-        kernel: object = self._means.kernel  # no table holds all the states, so its code counts
+        kernel: object = self._means.kernel  # no table holds all the states, so hash the code
         code = digest_of([kernel], [kernel])  # type: ignore[list-item]
         return [*super()._identity(horizon), np.frombuffer(code.encode(), np.uint8)]

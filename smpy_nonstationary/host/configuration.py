@@ -1,4 +1,4 @@
-"""Reads what all the evaluators share of a configuration: its keys, and its list of policies."""
+"""Reads the parts of a configuration that all evaluators use: its keys and its policies."""
 
 import difflib
 import itertools
@@ -45,7 +45,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        """For a message."""
+        """How messages refer to the entry."""
         if isinstance(self.recipe, list):
             return f"team {self.number}"
         archtype = self.recipe["archtype"] if isinstance(self.recipe, dict) else type(self.recipe)

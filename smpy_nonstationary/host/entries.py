@@ -1,4 +1,4 @@
-"""Looks through a configuration's policies, also inside wrappers, for what must not pass."""
+"""Finds and checks the parts of a configuration's policies, including those inside wrappers."""
 
 import functools
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ def includes_ours(policies: object) -> bool:
 
 
 def users_classes(policies: object) -> list[type]:
-    """Those of the parts' classes and ancestors that are neither ours nor the host's."""
+    """The parts' classes and base classes that belong neither to us nor to the host."""
     known = ("builtins", "abc", "typing", HOST, package.NAME)
     ancestors = (c for part in parts_of(policies) if isinstance(part, type) for c in part.__mro__)
     return [c for c in dict.fromkeys(ancestors) if c.__module__.partition(".")[0] not in known]

@@ -15,8 +15,8 @@ _FORGETS_BADLY = (
 )
 _SKIPS_AN_ARM = "its random exploration never picks the last arm"
 
-#: The fault of each broken baseline of the host, and our replacement. A class has the entry of its
-#: nearest ancestor here, and None clears it. tests/host/test_faults.py shows each by running it.
+#: The fault of each broken baseline of the host, and our replacement. A class inherits the entry of
+#: its nearest ancestor here, and None means no fault. tests/host/test_faults.py demonstrates each.
 FAULTS: dict[str, tuple[str, str | None] | None] = {
     "DiscountedklUCB": (_FORGETS_BADLY, "DiscountedKLUCB"),
     "DiscountedUCB": (_FORGETS_BADLY, "DUCB"),
@@ -58,7 +58,7 @@ class FaultyPolicyWarning(UserWarning):
 
 @functools.cache
 def source_digest() -> str:
-    """Tells the installed host from others: its git master also calls itself 0.9.7."""
+    """Identifies the installed host, since its git master also has the version 0.9.7."""
     root = Path(host_module("Policies").__file__).parents[1]
     sources = sorted(path.read_bytes() for path in root.rglob("*.py"))
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]

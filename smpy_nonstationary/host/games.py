@@ -1,4 +1,4 @@
-"""One policy on one environment, and any of its seeded repetitions in the host's own loop."""
+"""`Game` is one policy on one environment. It can play a seeded repetition in the host's loop."""
 
 import functools
 import warnings
@@ -42,7 +42,7 @@ from .reseeding import (
 from .restarts import WatchedPolicy
 from .rules import check_chooses_among, check_gets_features, check_takes_late_rewards
 
-_MOST_KEPT = 10_000  # policies, each for its instance
+_MOST_KEPT = 10_000  # the most policies, built for particular instances, that are cached
 
 
 class Played(NamedTuple):
@@ -70,7 +70,7 @@ class Game:
     """Whichever evaluator plays it, repetition r has the same instance, policy and streams."""
 
     environment: AnyMAB
-    #: As it is for the first repetition.
+    #: The policy of the first repetition.
     policy: Policy | Team
     horizon: int
     streams: Streams
@@ -106,7 +106,7 @@ class Game:
         return policy
 
     def watched(self, policy: Policy, instance: AnyMAB, repetition: int) -> WatchedPolicy:
-        """The policy as any Python loop calls it, held to the instance's rules."""
+        """Wrap the policy for a Python loop, with the instance's absences, delays and features."""
         key = self.streams.key(Role.POLICY, repetition)
         if not isinstance(instance, ChangingEnvironment):
             return WatchedPolicy(policy, key)
@@ -124,7 +124,7 @@ class Game:
 
     def play(self, repetition: int) -> Played:
         instance, is_team = self.instance(repetition), isinstance(self.policy, list)
-        environment = instance  # the multi-player evaluator reads the means that such a one drew
+        environment = instance  # not copied if the multi-player evaluator reads its new means
         if not (is_team and instance.isChangingAtEachRepetition):
             environment = reseeded_copy(instance, self.streams.key(Role.ENVIRONMENT, repetition))
         if isinstance(environment, ChangingEnvironment):
@@ -151,7 +151,7 @@ class Game:
         return Played(result, self._score(instance, environment, result), restart_steps)
 
     def warn_if_repeated(self, regrets: Moments) -> None:
-        """Given those of all the repetitions. Only code that is not ours can escape our seeds."""
+        """Warn if a user's random policy had the same regret in all the repetitions."""
         are_alike = regrets.count > 1 and regrets.mean.any() and not regrets.squares.any()
         if are_alike and uses_random_numbers(self.policy):
             warnings.warn(
@@ -192,7 +192,7 @@ def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams)
     most_kept = _MOST_KEPT // (20 if is_users else 1)  # a user's may be large
     with seeded_globals(key), quiet(is_hosts):
         for repetition, instance in enumerate(instances):
-            if is_users:  # our own constructors draw nothing that lasts
+            if is_users:  # our own constructors keep no random draw
                 seed_globals(key)
             try:
                 policy = _built(recipe, instance, horizon)
@@ -221,7 +221,7 @@ def make_game(entry: Entry, environment: AnyMAB, horizon: int, streams: Streams)
 
 
 def _check_policy(entry: Entry, policy: Policy | Team, environment: AnyMAB) -> None:
-    """Refuse one that cannot follow the game's rules, or whose kernels do not compile."""
+    """Refuse a policy that cannot follow the game's rules, or whose kernels do not compile."""
     has_rules = isinstance(environment, OurEnvironment) and not isinstance(policy, list)
     has_absences = has_rules and environment._has_absences
     try:

@@ -19,7 +19,7 @@ def install() -> None:
     if any(isinstance(finder, _Finder) for finder in sys.meta_path):
         return
     sys.meta_path.insert(0, _Finder())
-    if HOST in sys.modules:  # imported first, and half failed: finish the job
+    if HOST in sys.modules:  # it was imported before us, and its import partly failed
         with _repairing():
             pass
 
@@ -62,7 +62,7 @@ class _AliasLoader:
 
     def exec_module(self, module: ModuleType) -> None:
         full_name = host_module(module.__name__).__name__
-        # Submodules too: importing one later would replace the class that bears its name.
+        # Alias submodules too, or importing one later would replace the class of the same name.
         for name, loaded in list(sys.modules.items()):
             if name == full_name or name.startswith(full_name + "."):
                 sys.modules[name.removeprefix(HOST + ".")] = loaded

@@ -1,4 +1,4 @@
-"""Labels that say what varies between the policies of a run, and nothing that does not hold."""
+"""Labels that show how a run's policies differ, and that are true in every environment."""
 
 import collections
 import re
@@ -23,7 +23,7 @@ def labels_of(entries: Sequence[Entry], own: Sequence[Sequence[str]]) -> list[st
 
 
 def parameter_name(place: Place, others: Sequence[Place]) -> str:
-    """Its last key or, where that would be ambiguous, all of them."""
+    """The last key of `place`, or all its keys if the last alone is ambiguous."""
     is_plain = isinstance(place[-1], str) and sum(other[-1] == place[-1] for other in others) == 1
     return str(place[-1]) if is_plain else ".".join(str(key) for key in place if key != "params")
 

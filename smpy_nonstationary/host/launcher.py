@@ -65,7 +65,7 @@ def run_main(source: Path, configuration: dict[str, Any], folder: Path) -> list[
         with (
             _keeping_pyplot(pyplot),
             np.errstate(divide="ignore", invalid="ignore"),
-            # It replaces "main" anywhere in a figure's path, so we give it no path.
+            # main.py replaces "main" anywhere in a figure's path, so we use a relative one.
             contextlib.chdir(folder),
             mock.patch.dict(os.environ, PLOT_DIR="."),
             rebound(sys, argv=["main.py", _NAME], path=[os.path.abspath(p) for p in sys.path]),

@@ -1,4 +1,4 @@
-"""Checks that rewards from code that is not ours follow the means that they are scored by."""
+"""Tests whether rewards from a user's code average to the means that are used for regret."""
 
 import math
 import warnings
@@ -21,8 +21,8 @@ class RewardMismatchWarning(UserWarning):
     """An environment's rewards do not average to the means that regret is measured with."""
 
 
-class Trial(NamedTuple):
-    """Some pulls, made to test an environment."""
+class Sample(NamedTuple):
+    """Some pulls, made to check an environment's rewards."""
 
     arms: Integers
     steps: Integers
@@ -30,61 +30,61 @@ class Trial(NamedTuple):
     rewards: Floats
 
 
-def check_trials(trials: list[Trial], horizon: int, what: str) -> None:
+def check_samples(samples: list[Sample], horizon: int, what: str) -> None:
     """Warn of the clearest mismatch, and of noise that repeats.
 
-    The last trial's second half makes the pulls of its first half again, in other games.
+    The second half of the last sample repeats the pulls of its first half, in other games.
     """
-    for trial in trials:
-        for i in np.flatnonzero(~np.isfinite(trial.rewards))[:1]:
-            where = f"for arm {trial.arms[i]} at step {trial.steps[i]}"
+    for sample in samples:
+        for i in np.flatnonzero(~np.isfinite(sample.rewards))[:1]:
+            where = f"for arm {sample.arms[i]} at step {sample.steps[i]}"
             raise ValueError(
-                f"{what} gave the reward {trial.rewards[i]} {where}, or raised an error"
+                f"{what} gave the reward {sample.rewards[i]} {where}, or raised an error"
             )
-    if _repeats_its_noise(trials[-1]):
+    if _repeats_its_noise(samples[-1]):
         message = f"the rewards of {what} are noisy, but came out the same in all its games"
         warnings.warn(f"{message}. {SEEDING_ADVICE}", stacklevel=2)
-    spread = _spread(Trial(*map(np.concatenate, zip(*trials, strict=True))))
-    excess, finding = max(found for trial in trials for found in _tests(trial, horizon, spread))
+    spread = _spread(Sample(*map(np.concatenate, zip(*samples, strict=True))))
+    excess, finding = max(found for sample in samples for found in _tests(sample, horizon, spread))
     if excess > 1:
         warnings.warn(
             f"the rewards of {what} do not follow the means that they are scored by, so its "
-            f"regrets are wrong. In a trial, {finding}",
+            f"regrets are wrong. In a check, {finding}",
             RewardMismatchWarning,
             stacklevel=2,
         )
 
 
-def _repeats_its_noise(trial: Trial) -> bool:
-    """An arm is noisy if its rewards vary, unlike a rare prize's, and mostly miss their means."""
-    first, again = np.split(trial.rewards, 2)
+def _repeats_its_noise(sample: Sample) -> bool:
+    """Whether a noisy arm's rewards repeat. It is noisy if they vary and mostly miss its means."""
+    first, again = np.split(sample.rewards, 2)
     if not np.array_equal(first, again):
         return False
-    misses = ~np.isclose(trial.rewards, trial.means)
-    pulls = (trial.arms == arm for arm in np.unique(trial.arms[misses]))
-    return any(misses[own].mean() > 0.5 and np.ptp(trial.rewards[own]) for own in pulls)
+    misses = ~np.isclose(sample.rewards, sample.means)
+    pulls = (sample.arms == arm for arm in np.unique(sample.arms[misses]))
+    return any(misses[own].mean() > 0.5 and np.ptp(sample.rewards[own]) for own in pulls)
 
 
-def _spread(trial: Trial) -> float:
-    """The range of a reward around its mean, as far as it was seen."""
-    errors = trial.rewards - trial.means
-    spread = float(max(np.ptp(errors), np.abs(errors).max(), np.ptp(trial.rewards)))
-    is_coin = np.isin(trial.rewards, (0, 1)).all()  # which may not have shown both its faces
+def _spread(sample: Sample) -> float:
+    """The observed range of the rewards around their means."""
+    errors = sample.rewards - sample.means
+    spread = float(max(np.ptp(errors), np.abs(errors).max(), np.ptp(sample.rewards)))
+    is_coin = np.isin(sample.rewards, (0, 1)).all()  # a sample may hold only 0s or only 1s
     return max(spread, 1.0) if is_coin else spread
 
 
-def _tests(trial: Trial, horizon: int, spread: float) -> Iterator[tuple[float, str]]:
+def _tests(sample: Sample, horizon: int, spread: float) -> Iterator[tuple[float, str]]:
     """Each test's largest bias, as a multiple of its bound, and in words.
 
     The bound is the empirical Bernstein one, which also holds for skewed rewards like rare prizes.
     """
-    errors = trial.rewards - trial.means
-    rounding = 1e-6 * float(np.abs(trial.means).max()) + 1e-300
+    errors = sample.rewards - sample.means
+    rounding = 1e-6 * float(np.abs(sample.means).max()) + 1e-300
     for periods in _PERIODS:
-        cells = trial.arms * periods + trial.steps * periods // horizon
+        cells = sample.arms * periods + sample.steps * periods // horizon
         counts = np.maximum(np.bincount(cells), 1)
         bias, squares, means = (
-            np.bincount(cells, x) / counts for x in (errors, errors**2, trial.means)
+            np.bincount(cells, x) / counts for x in (errors, errors**2, sample.means)
         )
         level = math.log(4 * len(_PERIODS) * len(counts) / _RISK)
         variance = np.maximum(squares - bias**2, 0)

@@ -26,7 +26,7 @@ class Grid:
     """A parameter's candidates.
 
     `simulate` and the evaluators play every combination of an entry's grids, labelled by what
-    varies, and `tune` picks the best. A grid may also stand among the parameters of a policy
+    varies, and `tune` picks the best. A grid may also be one of the parameters of a policy
     that another one wraps.
 
     Parameters

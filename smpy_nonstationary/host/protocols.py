@@ -1,4 +1,4 @@
-"""All that the host layer knows of our environments and policies, and we of the host's."""
+"""The interfaces through which the host layer uses environments, policies and results."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
@@ -19,7 +19,7 @@ class OurEnvironment(Protocol):
 
     @property
     def _has_own_draw(self) -> bool:
-        """Whether a subclass makes the rewards or the scores, which only its methods then know."""
+        """Whether a subclass overrides a method that draws rewards or scores a game."""
 
     @property
     def _is_late(self) -> bool:
@@ -40,7 +40,7 @@ class RandomEnvironment(Protocol):
     def instance(self, repetition: int) -> "ChangingEnvironment": ...
 
     def _instances(self) -> Iterator["ChangingEnvironment"]:
-        """Those of the run, in order."""
+        """The instances of the run, in order."""
 
 
 @runtime_checkable
@@ -63,7 +63,7 @@ class ChangingEnvironment(Protocol):
         """A fresh copy whose `draw` uses the noise stream of that key."""
 
     def _due_steps(self, key: int, horizon: int) -> Iterable[int] | None:
-        """For each step, that after whose choice its reward is given. None if it is at once."""
+        """The step at which each reward arrives. None if feedback is instant."""
 
 
 class Policy(Protocol):

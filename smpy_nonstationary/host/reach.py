@@ -1,6 +1,6 @@
 """Finds all that a user's policy, environment or function can reach: its data, and its code.
 
-Nobody declares the generators and the data that their code uses, and both decide the numbers.
+Users do not declare the generators and the data that their code uses, but results depend on both.
 """
 
 import contextlib
@@ -25,7 +25,7 @@ from .modules import HOST
 Generator = np.random.BitGenerator | np.random.RandomState | random.Random
 
 _NOTES = ("__dict__", "__weakref__", "__slotnames__", "__module__", "__firstlineno__", "_abc_impl")
-#: What our classes note for later, in a user's subclass too.
+#: Caches that our classes keep, also in a user's subclass. They are no part of a digest.
 _CACHES = ("_recent", "_whole", "profile", "_known_jumps", "_bindings", "__cachedstr__", "_key")
 
 
@@ -43,7 +43,7 @@ class Reach:
     def __init__(self, roots: Iterable[object], classes: Iterable[type] = ()) -> None:
         """The modules of `classes` count as the user's, even if they are installed."""
         self._modules = {cls.__module__ for cls in classes}
-        #: Everything met, repeats included. A container stands before what it holds.
+        #: Everything met, repeats included. A container comes before its contents.
         self.found: list[object] = []
         seen: set[int] = set()
         pending = list(roots)[::-1]
@@ -118,7 +118,7 @@ class Reach:
 
 
 def _state_of(value: object) -> list[object]:
-    """What a copy would be made from. Unlike `vars`, that covers slots and built-in bases."""
+    """The state that `copy` would use. Unlike `vars`, it covers slots and built-in bases."""
     try:
         state = list(value.__reduce_ex__(4)[1:3])
     except (TypeError, pickle.PicklingError):
@@ -130,7 +130,7 @@ def _state_of(value: object) -> list[object]:
 
 
 def _is_bookkeeping(name: str) -> bool:
-    """Python's own notes on a class, some of which appear only once it has been copied."""
+    """Whether Python itself adds this class attribute. Some appear only after a copy."""
     return name in _NOTES or name.startswith(("__dataclass", "__annotat"))
 
 

@@ -12,7 +12,7 @@ from .teams import CollisionModel, oracle_and_collected
 
 
 class Score(NamedTuple):
-    """For each step of one game."""
+    """The score of each step of one game."""
 
     oracle: Floats
     collected: Floats
@@ -32,7 +32,7 @@ def declares_means(environment: AnyMAB) -> bool:
 
 
 class WatchedEnvironment:
-    """One of the host's environments in one game, noting its means whenever its arms are replaced.
+    """Wraps one of the host's environments for a game, and records its means when its arms change.
 
     The host draws new arms for each repetition, or shuffles them, on a copy that it then drops.
     """

@@ -45,7 +45,7 @@ def tqdm_unless_quiet(steps: Iterable[int], **options: object) -> Iterable[int]:
 
 
 def as_environment(entry: Any) -> AnyMAB:
-    """Stands for `MAB` in the evaluators: lets instances through, and knows lists of our arms."""
+    """Replaces `MAB` in the evaluators. It also accepts environments, and lists of our arms."""
     mab = host_module("Environment.MAB").MAB
     if isinstance(entry, OurEnvironment):
         return entry
@@ -70,7 +70,7 @@ def build_environment(entry: object) -> AnyMAB:
 
 
 def host_loop(evaluator: str) -> Callable[..., Any]:
-    """The host's own `delayed_play`, also while a function of ours stands in for it."""
+    """The host's own `delayed_play`, even while a function of ours replaces it."""
     delayed_play = host_module(f"Environment.{evaluator}").delayed_play
     return getattr(delayed_play, "stands_for", delayed_play)
 

@@ -22,14 +22,14 @@ Copied = TypeVar("Copied")
 
 
 class Kept(list[Any]):
-    """Things that can be made again. They stay behind when their owner is sent to a worker."""
+    """A cache that is not pickled or copied."""
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Kept, ()
 
 
 def _reseed(generator: Generator, *entropy: int) -> Callable[[], object]:
-    """Returns a function that undoes it."""
+    """Seed a generator, and return a function that restores its state."""
     seed = np.random.SeedSequence(entropy)
     if isinstance(generator, random.Random):
         undo = functools.partial(generator.setstate, generator.getstate())
@@ -70,7 +70,7 @@ def _global_states() -> bytes:
 
 @contextlib.contextmanager
 def seeding_new_generators(owner: object, key: int) -> Iterator[None]:
-    """Seed those that it makes meanwhile, unless it seeds them from `np.random` or `random`."""
+    """Seed the generators that `owner` makes here, unless it draws from a global generator."""
     earlier, states = _held_by(owner), _global_states()
     yield
     made = [new for new in _held_by(owner) if not any(new is old for old in earlier)]
@@ -85,13 +85,13 @@ def _reached_by(owner: object) -> list[object]:
 
 
 def shared_generators(owner: object) -> list[Generator]:
-    """Those that it uses, among them the ones of a module or a class, which a copy would share."""
+    """The generators that `owner` uses, including those of its module or class."""
     found = filter(_is_private_generator, _reached_by(owner))
     return list({id(generator): generator for generator in found}.values())
 
 
 def uses_random_numbers(owner: object) -> bool:
-    """Whether the user's code in it uses a name, a keyword or a module with "random" in it."""
+    """Whether the user's code in `owner` uses a name, a keyword or a module with "random" in it."""
     for value in _reached_by(owner):
         names = [getattr(value, "__name__" if inspect.ismodule(value) else "__module__", "")]
         if isinstance(value, CodeType):  # the keywords of a call are a constant tuple
@@ -103,7 +103,7 @@ def uses_random_numbers(owner: object) -> bool:
 
 @contextlib.contextmanager
 def reseeded(generators: list[Generator], key: int) -> Iterator[None]:
-    """Seed these, `np.random` and `random` for a while."""
+    """Seed these generators, `np.random` and `random`, and restore them afterwards."""
     with seeded_globals(key), contextlib.ExitStack() as restore:
         for number, generator in enumerate(generators):
             restore.callback(_reseed(generator, key, number))

@@ -1,4 +1,4 @@
-"""Stands between a game and a policy that is stepped in Python, and notes when it restarts."""
+"""Wraps a policy that is stepped in Python, and records when it restarts."""
 
 import numbers
 from collections.abc import Callable, Iterable
@@ -13,11 +13,11 @@ from .rules import LateRewards, choosing_among, showing
 
 
 class WatchedPolicy:
-    """Stands for a policy in one game, in the host's loop or in ours.
+    """Wraps a policy for one game, in the host's loop or in ours.
 
-    A policy reports a restart by adding 1 to its attribute `restarts`. If that never moves, each
+    A policy reports a restart by adding 1 to its attribute `restarts`. If that never changes, each
     call of its `detect_change` that finds a change counts instead, as it does in the host. A
-    wrapper with no count of its own has that of its `policy`.
+    wrapper with no `restarts` of its own uses that of its `policy`.
     """
 
     def __init__(
@@ -41,7 +41,7 @@ class WatchedPolicy:
 
     @property
     def restart_steps(self) -> list[int]:
-        """For each restart, the steps that had been played, its own included."""
+        """For each restart, the number of steps played so far, including the current one."""
         return self._counted or self._detected
 
     def startGame(self) -> None:

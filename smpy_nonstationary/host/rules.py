@@ -1,4 +1,4 @@
-"""Holds a policy that is stepped in Python to a game's rules: absences, delays and features."""
+"""Applies a game's absences, delays and features to a policy that is stepped in Python."""
 
 import inspect
 from collections import defaultdict
@@ -14,7 +14,7 @@ from .protocols import AnyMAB
 
 
 def choosing_among(policy: Any, available: Iterable[list[int]]) -> Callable[[], int]:
-    """Stands for the policy's `choice`, given the available arms of each step."""
+    """A replacement for the policy's `choice` that keeps to each step's available arms."""
     steps = enumerate(available)
 
     def choice() -> int:
@@ -30,7 +30,7 @@ def choosing_among(policy: Any, available: Iterable[list[int]]) -> Callable[[], 
 def showing(
     policy: Any, features: Iterable[Floats], choose: Callable[[], int]
 ) -> Callable[[], int]:
-    """Stands for `choose`, and first gives the policy the features of each step."""
+    """A replacement for `choose` that first gives the policy the features of each step."""
     steps = iter(features)
 
     def choice() -> int:

@@ -13,11 +13,11 @@ class Segments(NamedTuple):
     #: (segments, arms)
     means: Floats
     starts: list[int]
-    #: Whether the arms are the host's own `Bernoulli`, so that our noise can stand for them.
+    #: Whether the arms are the host's own `Bernoulli`, so that our noise can replace them.
     are_bernoulli: bool
 
     def fact(self, name: str) -> object:
-        """What `from_environment(name)` stands for."""
+        """The value of `from_environment(name)`."""
         jumps = np.abs(np.diff(self.means, axis=0)).max(axis=1)
         if name == "variation_budget":
             return float(jumps.sum())
@@ -26,7 +26,7 @@ class Segments(NamedTuple):
 
 
 def segments_of(environment: AnyMAB, horizon: int) -> Segments | None:
-    """Those that start within the horizon. None for any other problem, a subclass included."""
+    """The segments that start within the horizon. None for other problems, and for subclasses."""
     host, bernoulli = host_module("Environment.MAB"), host_module("Arms").Bernoulli
     if type(environment) is host.MAB:
         rows, starts = [environment.arms], [0]

@@ -56,7 +56,7 @@ def check_game(environment: AnyMAB, players: int, collision_model: CollisionMode
 def oracle_and_collected(
     means: Floats, choices: Integers, collision_model: CollisionModel | None
 ) -> tuple[Floats, Floats]:
-    """The best means of each step, and those that the players collected, each added together.
+    """At each step, the sum of the best means, and the sum of those that the players collected.
 
     `choices` is (players, steps). A lone player needs no collision model.
     """

@@ -40,7 +40,7 @@ class Moments:
 def _add_losses(oracle: Any, collected: Any, times: Any, totals: Any, curves: Any) -> None:
     column = 0
     for step in range(len(collected)):
-        if len(oracle) == 1:  # apart, so that it vectorises
+        if len(oracle) == 1:  # a separate loop, so that it vectorises
             best = oracle[0, step]
             for game in range(len(totals)):
                 totals[game] += best - collected[step, game]

@@ -1,4 +1,4 @@
-"""Keeps compiled kernels on disk. Whatever goes wrong there costs a compilation and no more."""
+"""Keeps compiled kernels on disk. If the cache fails, the kernel is compiled again."""
 
 import contextlib
 import functools
@@ -31,7 +31,7 @@ def source_digest() -> str:
     return _digest(b"".join(text for text in sources if b"kernel" in text))
 
 
-# Taken now, since a file that is edited later is not what this process runs.
+# Computed at import, since this process will not run later edits.
 _SOURCES = source_digest()
 
 
@@ -117,7 +117,7 @@ def _remove_stale_files(root: Path) -> None:
         for name in glob.glob("*", root_dir=folder)  # unlike `iterdir`, it raises no OSError
         if (ours := _OUR_FILE.fullmatch(name)) and ours["sources"] != _SOURCES
     ]
-    if stale and source_digest() == _SOURCES:  # or else it is this process that is out of date
+    if stale and source_digest() == _SOURCES:  # if they differ, this process is the stale one
         for path in stale:
             with contextlib.suppress(OSError):
                 path.unlink()

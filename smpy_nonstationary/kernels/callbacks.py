@@ -25,7 +25,7 @@ from .closures import opened
 from .compiler import Kernel
 from .generator import SOURCE, scramble
 
-users_kernel: Any = None  # it takes this name in `reward_drawn` and `mean_given`
+users_kernel: Any = None  # bound to the user's kernel when a template below is compiled
 _by_address: "weakref.WeakValueDictionary[int, Callback]" = weakref.WeakValueDictionary()
 
 
@@ -44,7 +44,7 @@ def _source_on_the_stack(typing_context: Any) -> Any:
 
 @overload(_new_source, inline="always")
 def _compiled_new_source() -> Any:
-    """An array would cost more to allocate than the reward to draw."""
+    """On the stack, since allocating an array would take longer than drawing the reward."""
     return lambda: _source_on_the_stack()  # type: ignore[call-arg]
 
 
@@ -54,7 +54,7 @@ def reward_drawn(enclosed: Record, mean: float, shock: float, arm: int, step: in
     source.rng = scramble(np.uint64(np.int64(shock * 2.0**53)))
     try:
         return users_kernel(enclosed, source, mean, arm, step)
-    except Exception:  # none can pass through a pointer
+    except Exception:  # an exception cannot leave a C function
         return math.nan
 
 
@@ -66,7 +66,7 @@ def mean_given(enclosed: Record, arm: int, t: int, pulls: int, idle: int) -> flo
 
 
 class Callback:
-    """A kernel as it is now, within `reward_drawn` or `mean_given`. It gives NaN if it raises."""
+    """A user's kernel, compiled into `reward_drawn` or `mean_given`. An error gives NaN."""
 
     def __init__(self, template: Kernel, kernel: Kernel) -> None:
         #: `kernel(enclosed[0], *arguments)` is for code that inlines it.

@@ -1,4 +1,4 @@
-"""Numba's compiler, as we run it on a user's kernel: a slip is an error that names its line.
+"""Compiles a user's kernel with checks, so that a mistake raises an error that names its line.
 
 It checks every index, every float that becomes an integer, and integer divisions and powers.
 """
@@ -28,7 +28,7 @@ def _located(name: str, place: ir.Loc, cause: str) -> str:
 
 
 def gist_of(error: Exception) -> str:
-    """The innermost complaint, out of numba's dozens of lines."""
+    """The innermost cause of an error, without the rest of numba's long message."""
     if found := _LOCATED.search(str(error)):
         return found[0]
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
@@ -163,7 +163,7 @@ class CheckedCompiler(Compiler):
 
 
 def _place_and_cause(code: Any, error: Exception) -> tuple[ir.Loc, str]:
-    # Not every error has a place, but the parts of numba that it passed through know theirs.
+    # Some errors have no location, so look for one in the numba objects in the traceback.
     owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
     places: list[Any] = [getattr(owner, "loc", None) for owner in (*owners, error)]
     own = [place for place in places if getattr(place, "filename", None) == code.co_filename]

@@ -29,5 +29,5 @@ event.register("numba:compiler_lock", _Listener())
 
 
 def running_seconds() -> float:
-    """This thread's. Only the difference between two readings means anything."""
+    """This thread's CPU time, without compiling. Use the difference between two readings."""
     return time.thread_time() - _compiling.seconds

@@ -48,12 +48,12 @@ def opened(kernel: Any, arguments: int) -> tuple[Kernel, Records]:
     frozen = np.array if numba.config.DISABLE_JIT else _read_only  # type: ignore[attr-defined]
     function: Any = types.FunctionType(code, {**kernel.__globals__, **held, "_read_only": frozen})
     function.is_kernel = True
-    return copy_of_now(function), values  # which numba knows, even if the kernel is one of ours
+    return copy_of_now(function), values  # the copy is registered with numba
 
 
 @intrinsic
 def _read_only(typing_context: Any, array: Any) -> Any:
-    """As numba has a closure's array. A kernel that wrote to it would carry state between games."""
+    """Make an enclosed array read-only, or a kernel could carry state between games in it."""
     frozen = numba.types.Array(array.dtype, array.ndim, "C", readonly=True)
     return frozen(array), lambda context, builder, signature, given: given[0]
 

@@ -43,9 +43,9 @@ def kernel(function: Function) -> Function:
     arrays. It is compiled when a policy that uses it first plays. Python can still call it, slowly,
     for debugging. In a policy's class it is a static method, so it takes no `self`.
 
-    An index out of bounds is an error, and so is a fraction that an integer field would lose, or
-    that an integer power would: write `2.0**-n`, not `2**-n`. The globals and the modules'
-    attributes that it reads keep, for a game, the values at its start.
+    An index out of bounds is an error, and so is a fraction that an integer field would lose, and
+    an integer to a negative power: write `2.0**-n`, not `2**-n`. A game uses the values that the
+    kernel's globals and modules' attributes have when the game starts.
 
     Parameters
     ----------
@@ -104,7 +104,7 @@ def _identity(value: object) -> Hashable:
 
 
 def _value_now(value: object, names: list[str], within: tuple[object, ...]) -> object:
-    """What a kernel that uses those names sees of `value`. `within` is the way that led to it."""
+    """A snapshot of `value` for a kernel that uses `names`. `within` guards against cycles."""
     if any(getattr(value, "py_func", value) is outer for outer in within):
         return value
     if isinstance(value, types.ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
@@ -113,13 +113,13 @@ def _value_now(value: object, names: list[str], within: tuple[object, ...]) -> o
             if hasattr(value, name):
                 setattr(snapshot, name, _value_now(getattr(value, name), names, (*within, value)))
         return snapshot
-    if isinstance(value, Dispatcher):  # of numba.njit, which would check nothing
+    if isinstance(value, Dispatcher):  # from numba.njit, which would skip our checks
         return copy_of_now(value.py_func, within)
     return as_of_now(value, within) if is_kernel(value) else value
 
 
 def as_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
-    """A user's kernel, as one function for each state of all that it reads.
+    """A copy of a user's kernel, bound to the present values of all that it reads.
 
     Numba freezes globals when it compiles, so the same function would ignore a later change.
     """
@@ -150,7 +150,7 @@ def copy_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
 
 
 def entry_point(template: Kernel, *state: Records, **kernels: Kernel | None) -> Kernel:
-    """Compile `template`, with the given kernels standing for its globals of the same names.
+    """Compile `template`, with the given kernels replacing its globals of the same names.
 
     If all the kernels are ours, it is cached on disk, for each layout of `state`, and it keeps the
     GIL if the template has the attribute `holds_gil`. We do not watch a user's source.

@@ -18,7 +18,7 @@ class _Library(codegen.JITCodeLibrary):
 
 
 class _NoMachineCode:
-    """Stands for numba's code generator, whose only later use is to fill in an address."""
+    """Replaces numba's code generator, whose only later use is to fill in an address."""
 
     def set_env(self, name: str, environment: object) -> None:
         pass
@@ -36,7 +36,7 @@ class _InlinedLibrary(_Library):
 
 
 class Compiler(compiler.Compiler):
-    """For entry points, and for users' kernels, since a `print` needs that address."""
+    """Makes machine code, for entry points and for users' kernels, where a `print` needs it."""
 
     library: ClassVar[Any] = _Library
 

@@ -64,7 +64,7 @@ def seed_globals(key: int) -> None:
 
 @contextlib.contextmanager
 def seeded_globals(key: int) -> Iterator[None]:
-    """Seed `np.random` and `random`, and restore them afterwards. Threads take turns."""
+    """Seed `np.random` and `random`, and restore them afterwards. A lock serialises threads."""
     with _globals_in_use:
         numpy_state, python_state = np.random.get_state(), random.getstate()
         seed_globals(key)

@@ -32,7 +32,7 @@ def integer(name: str, value: Any, at_least: int | None = 1) -> int:
 
 
 def game_length(horizon: object) -> int:
-    """A horizon that can be played: at the engine's speed, the limit is minutes for each game."""
+    """A checked horizon. At the limit, a compiled game takes minutes."""
     if integer("horizon", horizon) > MOST_STEPS:
         raise refusal("horizon", horizon, f"at most {MOST_STEPS:,} steps")
     return integer("horizon", horizon)
@@ -72,7 +72,7 @@ def finite_reward(reward: float) -> float:
 
 
 def _has_masked(values: object) -> bool:
-    """NumPy would drop the mask, of an array or of each row in a list."""
+    """Whether an array, or a row in a list, has masked entries. NumPy would drop the mask."""
     rows = values if isinstance(values, list | tuple) else [values]
     return any(np.ma.is_masked(row) for row in rows if isinstance(row, np.ma.MaskedArray))
 

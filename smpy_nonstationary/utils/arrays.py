@@ -12,5 +12,5 @@ Booleans = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 #: Records with named fields, such as a policy's state is made of.
 Records = NDArray[Any]
-#: One of them, as a kernel sees it. Its fields are attributes, which no type checker knows.
+#: One record, as a kernel sees it. Its fields are attributes, which no type checker knows.
 Record = Any

@@ -26,7 +26,7 @@ def write_atomically(path: Location, content: bytes | str) -> Path:
 
 
 def writable_folder(path: Location) -> Path:
-    """Create the folder and prove that it takes a file, before any work is spent on it."""
+    """Create the folder and check that it is writable, before any work is done."""
     folder = Path(path)
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Refuses work that cannot fit in memory before it starts, not when the system kills it."""
+"""Refuses work that cannot fit in memory, before it starts."""
 
 import contextlib
 import re
@@ -75,8 +75,8 @@ def _room_in_address_space() -> Iterator[int]:
 
 
 def available_bytes() -> int:
-    """The least that the machine, this process's cgroups and its address space have left."""
-    import psutil  # only now, as a small state never asks
+    """The free memory, within the limits of this process's cgroups and address space."""
+    import psutil  # imported late, since small allocations skip this check
 
     rooms = [psutil.virtual_memory().available, *_room_in_cgroups(), *_room_in_address_space()]
     return max(0, int(min(rooms)))

@@ -1,7 +1,7 @@
 """Sends a call to a worker process together with the user's code and values, as they are now.
 
 A worker that imported the user's modules itself would miss a changed global or a reload. So their
-classes, functions and modules travel by value, and a call that loads any of them there is void.
+classes, functions and modules are pickled by value. A call that imports one there is discarded.
 """
 
 import functools
@@ -44,7 +44,7 @@ class _Rebuilt:
 
 
 def global_generators() -> list[object]:
-    """Those behind `random` and `np.random`."""
+    """The generators behind `random` and `np.random`."""
     draws: list[Any] = [random.random, np.random.random]
     return [draw.__self__ for draw in draws]
 
@@ -77,7 +77,7 @@ class _Pickler(cloudpickle.Pickler):
         if hasattr(value, "startGame"):  # a policy is the user's, even if it is installed
             self._policies_packages |= {value.__module__.partition(".")[0]} - {NAME, HOST}
         recipe = self._recipe_of(value)
-        if recipe is NotImplemented or len(recipe) == 2:  # it goes by its name
+        if recipe is NotImplemented or len(recipe) == 2:  # it is pickled by name
             return recipe
         make, (*arguments,), *rest = recipe
         if isinstance(value, type):
@@ -109,7 +109,7 @@ class _Pickler(cloudpickle.Pickler):
 
 
 def packed(call: Callable[[], object]) -> Callable[[], object]:
-    """What a worker calls in its place. It returns the same, or `NotSent`."""
+    """A picklable version of `call`, which returns the same answer or `NotSent`."""
     try:
         _Pickler(buffer := io.BytesIO()).dump(call)
     except Exception as error:
@@ -119,7 +119,7 @@ def packed(call: Callable[[], object]) -> Callable[[], object]:
 
 
 def _drop_users_modules() -> int:
-    """Returns how many have been dropped so far."""
+    """Unload the user's modules. Returns how many this process has unloaded in all."""
     for name, module in list(sys.modules.items()):
         is_main = name in ("__main__", "__mp_main__")
         if isinstance(module, ModuleType) and not is_main and _is_users(vars(module)):
@@ -133,11 +133,11 @@ def _call_in_worker(pickled: bytes, sender: uuid.UUID, digest: str, path: list[s
         return pickle.loads(pickled)()
     if digest != package_digest():
         return NotSent(f"they have another version of {NAME}")
-    sys.path += [folder for folder in path if folder not in sys.path]  # so that an import shows
+    sys.path += [folder for folder in path if folder not in sys.path]  # so that imports are noticed
     before = _drop_users_modules()
     try:
         answer = pickle.loads(pickled)()
-    except Exception as error:  # if it is the call's own, the sender will meet it too
+    except Exception as error:  # the sender repeats the call, and so sees a real error
         answer = NotSent(str(error))
     if _drop_users_modules() > before:
         return NotSent(f"it would import your module {_dropped[before]} anew")

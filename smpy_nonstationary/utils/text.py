@@ -24,8 +24,8 @@ _SPELLINGS = {symbol: name for name, symbol in _SYMBOLS.items()} | {
 NOT_TEX = "tex2jax_ignore mathjax_ignore"
 _keeps_all_letters = contextvars.ContextVar("keeps_all_letters", default=False)
 
-# Dollar signs enclose a formula if it begins with a TeX command, or if they hug it as they never
-# hug the text between two prices: "$5 or $6", "$5-$6", "5$ or 6$", "5$/6$".
+# Dollar signs enclose a formula if it begins with a TeX command, or if no space separates them
+# from it. They do not in a pair of prices: "$5 or $6", "$5-$6", "5$ or 6$", "5$/6$".
 _FORMULA_OR_DOLLAR = re.compile(
     r"""\\\$
       | \$ (?P<formula> \s* \\[A-Za-z] [^$]*
@@ -71,7 +71,7 @@ def all_letters() -> Iterator[None]:
 
 
 def literal(text: str) -> str:
-    """What matplotlib must be given to draw `text` as it is."""
+    """Escape `text`, so that matplotlib draws it as it is."""
     return text.replace("$", r"\$")
 
 

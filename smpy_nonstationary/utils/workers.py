@@ -23,7 +23,7 @@ _POLLING_SECONDS = 0.02
 
 
 def interruptibly(function: Callable[..., Answer], *arguments: object) -> Answer:
-    """Compiled code is deaf to Ctrl-C, so the main thread leaves it to another, and waits."""
+    """Call `function` in another thread, since compiled code would block Ctrl-C in the main one."""
     if threading.current_thread() is not threading.main_thread():
         return function(*arguments)
     answer: futures.Future[Answer] = futures.Future()
@@ -36,12 +36,12 @@ def interruptibly(function: Callable[..., Answer], *arguments: object) -> Answer
 
     threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
     while not answer.done():
-        futures.wait([answer], timeout=_POLLING_SECONDS)  # on Windows, an endless wait is deaf too
+        futures.wait([answer], timeout=_POLLING_SECONDS)  # on Windows, a long wait blocks Ctrl-C
     return answer.result()
 
 
 def _as_in_sender(call: Callable[[], Answer], folder: str, variables: dict[str, str]) -> Answer:
-    """A worker outlives a run, and would keep the folder and the variables of its first."""
+    """Use the sender's folder and environment variables, since workers are reused between runs."""
     os.chdir(folder)
     thread_limits = joblib.parallel.ParallelBackendBase.MAX_NUM_THREADS_VARS  # joblib set these
     for name in os.environ.keys() - variables.keys() - set(thread_limits):
@@ -91,14 +91,14 @@ def spread(
 
 
 def _made_here(call: Callable[[], Answer], refusal: NotSent) -> Answer:
-    answer = call()  # first, since an error of its own needs no warning
+    answer = call()  # if this raises, the warning would mislead
     message = "workers cannot be sent some of your code, so it runs in this process"
     warnings.warn(f"{message}: {refusal.reason}", stacklevel=2)
     return answer
 
 
 def _from_dask(client: Any, calls: Iterator[Callable[[], object]]) -> Generator[object, None, None]:
-    """Not through joblib, which waits for ever for a task that Dask has given up."""
+    """Call Dask directly, since joblib waits for ever for a task that Dask has given up."""
     from distributed import Future, KilledWorker
 
     pending: collections.deque[Future] = collections.deque()

@@ -52,7 +52,7 @@ class OwnArm(Arms.Bernoulli):
 
 @pytest.fixture(autouse=True)
 def _short_trials(monkeypatch):
-    monkeypatch.setattr("smpy_nonstationary.host.trials._PULLS", 6000)
+    monkeypatch.setattr("smpy_nonstationary.host.reward_check._PULLS", 6000)
 
 
 @pytest.mark.parametrize("source", SOURCES)

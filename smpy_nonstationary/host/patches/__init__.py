@@ -1,1 +1,1 @@
-"""All that rebinds a name in the host: repairs for everyone, and corrections for our problems."""
+"""All our patches of the host: repairs of its crashes, and corrections for the games we play."""

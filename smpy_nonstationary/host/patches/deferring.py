@@ -12,7 +12,7 @@ from .rebinding import rebound
 
 
 class _Deferred:
-    """Stands for the module or object of that dotted name, and imports it at its first use."""
+    """A proxy that imports the module or object of that dotted name at its first use."""
 
     def __init__(self, name: str) -> None:
         self._name = name

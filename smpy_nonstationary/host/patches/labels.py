@@ -1,4 +1,4 @@
-"""Lets the host print any label on any stream, and draw one that holds prices."""
+"""Lets the host print any label on any stream, and draw one that has dollar signs."""
 
 import contextlib
 from typing import Any
@@ -8,7 +8,7 @@ from .rebinding import Original, rebound, wrap
 
 
 def print_anywhere(*values: object, **options: Any) -> None:
-    """Stands for `print` in the host's modules."""
+    """Replaces `print` in the host's modules."""
     print(*(printable(str(value)) for value in values), **options)  # noqa: T201
 
 

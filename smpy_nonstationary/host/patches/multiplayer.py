@@ -1,4 +1,4 @@
-"""Makes `EvaluatorMultiPlayers` seed and score correctly whatever we have a part in."""
+"""Makes `EvaluatorMultiPlayers` seed and score correctly any game that uses our classes."""
 
 import dataclasses
 

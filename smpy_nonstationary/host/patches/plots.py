@@ -1,4 +1,4 @@
-"""Makes the host's figures say true things about the games that we played."""
+"""Corrects the labels and the defaults of the host's figures, for the games that we played."""
 
 import functools
 from typing import Any

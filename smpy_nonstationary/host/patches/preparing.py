@@ -1,4 +1,4 @@
-"""What both of the host's evaluators do for us as they are built: check, and pick a path."""
+"""Checks a configuration as a host's evaluator is built, and decides who plays each game."""
 
 import warnings
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from ..entries import check_entries, includes_ours, users_classes
 from ..parameters import FromEnvironment, Grid, found_in
 from ..protocols import OurEnvironment, RandomEnvironment
 from ..reseeding import shared_generators
-from ..trials import try_rewards
+from ..reward_check import check_rewards
 
 
 def streams_of(evaluator: Evaluator, envId: int) -> Streams:
@@ -22,7 +22,7 @@ def streams_of(evaluator: Evaluator, envId: int) -> Streams:
 
 
 def is_played_by_us(evaluator: Evaluator, environment: MAB, policies: Sequence[object]) -> bool:
-    """Otherwise the host plays it by itself, and it keeps the numbers that it would have had."""
+    """If not, the host plays the environment itself, with the same results as without us."""
     return (
         isinstance(environment, OurEnvironment)
         or hasattr(evaluator, "_results_of")  # it has an engine of its own
@@ -55,4 +55,4 @@ def prepare(evaluator: Evaluator, policies: Sequence[object], recipes: Sequence[
             size = evaluator.horizon, evaluator.repetitions
             environment = evaluator.envs[envId] = environment._for_run(streams, *size)
         if played[envId] or users_classes(environment):
-            try_rewards(environment, evaluator.horizon, streams)
+            check_rewards(environment, evaluator.horizon, streams)

@@ -11,7 +11,7 @@ Original = Callable[..., Any]
 
 
 class Overlay:
-    """Stands for a library inside one host module, with a few names added or replaced."""
+    """A proxy for a library inside one host module, with a few names added or replaced."""
 
     def __init__(self, library: ModuleType, **names: object) -> None:
         vars(self).update(names, _library=library)
@@ -33,7 +33,7 @@ def wrap(owner: object, name: str, replacement: Callable[..., Any]) -> None:
 
 @contextlib.contextmanager
 def rebound(owner: object, **names: object) -> Iterator[None]:
-    """Set attributes of a module or an instance for a while."""
+    """Set attributes of a module or an instance, and restore them afterwards."""
     before = {name: vars(owner)[name] for name in names if name in vars(owner)}
     vars(owner).update(names)
     try:

@@ -1,4 +1,4 @@
-"""Mends what crashes on today's libraries, for everyone, without changing any number."""
+"""Repairs the host's crashes on current libraries, without changing any result."""
 
 import functools
 import inspect
@@ -117,7 +117,7 @@ def _distplot(
     ax: Axes | None = None,
     **style: Any,
 ) -> None:
-    """What the host asks of seaborn's deprecated `distplot`."""
+    """The part that the host uses of seaborn's deprecated `distplot`."""
     ax = ax or plt.gca()
     if np.ptp(values) <= 1e-9 * max(1.0, np.abs(values).max()):  # no density to estimate
         ax.axvline(float(np.mean(values)), **style)
@@ -130,7 +130,7 @@ def _distplot(
 
 
 def _with_absolute_tolerance(minimize: Original, *args: object, **kwargs: Any) -> object:
-    """What SciPy makes of `tol`, less the warning that the host would filter for everyone."""
+    """Pass `tol` as `xatol`. SciPy does the same, but with a warning."""
     kwargs["options"]["xatol"] = kwargs.pop("tol")
     return minimize(*args, **kwargs)
 

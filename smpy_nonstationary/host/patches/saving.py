@@ -9,7 +9,7 @@ from .rebinding import Original, wrap
 
 
 def _set_attribute(attributes: h5py.AttributeManager, name: str, value: object) -> None:
-    """What HDF5 has no type for, such as None or a dict, is saved as its text."""
+    """A value that HDF5 cannot store, such as None or a dict, is saved as text."""
     try:
         attributes.create(name, value)
     except TypeError:

@@ -1,4 +1,4 @@
-"""Has an evaluator store games that we played, and answers the getters that the host gets wrong."""
+"""Stores our games in the host's evaluator, and replaces the getters that would score wrongly."""
 
 import contextlib
 import dataclasses
@@ -53,7 +53,7 @@ class Scores:
         return self.regret.std(0)
 
 
-#: The host takes one oracle, and often one vector of means, for all the steps and repetitions.
+#: The host's own getters assume one oracle, and often fixed means, for all steps and repetitions.
 _GETTERS: dict[str, Callable[..., Floats]] = {
     "getAverageWeightedSelections": lambda scores: scores.collected.mean.copy(),
     "getCumulatedRegret_MoreAccurate": lambda scores: scores.regret.mean.copy(),
@@ -92,7 +92,7 @@ def _from_scores(
 
 @contextlib.contextmanager
 def playing(evaluator: Evaluator, envId: int, games: Sequence[Game]) -> Iterator[list[Scores]]:
-    """Meanwhile, each call of the host's `delayed_play` returns the next of our repetitions."""
+    """In this context, each call of the host's `delayed_play` returns our next repetition."""
     all_scores = [Scores(game.horizon) for game in games]
     options: dict[str, object] = {}
     play = getattr(evaluator, "_results_of", functools.partial(play_in_host_loop, evaluator))

@@ -1,4 +1,4 @@
-"""Makes the stock `Evaluator` seed and score correctly whatever we have a part in.
+"""Makes the stock `Evaluator` seed and score correctly any game that uses our classes.
 
 A configuration made only of the host's classes takes the host's own path, and keeps its numbers.
 """

@@ -1,4 +1,4 @@
-"""Tries an environment that draws its own rewards before any policy is scored on it."""
+"""Checks an environment that draws its own rewards, before any policy is scored on it."""
 
 import dataclasses
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..kernels.streams import Streams
 from ..utils.arrays import Integers
 from .games import Game
-from .mismatch import Trial, check_trials
+from .mismatch import Sample, check_samples
 from .protocols import AnyMAB, OurEnvironment
 from .segments import segments_of
 
@@ -40,11 +40,11 @@ def draws_its_own_rewards(environment: AnyMAB) -> bool:
     return not isinstance(environment, OurEnvironment) or environment._has_own_draw
 
 
-def try_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
+def check_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
     """Refuse or warn unless the rewards follow the means.
 
-    Each arm is played for whole games, and then all are played at random: a rested arm passes
-    for a restless one in the first, but not in the second. Each random game is played twice.
+    Each arm is played for whole games, and then all are played at random, because only mixed play
+    tells a rested arm from a restless one. Each random game is played twice.
     """
     segments = segments_of(environment, horizon)
     if not draws_its_own_rewards(environment) or (segments and segments.are_bernoulli):
@@ -57,7 +57,7 @@ def try_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
     pairs = int(np.clip(_PULLS // (4 * horizon), 1, arms * rounds))
     mixed = list(np.random.default_rng(0).integers(arms, size=(pairs, horizon))) * 2
     game = Game(environment=environment, policy=[], horizon=horizon, streams=streams, is_quiet=True)
-    trials = []
+    samples = []
     for scripts in (fixed, mixed):
         pulls = []
         for repetition, script in enumerate(scripts):
@@ -70,5 +70,5 @@ def try_rewards(environment: AnyMAB, horizon: int, streams: Streams) -> None:
             pulls.append(
                 (result.choices, np.arange(horizon), played.score.collected, result.rewards)
             )
-        trials.append(Trial(*map(np.concatenate, zip(*pulls, strict=True))))
-    check_trials(trials, horizon, what)
+        samples.append(Sample(*map(np.concatenate, zip(*pulls, strict=True))))
+    check_samples(samples, horizon, what)
