@@ -20,7 +20,7 @@ from .blocks import Block, Blocks, Moves
 from .job import Job, PolicyError
 from .late_rewards import Calendars, new_calendars
 
-_CACHE_BYTES = 2**15  # lanes with larger tables would push each other out of the cache
+_CACHE_BYTES = 2**15
 
 
 def starting_state(built: object, horizon: int) -> State:
@@ -32,6 +32,13 @@ def layout_of(policy: KernelPolicy, state: State) -> tuple[object, ...]:
     """Policies of one layout can be played side by side, whatever the sizes of their memories."""
     fixed_shapes = state.table.ndim == 2 or state.table.shape, state.tape.shape[1:]
     return *policy._kernels().values(), *(part.dtype for part in state), *fixed_shapes
+
+
+def _width(state: State) -> int:
+    """How many lanes to interleave. Large ones would push each other out of the cache."""
+    if state.table.nbytes >= _CACHE_BYTES:
+        return 1
+    return 40 if 40 * state.arms.nbytes < _CACHE_BYTES / 2 else 10
 
 
 def _side_by_side(parts: Sequence[Records], lanes: int) -> Records:
@@ -70,7 +77,7 @@ class CompiledStepper:
         table_shapes = np.array(shapes) if len(set(shapes)) > 1 else None
         tape_lengths = np.resize([len(state.tape) for state in states], lanes)
         memories = loop.Memories(tables, tapes, tape_lengths)
-        width = min(lanes, 10) if tables[0].nbytes < _CACHE_BYTES else 1
+        width = min(lanes, _width(states[0]))
         self._lanes = loop.Lanes(
             heads.reshape(-1),
             arms,
