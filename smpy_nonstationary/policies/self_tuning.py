@@ -56,7 +56,7 @@ class SelfTuningUCB(KernelIndexPolicy):
     def _migrate(self, state: State, version: int) -> State:
         names = {"doubt": "variance", "squared_reach": "squared_bonus"}  # of format 0
         fields = named_fields(state._replace(arms=renamed(state.arms, **names)))
-        # Before format 2, it took each reward for a choice.
+        # Before format 2, the policy counted each reward as a choice.
         fields.setdefault("head.choices", fields["head.t"])
         fields.setdefault("arms.chosen_at", fields["arms.seen_at"])
         means = fields["arms.rewards"] / np.maximum(fields["arms.pulls"], 1)

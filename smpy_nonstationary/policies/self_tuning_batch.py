@@ -4,7 +4,7 @@ from .self_tuning import SelfTuningUCB
 
 
 class SelfTuningBatchUCB(SelfTuningUCB):
-    """Another name for `SelfTuningUCB`, which needs no telling that rewards come in batches.
+    """Another name for `SelfTuningUCB`, which handles batches of rewards by itself.
 
     Examples
     --------

@@ -6,9 +6,9 @@ from collections import namedtuple
 import numpy as np
 from scipy import stats
 
-DRIFTS = np.array([0.01 / 5**j for j in range(7)] + [0.0])
-Arm = namedtuple("Arm", "seen mean bonus levels noise")
-Filters = namedtuple("Filters", "noise drift arms")
+DRIFTS = np.array([0.004 / 5**j for j in range(7)] + [0.0])
+Arm = namedtuple("Arm", "seen mean bonus levels noise drift")
+Filters = namedtuple("Filters", "noise drift arms centre spread")
 
 
 def clipped_history(K, history):
@@ -54,30 +54,38 @@ def filtered(K, history):
             own_errors[arm] += 1
             own_noise[arm] += (square - own_noise[arm]) / min(own_errors[arm], 5000)
             sigma = np.sqrt(max(noise, own_noise[arm]))
-            predicted = P[arm] + idle * DRIFTS
+            centre, width, _ = pool(steps)
+            most = 1.5 * (width / noise + 0.2)
+            kept = most / (most + idle * DRIFTS)
+            levels[arm] = kept * levels[arm] + (1 - kept) * centre
+            predicted = P[arm] + kept * idle * DRIFTS
             density = stats.t.pdf(reward, 7, levels[arm], sigma * np.sqrt(1 + predicted))
             gain = predicted / (1 + predicted)
             levels[arm] = (1 - gain) * levels[arm] + gain * reward
             P[arm] = (1 - gain) * predicted
-            weights[arm] = (t * weights[arm] + idle * shared) * density
+            weights[arm] = (t * weights[arm] + 2 * idle * shared) * density
             weights[arm] /= weights[arm].sum()
             shared = (t * shared + 10 / 8) * density
             shared /= shared.sum()
         seen[arm], means[arm] = t, weights[arm] @ levels[arm]
         variances[arm] = weights[arm] @ (P[arm] + ((levels[arm] - means[arm]) / sigma) ** 2)
-        excess = levels[arm] + 1.25 * sigma * np.sqrt(P[arm]) - means[arm]
+        excess = levels[arm] + 1.15 * sigma * np.sqrt(P[arm]) - means[arm]
         bonuses[arm] = (weights[arm] @ np.maximum(excess, 0) ** 4) ** 0.25
-        arms = {k: Arm(seen[k], means[k], bonuses[k], levels[k], own_noise[k]) for k in seen}
-        steps[t] = Filters(noise, shared @ DRIFTS, arms)
+        arms = {
+            k: Arm(seen[k], means[k], bonuses[k], levels[k], own_noise[k], weights[k] @ DRIFTS)
+            for k in seen
+        }
+        now = list(means.values())
+        steps[t] = Filters(noise, shared @ DRIFTS, arms, np.mean(now), np.var(now))
     return steps
 
 
 def pool(steps):
     """The pool's mean and variance, and the usual drift, from all those steps' filters."""
     times = np.array(list(steps))
-    levels = [np.array([arm.mean for arm in filters.arms.values()]) for filters in steps.values()]
-    centres = np.cumsum(times * [own.mean() for own in levels]) / np.cumsum(times)
-    squares = [np.mean((own - centre) ** 2) for own, centre in zip(levels, centres, strict=True)]
+    middles = np.array([filters.centre for filters in steps.values()])
+    centres = np.cumsum(times * middles) / np.cumsum(times)
+    squares = [filters.spread for filters in steps.values()] + (middles - centres) ** 2
     drifts = [filters.drift for filters in steps.values()]
     return centres[-1], np.average(squares, weights=times), np.average(drifts, weights=times)
 
@@ -85,22 +93,25 @@ def pool(steps):
 def indexes(K, events):
     """After each event, which is (arm, None) for a choice, and (arm, reward) for a reward."""
     after = filtered(K, [event for event in events if event[1] is not None])
-    waiting, chosen, t_chosen, waits, found = [[] for _ in range(K)], [0] * K, [0] * K, [0], []
-    t = n = 0
+    waiting, unchecked, t_chosen, waits, found = [[] for _ in range(K)], [0] * K, [0] * K, [0], []
+    t = 0
+
+    def after_a_choice(k):
+        return [(e + 1) * 3 // 4 if arm == k else e + 1 for arm, e in enumerate(unchecked)]
+
     for number, (k, reward) in enumerate(events):
         if reward is None:
             if t - t_chosen[k] > 2 * max(waits):
                 waiting[k] = ["overdue"] * len(waiting[k])
-            n += 1
             waiting[k].append("due")
-            chosen[k], t_chosen[k] = n, t
+            unchecked, t_chosen[k] = after_a_choice(k), t
         else:
             t += 1
             if waiting[k]:
                 waits.append(t - t_chosen[k])
                 waiting[k] = [choice for choice in waiting[k] if choice == "due"][1:]
             else:
-                chosen[k] = n = n + 1
+                unchecked = after_a_choice(k)
         found.append(row := np.full(K, np.inf))
         if t not in after:
             continue
@@ -108,23 +119,23 @@ def indexes(K, events):
         runs = [len(list(run)) for kind, run in itertools.groupby(is_choice) if kind]
         made = runs.pop() if is_choice[-1] else 0
         phase = min((made + 1) / (runs[-1] if runs else 1), 1)
-        noise, drift, arms = after[t]
+        noise, drift, arms, *_ = after[t]
         centre, width, usual = pool({step: after[step] for step in after if step <= t})
         s, means = np.sqrt(noise), [own.mean for own in arms.values()]
         for arm in range(K):
             if own := arms.get(arm):
                 u = width + 0.2 * noise
-                w = (0.4 * drift + 0.2 * usual) * noise * (t + made + 1 - own.seen)
+                w = (0.2 * own.drift + 0.15 * (drift + usual)) * noise * (t + made + 1 - own.seen)
                 m, b = own.mean, own.bonus**2 + 1 / (1 / u + 1 / w)
                 rise = 2 * w / (u + w) * (max(centre, m) + max(own.levels[-1], m) - 2 * m)
                 for _ in waiting[arm]:  # as a filter takes one reward after another
                     kept = 1 - b / (b + max(noise, own.noise))
                     b, rise = kept * b, kept * rise
             elif waiting[arm]:
-                m, b, rise = max(means) - s / 4, 1.25**2 * noise / len(waiting[arm]), 0
+                m, b, rise = max(means) - s / 4, 1.15**2 * noise / len(waiting[arm]), 0
             else:
                 continue
             sigma = np.sqrt(max(noise, own.noise if own else 0))
-            c = max(sigma, np.ptp(sorted(means)[-2:])) / (11 * np.sqrt(K * t))
-            row[arm] = m + phase**4 * (rise + np.hypot(np.sqrt(b), c * (n + 1 - chosen[arm])))
+            c = max(sigma, np.ptp(sorted(means)[-2:])) / (22 * np.sqrt(K * t))
+            row[arm] = m + phase**4 * (rise + np.hypot(np.sqrt(b), c * (unchecked[arm] + 1)))
     return found

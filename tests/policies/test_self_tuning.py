@@ -180,5 +180,6 @@ def test_stationary_regret_is_within_four_times_that_of_moss(means):
 
 
 def test_stationary_regret_grows_no_faster_than_the_root_of_the_horizon():
-    short, long = (regrets(stationary((0.8, 0.5, 0.2), T))[0] for T in (4000, 64_000))
+    problems = (stationary((0.8, 0.5, 0.2), T) for T in (4000, 64_000))
+    short, long = (regrets(env, repetitions=100)[0] for env in problems)
     assert mean_interval(long - 4 * short).high < 0

@@ -8,32 +8,42 @@ from ...kernels.compiler import kernel
 from ...utils.arrays import Floats, Record, Records
 from ..core.state import State, records
 
-# The variances of a step (its drift) and of an estimate are in units of the noise's variance.
-DRIFTS = np.append(0.01 / 5.0 ** np.arange(7), 0.0)  # per step, one for each filter
+# Drifts and the variances of estimates are in units of the noise's variance.
+DRIFTS = np.append(0.004 / 5.0 ** np.arange(7), 0.0)  # per step, one for each filter
 FILTERS = len(DRIFTS)
 STILL = FILTERS - 1  # the filter that never forgets
-CONFIDENCE = 1.25  # standard deviations
+CONFIDENCE = 1.15  # standard deviations
 _NOISE_MEMORY = 5000  # rewards
 #: The shared weights forget at this rate, divided by t.
 _FORGETTING = 10.0
+#: An arm's own weights move towards the shared ones at this rate, divided by t.
+_SWITCHING = 2.0
+#: The pool's variance is widened by this part of the noise's, since it may start near 0.
+_LEAST_POOL = 0.2
+#: However long an arm is idle, its filters gain at most this many times that variance.
+_MOST_DRIFT = 1.5
 
 EXTREMES = 44  # above ln t for any 64-bit t
 # In the policy's own unit, these limits keep every square and fourth power finite.
 _HUGE, _TINY = 1e30, 1e-30
 
+#: The noise's variance, of the game or of one arm, and the number of errors that it is the mean of.
+_NOISE = {"noise": 0.0, "errors": 1}
+#: Running means over the game, in which the reward of step t weighs t.
+_POOL = {"pool_weight": 0.0, "pool_mean": 0.0, "pool_variance": 0.0, "usual_drift": 0.0}
 #: The fields that the filters need, in the head and in each arm.
-HEAD = {"unit": 0.0, "noise": 0.25, "errors": 1, "drift": 0.0}
-ARM = {"seen_at": 0, "level": 0.0, "variance": 0.0, "squared_bonus": 0.0, "noise": 0.0, "errors": 1}
+HEAD = _NOISE | _POOL | {"unit": 0.0, "noise": 0.25, "drift": 0.0}
+ARM = _NOISE | {"seen_at": 0, "level": 0.0, "variance": 0.0, "squared_bonus": 0.0, "drift": 0.0}
 
 
 def new_filters(nbArms: int) -> tuple[Records, Floats]:
-    """The table, and a tape of the shared weights, the largest rewards and the least, negated."""
+    """The filters, and a tape: the shared weights, the largest rewards, the negated smallest."""
     table = records((nbArms, FILTERS), level=0.0, variance=0.0, weight=0.0)
     return table, np.append(np.full(FILTERS, 1 / FILTERS), np.full(2 * EXTREMES, -np.inf))
 
 
 def means_in(state: State) -> Floats:
-    """On the rewards' scale, and NaN for an arm that has none yet."""
+    """The estimated means on the rewards' scale, with NaN for an arm that has none yet."""
     arms = state.arms
     return np.where(arms["seen_at"] > 0, arms["level"] * state.head["unit"], np.nan)
 
@@ -50,9 +60,9 @@ def _insert(descending: Floats, value: float) -> None:
 
 @kernel
 def usual_range(s: State, reward: float) -> tuple[float, float]:
-    """The ⌊ln t⌋-th smallest and largest rewards so far, and at least the second.
+    """Record a reward, and return the j-th smallest and largest so far, for j = max(2, ⌊ln t⌋).
 
-    A limit in standard deviations would also clip rare successes; this one soon lets them in.
+    A limit in standard deviations would go on clipping rare successes. This one soon admits them.
     """
     largest, negated_smallest = s.tape[FILTERS : FILTERS + EXTREMES], s.tape[-EXTREMES:]
     _insert(largest, reward)
@@ -77,21 +87,32 @@ def _learn_noise(record: Record, square: float, count: int) -> None:
 
 @kernel
 def noise_of(s: State, arm: int) -> float:
-    """The game's variance, or the arm's own if larger: a steady rival must not hide its noise."""
+    """The game's noise variance, or the arm's own if larger, as when the other arms are steady."""
     return max(s.head.noise, s.arms[arm].noise)
+
+
+@kernel
+def pool_width(s: State) -> float:
+    """The variance of the arms' means about the pool's. It is huge until the pool is learned."""
+    head = s.head
+    return float(head.pool_variance + _LEAST_POOL * head.noise) if head.pool_weight else _HUGE
 
 
 @kernel
 def _advance_filters(s: State, arm: int, mean: float, idle: int, count: int) -> None:
     """One step of the arm's Kalman filters, of their weights, and of those that all arms share."""
-    # An arm may change its pace at any step, so no filter's weight is ever left to vanish.
-    switch = idle / (s.head.t + idle)
+    # An arm's speed of drift may change at any step, so no filter's weight may vanish.
+    switch = _SWITCHING * idle / (s.head.t + _SWITCHING * idle)
     forgetting = _FORGETTING * count / (s.head.t + _FORGETTING * count)
     precision = 1.0 / noise_of(s, arm)
+    most_drift = _MOST_DRIFT * pool_width(s) / s.head.noise
     own_total = shared_total = 0.0
     for j in range(FILTERS):
         kalman = s.table[arm, j]
-        predicted = kalman.variance + idle * DRIFTS[j]
+        # The mean reverts to the pool's, so a single reward cannot carry it far after a long wait.
+        forgotten = idle * DRIFTS[j] / (most_drift + idle * DRIFTS[j])
+        kalman.level += forgotten * (s.head.pool_mean - kalman.level)
+        predicted = kalman.variance + forgotten * most_drift
         error, error_precision = mean - kalman.level, 1.0 / (1.0 / count + predicted)
         kalman.level += predicted * error_precision * error
         # The arm has also drifted away from its mean over those rewards.
@@ -111,16 +132,17 @@ def _advance_filters(s: State, arm: int, mean: float, idle: int, count: int) -> 
 @kernel
 def _summarise_arm(s: State, arm: int) -> None:
     record, noise = s.arms[arm], noise_of(s, arm)
-    level = variance = fourth_powers = 0.0
+    level = drift = variance = fourth_powers = 0.0
     for j in range(FILTERS):
         level += s.table[arm, j].weight * s.table[arm, j].level
+        drift += s.table[arm, j].weight * DRIFTS[j]
     for j in range(FILTERS):
         kalman = s.table[arm, j]
         variance += kalman.weight * (kalman.variance * noise + (kalman.level - level) ** 2)
         # Fourth powers, and upwards only: an unlikely rise is worth a look, and a fall is not.
         bonus = kalman.level + CONFIDENCE * math.sqrt(kalman.variance * noise) - level
         fourth_powers += kalman.weight * max(bonus, 0.0) ** 4
-    record.level, record.variance = level, variance / noise
+    record.level, record.drift, record.variance = level, drift, variance / noise
     record.squared_bonus = math.sqrt(fourth_powers)
 
 
@@ -154,7 +176,7 @@ def learn_mean(s: State, arm: int, mean: float, scatter: float, count: int) -> N
 
 @kernel
 def set_unit(s: State, low: float, high: float) -> bool:
-    """False while there is none, as an outlier cannot then be told from a usual reward."""
+    """Fix the unit of rewards once the limits differ, and return whether there is one."""
     if s.head.unit == 0.0 and high > low:
         s.head.unit = min(high - low, 1e300)
     return bool(s.head.unit != 0.0)
@@ -162,5 +184,5 @@ def set_unit(s: State, low: float, high: float) -> bool:
 
 @kernel
 def in_units(s: State, reward: float, low: float, high: float) -> float:
-    """Clipped to those limits."""
+    """The reward, clipped to those limits, in the policy's unit."""
     return float(min(max(min(max(reward, low), high) / s.head.unit, -_HUGE), _HUGE))

@@ -23,43 +23,39 @@ from .drift_filters import (
     means_in,
     new_filters,
     noise_of,
+    pool_width,
     set_unit,
     usual_range,
 )
 
-#: With no sign of change, an arm that is one deviation behind is checked every this many √(K t)
-#: steps. If the best arm's lead is larger than the deviation, it takes the deviation's place.
-_CHECK_PERIOD = 11.0
-#: An idle arm's variance grows at these parts of the present drift and of the usual one.
-_PRESENT_DRIFT, _USUAL_DRIFT = 0.4, 0.2
-#: It grows up to the pool's variance, plus this part of the noise's.
-_LEAST_POOL = 0.2
-#: An idle arm's index rises this many times the way to the pool's mean, and to its own former one.
+#: An arm's checking bonus grows by one deviation of the noise in this many √(K t) choices.
+#: If the best arm's lead is larger than that deviation, the lead takes its place.
+_CHECK_PERIOD = 22.0
+#: A choice leaves this part of that bonus, so that a check that goes well is soon repeated.
+_CHECK_KEPT = 0.75
+#: An idle arm's variance grows at these parts of its own drift, the shared one and the usual one.
+_OWN_DRIFT, _SHARED_DRIFT, _USUAL_DRIFT = 0.2, 0.15, 0.15
+#: An idle arm's index rises by up to this multiple of its gaps to the pool and to its own past.
 _RETURN = 2.0
 #: An arm's unanswered choices are overdue after this many times the longest wait so far.
 _PATIENCE = 2
-#: In deviations of the noise. With none, an arm that never answers would rival the best for ever.
+#: An arm that has never answered counts as this many deviations of the noise below the best.
 _GAP_OF_THE_UNSEEN = 0.25
-#: Those of releases 0.1.0 and 0.2.0.
+#: The drifts of releases 0.1.0 and 0.2.0.
 _FORMER_DRIFTS = np.append(0.05 / 5.0 ** np.arange(7), 0.0)
 
 HEAD = drift_filters.HEAD | {
     "choices": 0,
     "run": 0,  # the choices since the latest reward
-    "last_run": 1,  # those before it: the size of the latest batch
+    "last_run": 1,  # the length of the run before that, which is the size of a batch
     "longest_wait": 0,  # in rewards, from an arm's latest choice to a reward of that arm
     "best_level": -math.inf,
     "lead": 0.0,  # of the best arm over the second
     "check_rate": 0.0,
-    # Running means, in which the reward of step t weighs t.
-    "pool_weight": 0.0,
-    "pool_mean": 0.0,  # of the arms' levels
-    "pool_variance": 0.0,
-    "usual_drift": 0.0,
 }
 ARM = drift_filters.ARM | {
-    "chosen_at": 0,  # in choices
-    "t_when_chosen": 0,  # the same moment, in rewards
+    "chosen_at": 0,  # the number of choices from which its checking bonus is counted
+    "t_when_chosen": 0,  # the number of rewards at its latest choice
     "awaited": 0,
     "overdue": 0,  # of the awaited choices, those that the arm's next reward shows to be lost
     "largest": -math.inf,  # of its rewards
@@ -109,13 +105,19 @@ def estimates(state: State) -> tuple[Floats, Floats]:
 
 
 @kernel
+def _count_choices(s: State, arm: int, count: int) -> None:
+    head, record = s.head, s.arms[arm]
+    head.choices += count
+    record.chosen_at = head.choices - int(_CHECK_KEPT**count * (head.choices - record.chosen_at))
+
+
+@kernel
 def _answer_choices(s: State, arm: int, count: int) -> None:
     head, record = s.head, s.arms[arm]
     if head.run:
         head.last_run, head.run = head.run, 0
     if count > record.awaited:  # someone else made those choices, which were steps too
-        head.choices += count - record.awaited
-        record.chosen_at = head.choices
+        _count_choices(s, arm, count - record.awaited)
     if record.awaited:
         head.longest_wait = max(head.longest_wait, head.t - record.t_when_chosen)
         record.awaited, record.overdue = max(record.awaited - record.overdue - count, 0), 0
@@ -123,7 +125,7 @@ def _answer_choices(s: State, arm: int, count: int) -> None:
 
 @kernel
 def pace_checks(s: State) -> None:
-    """Sum up the arms for their indexes. It is due whenever one has moved, come or gone."""
+    """Update what all the indexes share. Call it after each reward, and when the arms change."""
     head, best, second = s.head, -math.inf, -math.inf
     for record in s.arms:
         if record.seen_at:
@@ -134,7 +136,7 @@ def pace_checks(s: State) -> None:
 
 @kernel
 def _learn_pool(s: State, count: int) -> None:
-    """Where the arms' means lie, and how fast they drift, over the game so far."""
+    """Learn where the arms' means have lain, and how fast they have drifted, over the game."""
     head, arms, total, squares = s.head, 0, 0.0, 0.0
     head.pool_weight += float(head.t) * count
     weight = float(head.t) * count / head.pool_weight
@@ -151,7 +153,7 @@ def _learn_pool(s: State, count: int) -> None:
 
 @kernel
 def _learn_early_means(s: State, low: float, high: float) -> None:
-    """Otherwise an arm would get no credit for a first batch without a failure."""
+    """Learn from the rewards that came before there was a unit, such as a run of successes."""
     for arm in range(len(s.arms)):
         record = s.arms[arm]
         if record.pulls:
@@ -183,17 +185,18 @@ def note_choice(s: State, arm: int) -> None:
     head, record = s.head, s.arms[arm]
     if head.t - record.t_when_chosen > _PATIENCE * head.longest_wait:
         record.overdue = record.awaited
-    head.choices += 1
+    _count_choices(s, arm, 1)
     head.run += 1
     record.awaited += 1
-    record.chosen_at, record.t_when_chosen = head.choices, head.t
+    record.t_when_chosen = head.t
 
 
 @kernel
 def _limit_of_a_prize(s: State, arm: int, reward: float, low: float, high: float) -> float:
-    """The upper limit for this reward. The prizes of a seldom played arm never reach `high`'s rank.
+    """The upper limit to which this reward is clipped.
 
-    So such an arm is believed when it pays as much a second time, and in part the first time.
+    A seldom played arm pays too few prizes to raise `high`. So its first prize is admitted in part,
+    and later ones up to its second largest.
     """
     record = s.arms[arm]
     record.second_largest = max(record.second_largest, min(record.largest, reward))
@@ -214,7 +217,7 @@ def update(s: State, arm: int, reward: float) -> None:
 
 @kernel
 def update_from_counts(s: State, arm: int, total: float, trials: int, are_binary: bool) -> None:
-    """All that `observe` does, for at least one reward, in one step of the filters.
+    """Count and learn from one or more rewards, in one step of the filters.
 
     The total of rewards of 0 and 1 also tells their variance. That of other amounts does not.
     """
@@ -240,13 +243,14 @@ def update_from_counts(s: State, arm: int, total: float, trials: int, are_binary
 
 @kernel
 def arm_index(s: State, arm: int) -> float:
-    """The arm's estimated mean, plus a bonus that narrows as it is chosen, and grows if not."""
+    """The arm's estimated mean, plus a bonus that grows while it is idle."""
     head, record, noise = s.head, s.arms[arm], noise_of(s, arm)
     if record.seen_at:
         level = record.level
-        drift = _PRESENT_DRIFT * head.drift + _USUAL_DRIFT * head.usual_drift
+        drift = _SHARED_DRIFT * head.drift + _USUAL_DRIFT * head.usual_drift
+        drift += _OWN_DRIFT * record.drift
         drifted = drift * head.noise * (head.t + head.run + 1 - record.seen_at)
-        limit = head.pool_variance + _LEAST_POOL * head.noise
+        limit = pool_width(s)
         forgotten = drifted / (limit + drifted)
         variance = record.squared_bonus + forgotten * limit
         fall = max(s.table[arm, STILL].level - level, 0.0)
