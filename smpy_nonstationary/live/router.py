@@ -51,8 +51,8 @@ class Decision(_Choice):
     probability : float
         The probability with which it was drawn. Log it, to weigh the reward later.
     id : str
-        What `Router.resolve` takes. It differs between all routers and processes, whatever their
-        seeds.
+        What `Router.resolve` takes. It is drawn by the operating system, whatever the
+        router's seed.
     """
 
     id: str
@@ -94,7 +94,7 @@ def _key(seed: int | None, *history: int) -> int:
 
 
 class Router:
-    """Route live requests among named arms whose rewards change, and come late.
+    """Route live requests among named arms whose rewards change and may come late.
 
     It plays `SelfTuningUCB`, so there is nothing to tune and rewards may have any scale, with
     higher being better. Each available arm gets the probability `min_share`, and the policy's
@@ -265,14 +265,14 @@ class Router:
         *,
         total: float | None = None,
     ) -> None:
-        """Learn from many rewards at once, in the time of a single one.
+        """Learn from many rewards at once. It takes no longer than learning from one.
 
         Parameters
         ----------
         arm : str or int
             The arm that was played, as in `observe`.
         successes : int, optional
-            The rewards of 1, if all the others are 0.
+            The number of rewards of 1, if all the others are 0.
         trials : int
             The number of rewards since this arm's last report, and not a running count.
         total : float, optional
@@ -302,7 +302,7 @@ class Router:
         Returns
         -------
         dict
-            Each of those arms' mean probability over that many calls of `choose`. They add up to 1.
+            Each available arm's mean probability over that many calls of `choose`. They sum to 1.
         """
         requests = _count("requests", requests, 1, _MOST_REQUESTS)
         with _LOCK:
@@ -367,7 +367,7 @@ class Router:
             self._rearrange(list(range(len(self._names))), added=[arm])
 
     def remove_arm(self, arm: Name) -> None:
-        """Retire an arm, and forget it. The rewards that it still owes are accepted and dropped.
+        """Retire an arm, and forget it. Rewards for its earlier choices are accepted and dropped.
 
         Parameters
         ----------
@@ -412,7 +412,7 @@ class Router:
             depends on the text too, so a worker may load each newer one with the same seed. Without
             a seed, the copy goes on exactly as the stored router would.
         clock : callable, default time.time
-            The stored router's clock. Windows have gone on closing since it was stored.
+            The stored router's clock. The time since it was stored counts towards the windows.
 
         Returns
         -------

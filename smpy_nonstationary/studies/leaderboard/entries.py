@@ -26,7 +26,7 @@ class Entry:
     label: str
     archtype: Archtype
     params: Mapping[str, Any]
-    #: Whether the others may be measured against it, once it is tuned.
+    #: Whether it may be the reference of a tuned board.
     is_rival: bool = False
 
     @property
@@ -35,7 +35,7 @@ class Entry:
 
     @property
     def item(self) -> dict[str, Any]:
-        """For a configuration's "policies"."""
+        """The entry as an item of a configuration's "policies"."""
         return {"archtype": self.archtype, "params": self.params, "label": self.label}
 
 
@@ -60,7 +60,7 @@ def restless_policies() -> dict[str, type]:
 
 
 def _facts_for(archtype: Archtype) -> list[str]:
-    """Those that our class declares, or else those that the constructor names."""
+    """The facts that a policy is told: those that our class declares, or its constructor names."""
     named = inspect.signature(archtype).parameters
     if isinstance(archtype, type) and hasattr(archtype, "tuned_by") and is_ours(archtype.__init__):  # type: ignore[misc]
         ours = inspect.signature(next(filter(is_our_class, archtype.__mro__))).parameters
@@ -76,7 +76,7 @@ def _facts_for(archtype: Archtype) -> list[str]:
 
 
 def usual_params(archtype: Archtype, tuned: bool) -> dict[str, object]:
-    """Its facts and, if it is to be tuned, the grids that its class declares."""
+    """A policy's facts and, if it is to be tuned, the grids that its class declares."""
     facts = {fact: from_environment(fact) for fact in _facts_for(archtype)}
     grids = {
         name: Grid(*(value * facts[name] if name in facts else value for value in values))
@@ -117,7 +117,7 @@ def _is_fact(value: object) -> bool:
 
 
 def entries_for(policies: Sequence[Any], tuned: bool = False) -> list[Entry]:
-    """The user's, so that a message gives their positions, and then ours. All labels differ."""
+    """All the entries, with distinct labels. The user's come first, so errors give their places."""
     if not isinstance(policies, list | tuple):
         raise refusal("policies", policies, "a list")
     ours = []

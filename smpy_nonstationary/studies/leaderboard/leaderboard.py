@@ -58,7 +58,7 @@ def leaderboard(
         default, the whole suite.
     tuned : bool
         Tune every policy for each problem with `tune`, and measure all against the best rival.
-        Ours use their class's `tuning_grid`, and yours any `Grid` in their "params". It takes
+        Our policies use their `tuning_grid`, and yours any `Grid` in their "params". It takes
         about ten times as long.
     batch, delay : int, optional
         Play every problem under `Batched(batch)` or `Delayed(delay)`. The suite's problems that end
@@ -74,8 +74,8 @@ def leaderboard(
     out : path, optional
         A folder for the tables and the heat map.
     resume : bool
-        An interrupted run in `out` is always finished if it is the same. With True, it is an error
-        if `out` holds only other unfinished runs.
+        An interrupted run in `out` with the same arguments is always continued. With True, it is an
+        error if `out` holds only unfinished runs with other arguments.
     progress : bool
         Whether to show a bar.
 

@@ -21,7 +21,7 @@ from .suite import SUITE
 
 QUICK_HORIZON = 2000
 Instance = TypeVar("Instance", bound=ChangingMAB)
-_SAMPLED = 5  # the instances of a random problem that tell what kind it is
+_SAMPLED = 5  # instances of a random problem, drawn to see if it is bounded or stationary
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class BoardProblem:
 
 
 def chosen_problems(items: Sequence[object] | None, quick: bool) -> list[BoardProblem]:
-    """The suite's come first, in its order. Of the whole suite, only the families are ranked."""
+    """The suite's problems, and then the user's. By default, only the families are ranked."""
     is_whole_suite = items is None
     known = [problem.name for problem in SUITE]
     items = known if items is None else items
@@ -63,7 +63,7 @@ def chosen_problems(items: Sequence[object] | None, quick: bool) -> list[BoardPr
 def under_feedback(
     problems: list[BoardProblem], feedback: Feedback, were_chosen: bool
 ) -> list[BoardProblem]:
-    """With late rewards. A game that ends before the first would put all the policies level."""
+    """The problems with late rewards, without those that end before the first reward comes."""
     kept = [problem for problem in problems if problem.horizon > feedback._longest_wait + 1]
     if short := ", ".join(repr(problem.name) for problem in problems if problem not in kept):
         cause = f"with rewards {feedback}, none would come in time on {short}"
@@ -90,7 +90,7 @@ def _late(environment: RestlessMAB | RandomMAB, feedback: Feedback) -> RestlessM
 
 
 def _own(item: object, place: str, quick: bool) -> Iterator[BoardProblem]:
-    """An environment is played to its end, and those of a configuration to its horizon."""
+    """A user's problems. An environment is played to its end, or to its configuration's horizon."""
     horizon = None
     environments: list[MAB] = [item]
     if isinstance(item, Mapping) and "environment" in item:
@@ -129,7 +129,7 @@ def _own(item: object, place: str, quick: bool) -> Iterator[BoardProblem]:
 
 
 def _is_bounded(instance: RestlessMAB, horizon: int) -> bool:
-    """Judged by a sample of its rewards. A policy still warns if it has to clip one."""
+    """Whether a sample of its rewards lies in [0, 1]. A policy still warns if it clips one."""
     game = instance.for_repetition(0, horizon)
     steps = np.unique(np.linspace(0, horizon - 1, 500).astype(int)).tolist()
     rewards = [game.draw(arm, t) for t in steps for arm in range(instance.nbArms)]

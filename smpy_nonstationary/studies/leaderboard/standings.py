@@ -154,7 +154,7 @@ def standings(
 
 
 def _overall(label: str, ratios: Mapping[str, LogRatio]) -> dict[str, Any]:
-    """A policy that failed on a problem gets no overall figures: they would flatter it."""
+    """A policy that failed on a problem gets no overall figures, since they would flatter it."""
     mean = worst = LogRatio(math.nan, math.nan, 0)
     name = ""
     if ratios and not any(math.isnan(ratio.value) for ratio in ratios.values()):
