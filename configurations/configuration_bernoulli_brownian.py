@@ -10,8 +10,8 @@ N_JOBS = int(getenv("N_JOBS", -1))
 NB_ARMS = int(getenv("K", 3))
 BUDGET = float(getenv("V", 8.09))
 
-# The paper shows one random path and gives no seed. Ours is the first seed on which the lead
-# changes three times or more and lasts τ steps, chosen before any regret was measured.
+# The paper shows one random path and gives no seed. Ours is the first seed on which the best arm
+# changes three times or more and lasts τ steps. It was chosen before any regret was measured.
 means = sn.brownian_means(NB_ARMS, HORIZON, variation=BUDGET, seed=2)
 tuned = {"horizon": HORIZON, "variation_budget": BUDGET}
 

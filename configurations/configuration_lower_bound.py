@@ -9,7 +9,7 @@ REPETITIONS = int(getenv("N", 100))
 N_JOBS = int(getenv("N_JOBS", -1))
 NB_ARMS = int(getenv("K", 3))
 BUDGET = float(getenv("V", 3))
-PATHS = int(getenv("PATHS", 1))  # the instance is random: how many to draw
+PATHS = int(getenv("PATHS", 1))  # how many random instances to draw
 
 paths = [sn.lower_bound_means(NB_ARMS, HORIZON, BUDGET, seed=seed) for seed in range(PATHS)]
 tuned = {"horizon": HORIZON, "variation_budget": BUDGET}

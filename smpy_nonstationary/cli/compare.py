@@ -1,4 +1,4 @@
-"""The command `compare`: what it read goes to stderr before the games, and the answer to stdout."""
+"""The command `compare`. It describes the file on stderr, then prints the answer on stdout."""
 
 import dataclasses
 import sys

@@ -1,4 +1,4 @@
-"""The flags that make rewards come late."""
+"""The flags that delay or batch the rewards."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""Ends a command that is stuck in compiled code, where Python cannot hear Ctrl-C."""
+"""Ends a command that is stuck in compiled code, where Python cannot handle Ctrl-C."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ _PATIENCE_SECONDS = 2.0
 
 @contextlib.contextmanager
 def ending_on_ctrl_c() -> Iterator[None]:
-    """Such an end is as safe as a kill: files and checkpoints are always whole."""
+    """Exit if Python does not handle Ctrl-C in time. That is safe, as every write is atomic."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield

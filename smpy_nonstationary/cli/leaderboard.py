@@ -47,7 +47,7 @@ def print_leaderboard(options: Namespace) -> int:
 
 
 def _problem(name: str) -> str | Configuration:
-    """One of the suite's, or a configuration."""
+    """The name itself if the suite has that problem, or else the configuration that it names."""
     known = [problem.name for problem in SUITE]
     try:
         return name if name in known else Overrides().load(name).configuration

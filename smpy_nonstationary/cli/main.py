@@ -15,7 +15,7 @@ from ..utils.imports import importing_libraries
 from .interrupts import ending_on_ctrl_c
 from .parser import PROGRAM, make_parser
 
-#: By name, so that a command imports only what it needs.
+#: The functions are given by name, so that a command imports only what it needs.
 _COMMANDS = {
     **dict.fromkeys(("run", "tune", "sweep", "host", "plot"), "runs:execute"),
     "reproduce": "papers:print_verdicts",
@@ -29,7 +29,7 @@ _COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 on success, 1 if a policy failed, 2 on bad input, 130 after Ctrl-C."""
     options = make_parser().parse_args(arguments)
-    for stream in (sys.stdout, sys.stderr):  # labels hold Greek letters; some terminals do not
+    for stream in (sys.stdout, sys.stderr):  # some terminals lack the labels' Greek letters
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     can_resume = hasattr(options, "resume")

@@ -26,7 +26,7 @@ def execute(options: Namespace) -> int:
 
 
 def _show(answer: object) -> None:
-    """It comes before the files are written, which a closed pipe must not prevent."""
+    """Print, and ignore a closed pipe, so that the files are still written afterwards."""
     with contextlib.suppress(BrokenPipeError):
         print(answer, flush=True)
 

@@ -51,7 +51,7 @@ def _loaded(options: Namespace) -> Configuration:
 
 
 def _settings_in(configuration: Configuration, given: dict[str, Any]) -> dict[str, Any]:
-    """Those that the flags leave open come from the file, and from its first environment."""
+    """Settings that no flag gives come from the file, and from its first environment."""
     keys = ("horizon", "seed", "n_jobs", "repetitions")
     settings = {key: configuration[key] for key in keys if configuration.get(key) is not None}
     settings |= given

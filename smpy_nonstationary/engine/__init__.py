@@ -1,1 +1,1 @@
-"""Runs a configuration: checks it, cuts it into chunks, plays them and adds them up."""
+"""Runs a configuration: checks it, splits it into chunks, plays them and gathers results."""

@@ -20,7 +20,7 @@ _BLOCK_MEANS = 2**20
 
 
 class Block(NamedTuple):
-    """What every policy meets in some steps. There is one instance, or one for each repetition."""
+    """Some steps of a problem, for all policies. Repetitions share an instance or have one each."""
 
     start: int
     means: Floats  # (instances, arms, steps), or (instances, arms, pulls) for rested arms
@@ -28,7 +28,7 @@ class Block(NamedTuple):
     shocks: Floats  # (steps, repetitions)
     scales: Floats | None  # (instances, arms, steps), if the noise's size varies
     available: Booleans | None  # (instances, steps, arms), if some arm is ever absent
-    due: Integers | None  # (steps, 1 or repetitions): when each reward is given, if they are late
+    due: Integers | None  # (steps, 1 or repetitions): the step at which each late reward arrives
 
 
 class Moves(NamedTuple):
@@ -39,14 +39,14 @@ class Moves(NamedTuple):
 
 
 def kind_of(instance: ChangingMAB) -> tuple[object, ...]:
-    """Instances of one kind can be played side by side."""
+    """A key that is equal for instances that can be played side by side."""
     rule = rule_of(instance.noise)
     rules = instance._late_feedback, instance._has_absences
     return rule.is_coin, rule.scales is None, rule.draw is None, *rules
 
 
 class Blocks:
-    """Cuts the games on `instances`, which are all of one kind, into blocks."""
+    """Cuts the games on `instances` into blocks. All the instances have the same `kind_of`."""
 
     def __init__(
         self, instances: Sequence[ChangingMAB], streams: Streams, repetitions: range, horizon: int
@@ -65,7 +65,7 @@ class Blocks:
             self._noise = [
                 NoiseStreams(noise, [key]) for noise, key in zip(noises, noise_keys, strict=True)
             ]
-        # Each instance costs a few Python calls a block, so several get longer ones.
+        # Each instance costs a few Python calls per block, so several instances get longer blocks.
         steps = _BLOCK_STEPS // max(self.lanes, 16) * (1 if len(instances) == 1 else 2)
         dimension = kind.dimension if (kind := instances[0]._feature_kind) else 1
         cells = self.nbArms * len(instances) * dimension
@@ -105,13 +105,13 @@ class Blocks:
         return self._stacked, oracle
 
     def features(self, block: Block) -> Floats:
-        """(instances, steps, arms, dimension), for a policy that takes them."""
+        """The block's features, as (instances, steps, arms, dimension)."""
         steps = slice(block.start, block.start + len(block.shocks))
         parts = [cast(LinearMAB, instance).features[steps] for instance in self.instances]
         return np.array(parts, order="C")
 
     def rewards(self, block: Block, moves: Moves) -> Floats:
-        """Those that the policy got, (steps, repetitions). The loop has no time to store them."""
+        """The rewards, as (steps, repetitions). Storing them would slow the compiled loop."""
         steps = np.arange(block.start, block.start + len(block.shocks))[:, None]
         own = (
             [np.s_[:, :]]

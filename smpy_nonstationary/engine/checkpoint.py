@@ -1,4 +1,4 @@
-"""Keeps a run's finished chunks on disk, so that it can go on after a crash."""
+"""Keeps a run's finished chunks on disk, so that it can resume after a crash."""
 
 import io
 import time

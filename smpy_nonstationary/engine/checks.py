@@ -1,4 +1,4 @@
-"""Checks the items of a configuration, with messages that name their places."""
+"""Checks the items of a configuration, with messages that say which item is wrong."""
 
 import difflib
 import inspect
@@ -35,7 +35,7 @@ def checked_environment(entry: object, streams: Streams) -> MAB:
 
 
 def compilable(environment: MAB, horizon: int) -> MAB:
-    """The host's Bernoulli arms as an environment of ours; anything else as it is."""
+    """Convert the host's Bernoulli arms to a `RestlessMAB`, and return anything else unchanged."""
     segments = segments_of(environment, horizon)
     if not (segments and segments.are_bernoulli):
         return environment

@@ -24,7 +24,7 @@ from .steppers import CompiledStepper, PythonStepper, layout_of, starting_state
 _CHUNK_BYTES = 2**26
 _RANDOM_LANES = 20
 
-#: A job's number, and what came of some of its repetitions.
+#: A job's number, and the result of some of its repetitions.
 Outcome = tuple[int, Chunk | Failure]
 #: Jobs on one environment, by their numbers. Only compiled ones are played together.
 Jobs = dict[int, Job]
@@ -47,7 +47,7 @@ def chunk_size(jobs: Jobs, repetitions: int, shares: int) -> int:
             kept += calendar_bytes(min(feedback._longest_wait, job.horizon))
         footprint = sum(starting_state(j.policy, j.horizon).nbytes + kept for j in jobs.values())
         # At least 50 lanes, so that they share the cost of computing each block of means.
-        # Late rewards get no more, as fresh memory for their calendars costs page faults.
+        # With late rewards there are only 50, as allocating more calendars costs page faults.
         size = 50 if feedback else min(max(2**21 // work, 50), 400)
         if job.is_random:
             size = _RANDOM_LANES
@@ -56,7 +56,7 @@ def chunk_size(jobs: Jobs, repetitions: int, shares: int) -> int:
         size = min(size, _CHUNK_BYTES // footprint)
     else:
         size = 2**14 // job.horizon
-    rounds = math.ceil(repetitions / (shares * max(size, 1)))  # equal ones, so that none idles
+    rounds = math.ceil(repetitions / (shares * max(size, 1)))  # equal, so that no worker idles
     return math.ceil(repetitions / (shares * rounds))
 
 
@@ -91,7 +91,7 @@ def _play_one(job: Job, repetition: int, cancellation: Cancellation) -> Chunk | 
 
 
 def _play_compiled(jobs: Jobs, repetitions: range, cancellation: Cancellation) -> Iterator[Outcome]:
-    """The jobs share each instance, its means and its noise, which may cost more than playing."""
+    """The jobs share the means and the noise, as computing those may cost more than playing."""
     first = next(iter(jobs.values()))
     instances = [first.instance(r) for r in (repetitions if first.is_random else repetitions[:1])]
     starts = {number: _starts(job, instances, repetitions) for number, job in jobs.items()}

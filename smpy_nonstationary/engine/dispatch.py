@@ -1,4 +1,9 @@
-"""Hands out chunks: threads for compiled work, processes for Python, or a user's backend."""
+"""Hands out chunks: threads for compiled work, processes for Python, or a user's backend.
+
+Work that cannot be sent to a worker is played in this process, with a warning. The usual causes are
+a lock or an open file, a function under `functools.cache`, a user's module that is imported inside
+a function, and a worker with another version of this package.
+"""
 
 import contextlib
 import functools
@@ -27,7 +32,7 @@ def play_jobs(
     n_jobs: int | None,
     is_wanted: Callable[[int], bool] = lambda number: True,
 ) -> Generator[Outcome, None, None]:
-    """Each chunk with its job's place in `work`. A job's chunks come in order."""
+    """Yield each chunk with its job's index in `work`. A job's chunks come in order."""
     cancellation = Cancellation()
 
     def calls(

@@ -33,7 +33,7 @@ class FastEvaluator(Evaluator):
     Parameters
     ----------
     configuration : dict
-        As for `simulate`.
+        As for `simulate`, but `"record"` is ignored, with a warning.
     *args, **kwargs
         Passed on to the host's `Evaluator`.
 
@@ -63,7 +63,7 @@ class FastEvaluator(Evaluator):
         configuration = {"verbosity": 0, **configuration, **checked}
         with quiet(not configuration["verbosity"]):
             super().__init__(configuration, *args, **kwargs)
-        # The host's 32 bits would wrap at sizes that only this class reaches.
+        # The host's 32-bit counts would overflow at sizes that only this class reaches.
         self.pulls = {
             envId: counts.astype(np.int64) for envId, counts in vars(self)["pulls"].items()
         }

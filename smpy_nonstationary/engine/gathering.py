@@ -1,4 +1,4 @@
-"""From a plan's finished recorders to its `Results`."""
+"""Builds a plan's `Results` from its finished recorders."""
 
 import numpy as np
 

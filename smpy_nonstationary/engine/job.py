@@ -1,4 +1,4 @@
-"""A job is one policy on one environment. A chunk is some of its repetitions, played."""
+"""A job is one policy on one environment. A chunk holds the results of some of its games."""
 
 import enum
 from dataclasses import dataclass, field
@@ -57,7 +57,7 @@ class Chunk:
     #: A row for each repetition: `restarts`, and `choices` and `rewards` if they are recorded.
     each: dict[str, Floats | Integers] = field(default_factory=dict)
     #: Summed over the repetitions: `pulls` of each arm, `best` choices between recorded steps,
-    #: `detections`, `seconds`, and `clipped`, which is 0 unless a reward was.
+    #: `detections`, `seconds`, and `clipped`, which is 0 unless a reward was clipped.
     sums: dict[str, Floats | Integers | float] = field(default_factory=dict)
 
 

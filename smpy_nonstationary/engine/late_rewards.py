@@ -1,9 +1,10 @@
 """The rewards that compiled policies still await, in a calendar of the steps when they are due.
 
-The lanes that the loop plays side by side share a calendar, so that one list holds all that is due
-at a step, and only its end is a branch to mispredict. Step t has the day t mod n. No reward waits
-n steps, so none is overwritten. Unless the delays are random, a step's pulls are all due together,
-and the first stands for them in the list.
+A calendar is a ring of n days, and step t uses day t mod n. Every reward waits fewer than n steps,
+so none is overwritten. Each day has a linked list of the pulls that are due on it. The lanes that
+the loop plays side by side share one calendar, so a step walks one list and mispredicts only its
+end. Unless the delays are random, all the lanes' pulls of a step are due together, and only the
+first lane's is listed.
 """
 
 from typing import Any, NamedTuple
@@ -14,19 +15,19 @@ from ..kernels.compiler import kernel
 from ..utils.arrays import Records
 from ..utils.ram import check_fits
 
-END = -1  # of a list
+END = -1  # marks the end of a list
 _PULL = np.dtype((np.record, [("reward", np.float64), ("arm", np.int32), ("next", np.int32)]))
 _DAY = np.dtype((np.record, [("first", np.int32), ("last", np.int32)]))
 
 
 class Calendars(NamedTuple):
-    """Each has a row for each group of lanes."""
+    """Each array has a row for each group of lanes."""
 
-    #: The ends of the list of pulls that are due on each day.
+    #: For each day, the first and the last of the pulls that are due on it.
     days: Any
-    #: The pull of a lane on a day has the place `day * width + lane`.
+    #: The pull of a lane on a day has the index `day * width + lane`.
     pulls: Any
-    #: For an Exp3 policy, those of the pulls' choices. Otherwise None.
+    #: For an Exp3 policy, the probability with which each pull was chosen. Otherwise None.
     probabilities: Any
 
 
@@ -35,7 +36,7 @@ def _days(longest_wait: int) -> int:
 
 
 def calendar_bytes(longest_wait: int) -> int:
-    """At most, for one game."""
+    """An upper bound on the memory of one game's calendar."""
     return 32 * _days(longest_wait)
 
 

@@ -1,8 +1,10 @@
 """The one compiled loop, which plays any policy's kernels.
 
-An argument that is None costs nothing, as numba compiles each case apart. It does so only for a
-function's own arguments, so each optional member of a group is tested in a kernel that takes it.
-Indexes are unsigned, so that none is tested for a sign.
+A lane is one of the games that the loop plays side by side.
+
+An argument that is None costs nothing, as numba compiles that case separately. It does so only for
+a direct argument, so each optional field of a tuple is passed to a small kernel that tests it.
+Array indexes are unsigned, which spares numba's check for a negative index.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +22,7 @@ from .blocks import Block, Moves
 from .late_rewards import END, Calendars, day_of, schedule
 
 BAD_REWARD, BAD_MEAN = -(2**62), 1 - 2**62
-# NumPy's conversions, whose results a type checker would not take for integers.
+# NumPy's conversions, whose results a type checker would not accept as integers.
 signed: Any = np.int64
 unsigned: Any = np.uint64
 
@@ -32,7 +34,7 @@ note_choice: Any = None
 
 
 class Memories(NamedTuple):
-    """Lanes that are tuned for different instances see their own part of these padded arrays."""
+    """The lanes' tables and tapes, padded to one size, as tuning may differ between instances."""
 
     tables: Records
     tapes: Records
@@ -47,16 +49,16 @@ class Lanes(NamedTuple):
     memories: Memories
     #: None if all the lanes' tables have one shape.
     table_shapes: Integers | None
-    #: Apart from the counts that a policy may reset.
+    #: Each arm's pulls. They are separate from the policy's own counts, which it may reset.
     pulls: Integers
     #: The step after each arm's last pull. It is kept only for stateful arms.
     idle_since: Integers
-    #: How many are played side by side.
+    #: How many lanes are played side by side.
     width: int
 
 
 class Rules(NamedTuple):
-    """Where a pull's mean is found, and how it and a shock make a reward."""
+    """Where a pull's mean is found, and how the mean and a shock make a reward."""
 
     rested: bool
     is_coin: bool
@@ -123,7 +125,7 @@ def _recall_probability(
 def _give_due_rewards(
     lanes: Lanes, update: Kernel, calendars: Calendars, group: int, t: int, due: Integers
 ) -> int:
-    """Schedule a group's pulls of step `t`, and give all that is due. Returns a bad lane, or -1."""
+    """Schedule a group's pulls of step `t`, and give due rewards. Returns a failed lane, or -1."""
     width, days, withheld = lanes.width, calendars.days[group], calendars.pulls[group]
     first = group * width
     count = min(width, len(lanes.heads) - first)
@@ -160,8 +162,8 @@ def play(
     Returns the lane, step and arm of an invalid choice, or -1s. For a reward that is not finite,
     the arm is `BAD_REWARD`, and for a stateful mean that cannot be played, `BAD_MEAN`.
 
-    A step waits for the one before it, but lanes are independent. So a group of lanes all choose,
-    then all learn, and the processor works on the next while the last is still dividing.
+    Each step depends on the one before, but lanes are independent. So all the lanes of a group
+    choose, and then all learn, which lets the processor overlap their slow divisions.
     """
     own_instance, width = unsigned(len(block.means) > 1), lanes.width
     for group, first in enumerate(range(0, len(lanes.heads), width)):

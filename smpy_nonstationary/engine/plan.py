@@ -28,7 +28,7 @@ from .steppers import starting_state
 ENGINES = ("fast", "stock")
 _POINTS = 500
 _RANDOM_EVENTS = ("random_shuffle", "random_invert", "nb_break_points")
-_HOST_LOOP_BYTES = 100  # that a step of a game takes in the host's loop
+_HOST_LOOP_BYTES = 100  # the memory that the host's loop uses for each step
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Plan:
     n_jobs: int | None
     seed: int
     parameters: list[dict[str, Any]]
-    #: Of each environment's means and noise, and of all that the numbers depend on.
+    #: A hash of each environment's means and noise. `fingerprint` covers all the run's inputs.
     digests: list[str]
     fingerprint: str
 
@@ -64,7 +64,8 @@ def make_plan(
 ) -> Plan:
     """`origin` is whatever else the numbers depend on, such as the configuration's source.
 
-    A trial of `tune` checks `"record"` for the winners, and keeps nothing of it itself.
+    `is_trial` marks the plan that fills `Tuning.trials`. It records nothing, but checks that the
+    winners' `"record"` will fit in memory.
     """
     if not isinstance(configuration, Mapping):
         raise refusal("configuration", configuration, "a dict")
@@ -112,7 +113,7 @@ def make_plan(
 
 
 def _with_options(games: list[Game], configuration: Configuration, engine: str) -> list[Game]:
-    """What the host's loop is told, or an environment of ours in place of its Bernoulli arms."""
+    """Add the options of the host's loop, and convert its Bernoulli arms for the fast engine."""
     environment: MAB = games[0].environment
     has_events = configuration.get("random_shuffle") or configuration.get("random_invert")
     options = {k: configuration[k] for k in _RANDOM_EVENTS if has_events and k in configuration}
@@ -126,7 +127,7 @@ def _with_options(games: list[Game], configuration: Configuration, engine: str) 
 
 
 def _job(game: Game, engine: str, **more: Any) -> Job:
-    """A compiled policy's state can be built, and fits in memory."""
+    """Make the job, and check that a compiled policy's state can be built and fits in memory."""
     route = Route.HOST if engine == "stock" else route_of(game.policy, game.environment)
     job = Job.of(game, route=route, **more)
     try:

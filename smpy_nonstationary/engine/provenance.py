@@ -84,7 +84,7 @@ def digest_of_problem(game: Game) -> str:
 
 
 def fingerprint(jobs: list[list[Job]], entries: list[Entry], *settings: object) -> str:
-    """Of all that a run's numbers depend on, given the problems' digests among the `settings`."""
+    """A hash of all that a run's numbers depend on. `settings` include the problems' digests."""
     first, recipes = jobs[0][0], [entry.recipe for entry in entries]
     facts = [
         [versions(), package.package_digest(), digest_of([recipes], users_classes(recipes))],

@@ -41,7 +41,7 @@ def allocate(shape: tuple[int, ...], job: Job) -> Arrays:
 
 
 class Recorder:
-    """One job's. It fills `games`, its own part of the arrays that `allocate` made."""
+    """Adds up one job's chunks. It fills `games`, its part of the arrays that `allocate` made."""
 
     def __init__(self, job: Job, games: Arrays) -> None:
         self.regret, self.games = Moments(len(job.times)), games
@@ -63,7 +63,7 @@ class Recorder:
         self.regret.add(chunk.regret)
 
     def blank_out(self) -> None:
-        """None of a failed job's numbers stand: they become NaN, and its choices -1."""
+        """Set all of a failed job's numbers to NaN, and its choices to -1."""
         moments = self.regret.mean, self.regret.squares
         for array in (*self.games.values(), *self.sums.values(), *moments):
             array[...] = np.nan if array.dtype == float else -1

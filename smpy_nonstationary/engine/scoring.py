@@ -46,7 +46,7 @@ def count_detections(restart_steps: Sequence[int], change_points: Sequence[int])
 def add_restarts(
     chunk: Chunk, restart_steps: Sequence[Sequence[int]], instances: Sequence[MAB], horizon: int
 ) -> None:
-    """`instances` has one for all the repetitions, or one for each."""
+    """`instances` has one instance for all the repetitions, or one for each."""
     points = [change_points_of(instance, horizon) or () for instance in instances]
     games = zip(restart_steps, points * (len(restart_steps) // len(points)), strict=True)
     chunk.each["restarts"] = np.array(list(map(len, restart_steps)))
@@ -54,11 +54,11 @@ def add_restarts(
 
 
 def _count_best(best: Floats, collected: Floats, times: Integers, counts: Floats) -> None:
-    """Add each choice of a best arm to the count of the first recorded time from its step on."""
+    """Count the choices of a best arm in each interval between recorded times."""
     column = 0
     for step in range(len(collected)):
         found = 0
-        if len(best) == 1:  # apart, so that it vectorises
+        if len(best) == 1:  # a separate loop, so that it vectorises
             for game in range(collected.shape[1]):
                 found += int(is_tied_with(best[0, step], collected[step, game]))
         else:
@@ -70,7 +70,7 @@ def _count_best(best: Floats, collected: Floats, times: Integers, counts: Floats
 
 
 class Scorer:
-    """Has one stepper play block after block, and keeps the score."""
+    """Plays each block with one stepper, and accumulates the regret and the other measures."""
 
     def __init__(self, job: Job, blocks: Blocks, stepper: CompiledStepper | PythonStepper) -> None:
         self._job, self._blocks, self._stepper = job, blocks, stepper

@@ -30,16 +30,19 @@ def simulate(
     """Play every policy of a host-style configuration on every one of its environments.
 
     The results depend on the seed, and never on the number of workers or on the other policies
-    in the list.
+    in the list. If standard output lacks a letter such as τ, printed results spell it out.
 
     Parameters
     ----------
     configuration : dict
-        With `"horizon"`, `"environment"` (a list, each a `RestlessMAB`, a `RottingMAB`, a
-        `RandomMAB` or one of the host's) and `"policies"` (a list of `{"archtype": class,
-        "params": {...}}`, each with a `"label"` if you like). A policy is told only its "params",
-        so give it the horizon there. Optional are `"repetitions"` (1), `"seed"` (0), `"n_jobs"`,
-        and `"record"`, a list of any of "curves", "choices" and "rewards" (none by default).
+        With `"horizon"`, `"environment"` (a list, each a `RestlessMAB`, `RottingMAB`, `RisingMAB`,
+        `StatefulMAB`, `LinearMAB`, `RandomMAB` or one of the host's) and `"policies"` (a list of
+        `{"archtype": class, "params": {...}}`, each with a `"label"` if you like). A policy is told
+        only its "params", so give it the horizon there. The optional keys are `"repetitions"` (1),
+        `"seed"` (0), `"n_jobs"`, and `"record"`, a list of any of "curves", "choices" and "rewards"
+        (none by default). The host's `"append_labels"` and `"change_labels"` apply, with a position
+        written as `0` or `"0"`. For several players, give `"players"` or `"successive_players"` in
+        place of `"policies"`, and optionally a `"collisionModel"`.
     engine : {"fast", "stock"}
         The compiled loop, or the host's own.
     progress : bool
@@ -99,7 +102,7 @@ def run_plan(
 
 
 def _next_or_save(chunks: Iterator[Outcome], checkpoint: Checkpoint | None) -> Outcome | None:
-    """Saves at the end and on Ctrl-C, but never a recorder that Ctrl-C caught half updated."""
+    """Saves at the end and on Ctrl-C, but only between chunks, when no recorder is half updated."""
     outcome = None
     try:
         outcome = next(chunks, None)

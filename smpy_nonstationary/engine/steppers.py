@@ -29,20 +29,20 @@ def starting_state(built: object, horizon: int) -> State:
 
 
 def layout_of(policy: KernelPolicy, state: State) -> tuple[object, ...]:
-    """Policies of one layout can be played side by side, whatever the sizes of their memories."""
+    """A key that is equal for policies that can be played side by side, once they are padded."""
     fixed_shapes = state.table.ndim == 2 or state.table.shape, state.tape.shape[1:]
     return *policy._kernels().values(), *(part.dtype for part in state), *fixed_shapes
 
 
 def _width(state: State) -> int:
-    """How many lanes to interleave. Large ones would push each other out of the cache."""
+    """How many lanes to interleave. Large states would push each other out of the cache."""
     if state.table.nbytes >= _CACHE_BYTES:
         return 1
     return 40 if 40 * state.arms.nbytes < _CACHE_BYTES / 2 else 10
 
 
 def _side_by_side(parts: Sequence[Records], lanes: int) -> Records:
-    """One for each lane, padded to the largest. A single one is repeated."""
+    """Stack a part for each lane, padded to the largest. A single part is repeated."""
     if len(parts) == 1:
         return np.repeat(parts[0][None], lanes, axis=0)
     padded = np.zeros(
@@ -54,7 +54,7 @@ def _side_by_side(parts: Sequence[Records], lanes: int) -> Records:
 
 
 class CompiledStepper:
-    """Several repetitions at once, each with its own copy of the state."""
+    """Plays several repetitions at once, each with its own copy of the state."""
 
     def __init__(
         self,
@@ -145,7 +145,7 @@ class CompiledStepper:
 
 
 class PythonStepper:
-    """One repetition of any policy. The caller seeds `np.random` and `random`."""
+    """Plays one repetition of any policy. The caller seeds `np.random` and `random`."""
 
     clipped = False  # such a policy warns by itself
 

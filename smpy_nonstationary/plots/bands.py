@@ -1,4 +1,4 @@
-"""The band around a mean: the runs' spread, the mean's interval, or quantiles of the runs."""
+"""The band around a mean: the games' spread, the mean's interval, or quantiles of the games."""
 
 import numbers
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ def checked_band(band: Band) -> Checked:
 
 
 def described(band: Checked, runs: int) -> str:
-    """What a line and its band are, for the label of an axis."""
+    """Describe a line and its band, for the label of an axis."""
     if runs == 1:
         return "one run"
     if isinstance(band, tuple):
@@ -66,5 +66,5 @@ def wilson_band(shares: Floats, runs: int) -> tuple[Floats, Floats]:
 def draw_band(
     axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, color: ColorType, among: int
 ) -> None:
-    """The more bands it is `among`, the fainter, so that together they hide no line."""
+    """`among` is the number of bands. With more, each is fainter, so that they hide no line."""
     axes.fill_between(x, low, high, color=color, alpha=min(0.17, 1.2 / among), linewidth=0)

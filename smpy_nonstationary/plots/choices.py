@@ -42,7 +42,7 @@ def plot_choices(
     """Plot which arm a policy played when. It needs `"record": ["choices"]` in the configuration.
 
     Each arm has a row, filled to its share of the plays, and underlined while its mean is the
-    highest. Steps are pooled into at most 500 bins. Of many arms, the 20 most played are drawn.
+    highest. Steps are pooled into at most 500 bins. Only the 20 most played arms are drawn.
 
     Parameters
     ----------
@@ -120,7 +120,7 @@ def plot_choices(
 
 
 def _underline_best_arms(axes: Axes, results: Results, environment: int, arms: Integers) -> bool:
-    """Returns whether they are known: the best rested arm depends on the game."""
+    """Returns whether the best arms are known. For rested arms, they differ between games."""
     problem = results.environments[environment]
     if problem.rested or np.isnan(problem.means).all():
         return False

@@ -34,7 +34,7 @@ def plot_means(
 ) -> Figure:
     """Plot the arms' means over time, or over their own pulls if they depend on past play.
 
-    Only the first 20 arms are drawn. A random problem is refused, as each repetition has its own.
+    Only the first 20 arms are drawn. A random problem is refused, as each game has its own means.
 
     Parameters
     ----------
@@ -98,7 +98,7 @@ def plot_regret(
 ) -> Figure:
     """Plot each policy's mean regret over time.
 
-    Change points are marked. A policy that failed is left out.
+    Change points are dotted lines, or ticks if there are over 25. A policy that failed is left out.
 
     Parameters
     ----------
@@ -109,12 +109,14 @@ def plot_regret(
     ax : matplotlib.axes.Axes, optional
         Draw there, following your rcParams. By default there is a new figure, in our style.
     colors : list or dict, optional
-        Colours in the order of the policies, or for some of them by label.
+        Colours in the order of the policies, or for some of them by label. A colour that repeats
+        gets another dash. By default they are Okabe and Ito's, or those of the cycle of `ax`.
     band : {"std", "ci", "quantiles"}, pair of float or None, default "std"
-        One standard deviation of the runs, the 95% interval of their mean, or two quantiles of
-        the runs: by default (0.1, 0.9). Quantiles need `"record": ["curves"]` in the configuration.
+        One standard deviation of the games, the 95% interval of their mean, or two quantiles of the
+        games: by default (0.1, 0.9). Quantiles need `"record": ["curves"]` in the configuration.
     legend : bool, default True
-        Whether to add a legend.
+        Whether to add a legend. In a new figure it stands beside the axes. On `ax` it follows
+        `rcParams["legend.loc"]`, and is set in smaller type if it is too wide.
 
     Returns
     -------
@@ -199,7 +201,7 @@ def plot_histogram(
         for row, (policy, values) in enumerate(zip(policies, regrets, strict=True)):
             span = regrets.min() - margin, regrets.max() + margin
             counts, edges = np.histogram(values, 80, span)
-            # A lone run in the tail is the point of this figure, so it must stay visible.
+            # A lone game in the tail is the point of this figure, so it must stay visible.
             heights = np.where(counts > 0, np.maximum(0.85 * counts / counts.max(), 0.04), 0.0)
             axes.stairs(row + heights, edges, baseline=row, fill=True, color=palette.color(policy))
             axes.plot([values.mean()] * 2, [row - 0.1, row], "-", marker="", color=ink, lw=1)
@@ -220,8 +222,8 @@ def plot_pulls(
 ) -> Figure:
     """Plot how often each policy pulls each arm, on average over the repetitions.
 
-    Where the means depend on past play, the bars are the pulls above or below the oracle's. Of many
-    arms, the 20 with the longest bars are drawn.
+    Where the means depend on past play, as for rotting, rising and stateful arms, the bars are the
+    pulls above or below the oracle's. Only the 20 arms with the longest bars are drawn.
 
     Parameters
     ----------
@@ -307,7 +309,8 @@ def plot_best_arm_frequency(
     colors : list or dict, optional
         Colours in the order of the policies, or for some of them by label.
     band : "ci" or None, default None
-        With "ci", Wilson's 95% interval. It counts a game as one observation, so it errs wide.
+        With "ci", Wilson's 95% interval. It counts a game as one observation, so it is too wide
+        when a point averages many steps.
     smooth : int, default 1
         Average each line, and the ends of its band, over this many of the recorded steps.
     legend : bool, default True

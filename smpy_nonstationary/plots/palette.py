@@ -19,7 +19,7 @@ _HATCHES = (None, "////", "....", "xxxx")
 
 
 def _chosen(colors: Colors, *namings: Sequence[str]) -> dict[int, ColorType]:
-    """The user's colours, by place. A dict may call a place by any of its names."""
+    """The user's colours, by index. A dict's keys may come from any of the `namings`."""
     if colors is None:
         return {}
     allowed = "a list of colours, or a dict of them by label"
@@ -40,9 +40,9 @@ def _chosen(colors: Colors, *namings: Sequence[str]) -> dict[int, ColorType]:
 
 
 class Palette:
-    """Takes one style from the axes' own cycle for each name, as that many `plot` calls would.
+    """Takes one style for each name from the axes' own cycle, as successive `plot` calls would.
 
-    A name's style depends on its place alone, so it is the same in every panel.
+    A name's style depends only on its index, so it is the same in every panel.
     """
 
     def __init__(
@@ -75,13 +75,13 @@ class Palette:
         return self._lines[place]["color"]
 
     def curve(self, place: int, points: int) -> dict[str, Any]:
-        """Any markers are about eight a line, staggered so that different lines' do not meet."""
+        """The style of a curve. If it has markers, there are about eight, staggered by curve."""
         every = max(1, points // 8)
         first = every * (place + 1) // (len(self._lines) + 1)
         return self._lines[place] | {"markevery": (first, every)}
 
     def points(self, place: int) -> dict[str, Any]:
-        """For a line through a few measured points, each with its marker."""
+        """The style of a line through a few measured points, each with a marker."""
         line = self._lines[place]
         unmarked = line["marker"] == "None"
         return line | {"marker": _MARKERS[place % len(_MARKERS)]} if unmarked else line

@@ -23,7 +23,7 @@ def environment_at(results: Results, place: int) -> EnvironmentResults:
 
 
 def ranked_policies(results: Results, environment: int) -> list[int]:
-    """Those that did not fail, from the highest regret to the lowest."""
+    """The policies that did not fail, from the highest regret to the lowest."""
     final = results.mean_regret[environment, :, -1]
     return [
         int(policy) for policy in np.argsort(-final, kind="stable") if not np.isnan(final[policy])
@@ -39,7 +39,7 @@ def against(*oracles: object) -> str:
 
 
 def draw_time_axis(axes: Axes, environment: EnvironmentResults) -> None:
-    """With a dotted line at each change point, or a tick if the lines would be a thicket."""
+    """Label the axis, and mark each change point by a dotted line, or a tick if there are many."""
     axes.margins(x=0)
     changes, note = environment.change_points, ""
     if changes:
@@ -59,7 +59,7 @@ def draw_time_axis(axes: Axes, environment: EnvironmentResults) -> None:
 
 
 def start_at_zero(axes: Axes) -> None:
-    """Unlike `set_ylim`, this lets the axes go on scaling to whatever else is drawn or shared."""
+    """Start the y axis at 0. Unlike `set_ylim`, this leaves autoscaling on."""
     axes.update_datalim([(0, 0)], updatex=False)
     for line in axes.lines:
         line.sticky_edges.y.append(0)

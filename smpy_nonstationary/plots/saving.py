@@ -24,7 +24,7 @@ _PLAYS = 500
 
 
 def suffixes(environments: int) -> list[str]:
-    """What ends the names of each environment's files."""
+    """The suffix of each environment's file names."""
     return [f"_{number}" for number in range(environments)] if environments > 1 else [""]
 
 

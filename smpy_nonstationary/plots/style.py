@@ -76,7 +76,7 @@ def new_figure(
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """A figure outside pyplot, so that it needs no screen and is freed like any object.
 
-    It grows by the legends that stand beside its panels, so that those keep their size.
+    It is enlarged to fit the legends beside its panels, so that the panels keep their size.
     """
     with our_style():
         figure = _Figure(figsize=size, layout="constrained")
@@ -109,7 +109,7 @@ def canvas(
 ) -> Iterator[Axes]:
     """The user's axes, or those of a new figure. A title that the user has set stays.
 
-    If something with a label is drawn, a legend lists all that has one.
+    If anything with a label is drawn, a legend lists every labelled artist on the axes.
     """
     if ax is not None and not isinstance(ax, Axes):
         raise refusal("ax", ax, "one matplotlib Axes")
@@ -128,7 +128,7 @@ def canvas(
 
 
 def _add_legend(axes: Axes) -> None:
-    """Beside our own axes. On a user's, matplotlib places it, unless it is taller than they."""
+    """Put it beside our own axes. On a user's it goes inside, unless it is taller than the axes."""
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     if is_ours(axes):
         _, labels = axes.get_legend_handles_labels()
@@ -146,7 +146,7 @@ def _add_legend(axes: Axes) -> None:
 
 
 def _wrapped(text: str, like: Text, pixels: float) -> list[str]:
-    """Lines of about that length, in the type of `like`. Matplotlib wraps only to the figure."""
+    """Wrap to about `pixels`, in the font of `like`. Matplotlib only wraps to a figure's width."""
     letter = 0.5 * float(like.get_fontsize()) * like.figure.dpi / 72
     return wrapped(text, max(12, int(pixels / letter)))
 
@@ -157,7 +157,7 @@ def set_title(axes: Axes, title: str) -> None:
 
 
 def _lean_fonts() -> contextlib.AbstractContextManager[object]:
-    """Most of a PDF's time goes to its fonts' tables for placing glyphs, which no PDF uses."""
+    """Drop the fonts' layout tables, which a PDF does not use but which take most of its time."""
     from fontTools import subset  # matplotlib's own dependency, which it too loads only for a PDF
 
     dropped = [*subset.Options().drop_tables, "GDEF", "GPOS", "GSUB", "MATH"]

@@ -33,7 +33,7 @@ def check_logarithmic(variable: str, values: pd.Series) -> None:
 
 
 def use_log_scale(axes: Axes, which: str) -> None:
-    """With ticks inside the decades, in plain digits, as a sweep may span less than a decade."""
+    """Ticks also fall inside the decades, in plain digits, as a sweep may span less than one."""
     axes.set(**{f"{which}scale": "log"})
     axis = getattr(axes, f"{which}axis")
     low, high = axis.get_view_interval()
@@ -95,7 +95,7 @@ def plot_sweep(
     colors : list or dict, optional
         Colours in the order of the lines, or for some of them by label or by policy.
     band : {"ci", "std"} or None, default "ci"
-        The 95% interval of the mean, or one standard deviation of the runs.
+        The 95% interval of the mean, or one standard deviation of the games.
     legend : bool, default True
         Whether to add a legend.
 

@@ -1,4 +1,4 @@
-"""Labels and names as matplotlib must be given them, whether or not it sets text with TeX."""
+"""Escapes labels and names for matplotlib, whether or not it sets text with TeX."""
 
 import matplotlib
 

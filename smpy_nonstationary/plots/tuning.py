@@ -22,7 +22,7 @@ _NOT_PARAMETERS = {
     *("environment", "entry", "policy", "label", "mean_regret", "std", "ci_low", "ci_high"),
     *("q99", "rank", "runs", "best"),
 }
-#: Values whose ends are this far apart, as a ratio, get a logarithmic axis.
+#: The axis is logarithmic if the largest value is this many times the smallest.
 _WIDE = 20
 _MOST_TICKS = 8
 
@@ -63,7 +63,7 @@ def _rows_of(trials: pd.DataFrame, policy: int | str | None, environment: int) -
 
 
 def _lines(rows: pd.DataFrame, x: pd.Series) -> list[Line]:
-    """One for each entry, and for each value of the other parameters that it tunes."""
+    """A line for each entry, and for each value of the other parameters that it tunes."""
     lines = []
     for _, entry in rows.groupby("entry", sort=False):
         others = [name for name in tuned_parameters(entry) if name != x.name]
@@ -102,7 +102,7 @@ def plot_tuning(
 
     There is a line for each policy that tunes the parameter, and for each value of its other tuned
     parameters. The axis is logarithmic if the values span a factor of 20, and has categories if
-    they are not all numbers. These are the games that chose the winner, so they flatter it.
+    they are not all numbers. These games chose the winner, so its regret here is biased low.
 
     Parameters
     ----------
@@ -119,7 +119,7 @@ def plot_tuning(
     colors : list or dict, optional
         Colours in the order of the lines, or for some of them by label or by policy.
     band : {"ci", "std"} or None, default "ci"
-        The 95% interval of the mean, or one standard deviation of the runs.
+        The 95% interval of the mean, or one standard deviation of the games.
     legend : bool, default True
         Whether to add a legend.
 

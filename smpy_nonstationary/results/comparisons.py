@@ -15,7 +15,7 @@ _ROUNDING = 1e-10
 
 
 def holm(p_values: Floats) -> Floats:
-    """Holm's adjusted p-values. A NaN is no test: it stays NaN, and is not counted.
+    """Holm's adjusted p-values. A NaN stays NaN, and does not count as a test.
 
     >>> holm(np.array([0.04, np.nan, 0.01, 0.03])).tolist()
     [0.06, nan, 0.03, 0.06]
@@ -32,7 +32,7 @@ def _differences(regrets: Floats, reference: int) -> Floats:
 
 
 def _p_values(differences: Floats) -> Floats:
-    """For each row, of the two-sided t test that its mean is zero."""
+    """For each row, the p-value of the two-sided t test that its mean is zero."""
     repetitions = differences.shape[1]
     if repetitions < 2:
         return np.full(len(differences), np.nan)
@@ -54,9 +54,10 @@ def versus(final_regret: Floats, labels: Sequence[str], reference: int) -> pd.Da
 
 
 def among_the_best(regrets: Floats) -> Booleans:
-    """Of (policies, repetitions): the lowest mean, and those not significantly above it.
+    """Mark the policy with the lowest mean regret, and those not significantly above it.
 
-    One repetition allows no test, so then only the lowest and its equals count.
+    `regrets` is (policies, repetitions). One repetition allows no test, so then only the lowest
+    and its equals are marked.
     """
     means = regrets.mean(axis=1)
     if np.isnan(means).all():

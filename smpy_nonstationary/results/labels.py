@@ -6,7 +6,7 @@ from ..utils.text import plain
 
 
 def places_of(label: object, labels: Sequence[str]) -> list[int]:
-    """Where `label` is, as it is stored or else as it is printed."""
+    """The indexes of the labels that equal `label` as they are stored, or else as they print."""
     stored = [place for place, one in enumerate(labels) if one == label]
     return stored or [place for place, one in enumerate(labels) if plain(one) == label]
 

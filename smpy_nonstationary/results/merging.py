@@ -1,4 +1,4 @@
-"""The policies of two runs as one run. It works on the fields of `Results`, as `storage` does."""
+"""Merges two runs into one. Like `storage`, it works on the fields of `Results` as a dict."""
 
 import hashlib
 import re
@@ -51,7 +51,7 @@ def merged(first: Fields, second: Fields) -> Fields:
 
 
 def _samples_the_best_arm(run: Fields) -> bool:
-    """Release 0.2.0 did so. It called itself 0.1.0, which recorded no such frequency."""
+    """Whether release 0.2.0 made the run. It called itself 0.1.0, but 0.1.0 had no such array."""
     versions = run["versions"].get("smpy_nonstationary", "").split(", ")
     return "0.1.0" in versions and run["best_arm_frequency"] is not None
 

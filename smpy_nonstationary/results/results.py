@@ -1,4 +1,4 @@
-"""What a run leaves: regret for each environment, policy and repetition, and how it was made."""
+"""A run's results: the regret for each environment, policy and repetition, and how it was made."""
 
 import html
 from collections.abc import Iterator
@@ -65,15 +65,15 @@ class EnvironmentResults:
     rested : bool
         Whether the means depend on past play, as for rotting, rising and stateful arms.
     means : ndarray of shape (arms, times)
-        The means at `Results.times`: by step, or for rested arms by pull, if the arm is played at
-        every step. They are NaN if they differ between repetitions.
+        The means at the steps in `Results.times`. For rested arms, they are those of an arm that
+        is played at every step. They are NaN if they differ between repetitions.
     pulls : ndarray of shape (policies, arms)
         The mean number of pulls in a game.
     oracle_pulls : ndarray of shape (arms,) or None
         The oracle's pulls, for rested arms only.
     change_points : list of int
-        The steps, counted from 0, at which the means jump. It is empty if they drift or rot, and
-        if they differ between repetitions.
+        The steps, counted from 0, at which the means jump. It is empty if they drift, depend on
+        past play or differ between repetitions, and in a file of format 1.
     digest : str or None
         A hash of the means and the noise. A file of format 1 has none.
     regret_against : str or None
@@ -103,11 +103,12 @@ class Results:
     Attributes
     ----------
     labels : list of str
-        A label for each policy, in the configuration's order.
+        A label for each policy, in the configuration's order. It leaves out any tuning that differs
+        between environments. Equal labels get the parameters that differ, or else a number: ` #2`.
     environments : list of EnvironmentResults
         Each environment's names, means and pulls.
     times : ndarray of shape (times,)
-        The recorded steps, from 1 to the horizon.
+        The recorded steps: 1, then 500 evenly spaced ones, or every step of a shorter game.
     mean_regret, std_regret : ndarray of shape (environments, policies, times)
         The mean and the sample standard deviation, over the repetitions, of the regret so far.
     final_regret : ndarray of shape (environments, policies, repetitions)
@@ -118,7 +119,7 @@ class Results:
     parameters : list of dict
         For each policy, its class and parameters.
     versions : dict of str to str
-        The versions of the software that made the run.
+        The versions of the software that made the run, and a digest of SMPyBandits' source.
     fingerprint : str
         A digest of everything that the numbers depend on.
     errors : list of Failure
@@ -137,8 +138,8 @@ class Results:
     curves : ndarray of shape (environments, policies, repetitions, times) or None
         Each game's regret so far, if the configuration's `"record"` names "curves".
     choices, rewards : ndarray of shape (environments, policies, repetitions, horizon) or None
-        The arm played and the reward got at each step, if `"record"` names them. The choices of a
-        policy that failed are -1.
+        The arm played and the reward received at each step, if `"record"` names them. The choices
+        of a policy that failed are -1.
 
     Examples
     --------
@@ -191,9 +192,9 @@ class Results:
         pandas.DataFrame
             A row for each `environment` and `policy`, in the configuration's order. `mean_regret`
             and `std` are over the repetitions, and `q99` is their 99th percentile. `ci_low` and
-            `ci_high` are Student's 95% interval for the mean. `rank` is 1 for the environment's
-            best policy. If any environment's oracle is only greedy, `regret_against` names each
-            row's oracle. The last column is `environment_name`.
+            `ci_high` are Student's 95% interval for the mean, or NaN for one repetition. `rank` is
+            1 for the environment's best policy. If any environment's oracle is only greedy,
+            `regret_against` names each row's oracle. The last column is `environment_name`.
         """
         rows = []
         for environment, policy in np.ndindex(self.final_regret.shape[:2]):
@@ -243,7 +244,8 @@ class Results:
             minus that of `label`, so a negative one is a gain. `ci_low` and `ci_high` are Student's
             95% interval for that difference alone. `p_value` is that of the two-sided paired t
             test, with Holm's correction for the comparisons within the environment. It is 1 for
-            identical regrets, and NaN for one repetition or if either policy failed.
+            identical regrets. It is NaN for one repetition or if either policy failed, and then
+            does not count in the correction.
         """
         return comparisons.versus(self.final_regret, self.labels, place_of(label, self.labels))
 
@@ -252,6 +254,9 @@ class Results:
 
         A restart detects the latest change if it is the first since that change. Any other restart
         is a false alarm. The delay is the number of steps played from the change to the restart.
+
+        `CUSUMUCB` and `GLRKLUCB(restart="local")` restart one arm at a time. When a change moves
+        several arms, each of their restarts after the first counts as a false alarm.
 
         Returns
         -------
@@ -277,20 +282,22 @@ class Results:
         """Write the table of problems × policies for a paper.
 
         A cell is the mean final regret ± the half-width of its 95% interval. In bold are each
-        problem's best policy, and those that `versus` does not find worse at 5%.
+        problem's best policy, and those that `versus` does not find worse at 5%. With one
+        repetition, only the best is in bold.
 
         Parameters
         ----------
         transpose : bool, optional
-            Whether each policy has a row, and not a column. By default it has one if the table then
-            fits the page better. A table that is still too wide is cut into several.
+            Whether each policy has a row, and not a column. By default policies become rows if
+            that fits the page better. A table that is still too wide is cut into several.
 
         Returns
         -------
         str
             A `tabular`, after a comment that can serve as its caption. It is ASCII, and compiles
             with pdflatex and booktabs whatever the labels. A character that TeX's fonts lack is
-            set as its code point, and a formula that might not compile as it is written.
+            set as its code point, such as `[U+4E2D]`. A formula is typeset if matplotlib can draw
+            it and it uses only Greek letters and common LaTeX commands. Any other is set as text.
         """
         return self._table().latex(transpose)
 
@@ -319,9 +326,13 @@ class Results:
     def merge(self, other: "Results") -> "Results":
         """Add the policies of another run of the same problems and seed.
 
-        It warns if labels collide and are told apart, if the runs' `versions` differ, if only one
-        has a record such as `curves`, which is then NaN for the other's policies, and if one comes
-        from a file of format 1, whose noise cannot be checked.
+        It gives a warning in each of these cases:
+
+        - Both runs have the same label. Each then gets the parameters that differ, or a number.
+        - Only one has a record such as `curves`. The other's policies get NaN, or -1 for choices.
+        - Their `versions` differ. Both are then listed.
+        - They name the same problem or its arms differently. This run's names are kept.
+        - One comes from a file of format 1, whose noise cannot be compared.
 
         Parameters
         ----------
@@ -331,7 +342,7 @@ class Results:
         Returns
         -------
         Results
-            What one run of all the policies gives, but for `seconds` and `fingerprint`.
+            The same as one run of all the policies, except for `seconds` and `fingerprint`.
 
         Raises
         ------

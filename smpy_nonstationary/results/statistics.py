@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
 
 
 def student_interval(value: float, variance: float, samples: int, comparisons: int = 1) -> Estimate:
-    """For an estimate of that variance. Several `comparisons` share the 5% (Bonferroni)."""
+    """Student's interval for an estimate, with Bonferroni's correction for `comparisons`."""
     quantile = float(scipy.special.stdtrit(samples - 1, 1 - 0.025 / comparisons))
     margin = quantile * math.sqrt(variance)
     return Estimate(value, value - margin, value + margin)
@@ -48,7 +48,7 @@ def mean_interval(samples: ArrayLike) -> Estimate:
 
 
 def share_interval(events: Booleans) -> Estimate:
-    """The share that happened, with Clopper and Pearson's interval, which holds at 0 and 1 too."""
+    """The share of true events, with Clopper and Pearson's interval, which is valid at 0 and 1."""
     test = scipy.stats.binomtest(int(events.sum()), len(events))
     return Estimate(float(test.statistic), *map(float, test.proportion_ci()))
 
@@ -60,7 +60,7 @@ def std_ratio_interval(first: Floats, second: Floats) -> Estimate:
         return first.std(axis) / second.std(axis)
 
     options = {"paired": True, "n_resamples": 2000, "method": "percentile", "rng": 0}
-    with warnings.catch_warnings(action="ignore"):  # a resample of a few runs may have no spread
+    with warnings.catch_warnings(action="ignore"):  # a resample of a few games may have no spread
         interval = scipy.stats.bootstrap((first, second), ratio, **options).confidence_interval
         return Estimate(float(ratio(first, second)), *map(float, interval))
 
@@ -78,7 +78,7 @@ class LogRatio(NamedTuple):
 
 
 def log_ratio(regrets: Floats, reference: Floats) -> LogRatio:
-    """By the delta method, game by game, so that luck which both policies share cancels.
+    """The variance comes from the delta method on paired games, so shared noise cancels.
 
     >>> log_ratio(np.array([2.0, 8.0]), np.array([1.0, 4.0])).columns()
     {'ratio': 2.0, 'ci_low': 2.0, 'ci_high': 2.0}

@@ -43,13 +43,13 @@ def _write_arrays(group: h5py.Group, fields: Fields) -> Fields:
 
 
 def load(path: Location, build: Callable[[Fields], Loaded]) -> Loaded:
-    """`build(fields)`. If that raises an error, the file is reported as damaged."""
+    """Read the file and return `build(fields)`. If that fails, report the file as damaged."""
     if not Path(path).is_file():
         raise FileNotFoundError(f"there is no results file at {path}")
     with Path(path).open("rb") as stream:
         if stream.read(len(_HDF5)) != _HDF5:
             raise ValueError(f"{path} is not a results file: it is not HDF5")
-    # From memory, HDF5 takes no lock, and any error that it raises is about the content.
+    # When it reads from memory, HDF5 takes no lock, and any error is about the content.
     content = io.BytesIO(Path(path).read_bytes())
     try:
         with h5py.File(content, "r") as file:

@@ -16,14 +16,14 @@ COLUMNS = (
 
 
 def _steady_names(runs: Sequence[Results]) -> list[str] | None:
-    """A name for each place in the list of policies, if the same classes fill it throughout."""
+    """One name for each policy over the whole sweep, or None if the runs' classes differ."""
     if len({tuple(policy.get("archtype") for policy in run.parameters) for run in runs}) > 1:
         return None
     return numbered_if_alike(map(shared_part, zip(*(run.labels for run in runs), strict=True)))
 
 
 def tabulate(points: Sequence[Mapping[str, Any]], runs: Sequence[Results]) -> pd.DataFrame:
-    """The variables, then `Results.summary`. Unlike `label`, `policy` never varies."""
+    """The variables, then `Results.summary`. `policy` omits the swept parameters of `label`."""
     names, tables = _steady_names(runs), []
     for point, run in zip(points, runs, strict=True):
         table = run.summary()

@@ -85,7 +85,7 @@ class _Layout(NamedTuple):
 
 
 class RegretTable:
-    """Problems × policies."""
+    """A table of final regrets, with a row for each problem and a column for each policy."""
 
     def __init__(self, final_regret: Floats, problems: Sequence[str], labels: Sequence[str]):
         rows = [_Heading(plain(name), latex.with_formulas(name)) for name in problems]

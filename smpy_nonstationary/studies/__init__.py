@@ -1,1 +1,1 @@
-"""Whole jobs, from a configuration to the files in an output folder."""
+"""Whole studies, from a configuration to the files in an output folder."""

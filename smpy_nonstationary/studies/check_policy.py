@@ -44,7 +44,7 @@ def _choose(policy: BasePolicy) -> int:
 
 
 def _reward(policy: BasePolicy, arm: int, step: int) -> float:
-    """Spread over the policy's range and fixed for each step. The best arm changes."""
+    """A deterministic reward within the policy's range. The best arm changes every 100 steps."""
     scatter = (step * 0.6180339887) % 1.0
     unit = scatter ** (0.5 if arm == step // 100 % policy.nbArms else 2.0)
     return float(getattr(policy, "lower", 0.0) + getattr(policy, "amplitude", 1.0) * unit)
@@ -153,7 +153,7 @@ class _Checks:
         cls = type(self._new())
         owner = next((each for each in cls.__mro__ if "memory_order" in vars(each)), None)
         if owner is None or (is_our_class(owner) and not is_our_class(cls)):
-            return  # what we declare says nothing of a user's subclass
+            return  # our memory_order need not hold for a user's subclass
         order = cls.memory_order
 
         def size(policy: BasePolicy) -> int:
@@ -197,10 +197,11 @@ def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -
     """Play a policy through the checks of what the host's evaluators and wrappers expect.
 
     Its label must be valid mathtext and its choices valid arms, also with one arm, before
-    `startGame`, and from a subset. `startGame` must reset everything, and `choice` learn nothing. A
-    copy or a pickle must go on identically. It must take late rewards, and stay within any
-    `memory_order` that it declares. If it has kernels, the compiled loop must choose as the class
-    does. A policy that has `set_features` is given features of its attribute `dimension`.
+    `startGame`, and from a subset. `startGame` must reset everything, and `choice` must learn
+    nothing. A copy or a pickle must continue identically. The policy must accept late rewards, and
+    stay within any `memory_order` that it declares. If it has kernels, the compiled loop must
+    choose as the class does. A policy that has `set_features` is given feature vectors whose length
+    is its attribute `dimension`.
 
     Parameters
     ----------
@@ -236,6 +237,6 @@ def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -
     if failures:
         name = getattr(policy_class, "__name__", str(policy_class))
         lines = [f"{name} fails {sum(map(len, failures.values()))} of the checks:"]
-        for cause, failed in failures.items():  # a slip in a kernel fails many, and is told once
+        for cause, failed in failures.items():  # one bug may fail many checks: report it once
             lines += [*failed, f"    But {cause}"]
         raise AssertionError("\n".join(lines))

@@ -106,7 +106,7 @@ def _is_beside(path: Path, file: str | None) -> bool:
 
 
 def _execute(path: Path, module: ModuleType) -> None:
-    sys.modules[module.__name__] = module  # for a while, since a dataclass looks up its module
+    sys.modules[module.__name__] = module  # temporarily, since a dataclass looks up its module
     try:
         exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:

@@ -1,6 +1,7 @@
-"""Replaces our files in a user's folder, all together, and never a file of theirs.
+"""Replaces all our files in a user's folder at once, and never overwrites the user's own files.
 
-Those of another run are moved into `earlier/`, and not removed.
+The files of another run of this command, or of one that shares a file name, are moved into
+`earlier/`. Those of a run that shares no name stay, as when `host` writes beside `run`.
 """
 
 import contextlib
@@ -30,9 +31,9 @@ class Output:
     command: str
     #: The names that it may write, so that a user's file is refused before any work is spent.
     files: Collection[str]
-    #: Which of those earlier files stay, although they are not written again.
+    #: Whether a file of a replaced run stays, although it is not written again.
     keeps: Callable[[str], bool] = lambda name: False
-    #: A file in the folder that these are made from. They go when its command's files go.
+    #: The file in the folder that the output is made from. The two are later replaced together.
     made_from: str | None = None
 
 
@@ -105,7 +106,7 @@ class OutputFolder:
         """Put the drafts in the place of the earlier run's files."""
         output, ours, command = self._output, self._ours(), self._output.command
         new = {name: _digest(self.drafts / name) for name in self._drafted()}
-        # A run that read something unknown to us still shows as another by its tables.
+        # The tables are part of a run's identity, in case it read an input that we cannot see.
         tables = [digest for name, digest in new.items() if name.endswith(".csv")]
         run = hashlib.sha256(repr([run, tables]).encode()).hexdigest()
         if output.made_from in ours:
@@ -123,7 +124,7 @@ class OutputFolder:
     def _finish_publishing(self) -> None:
         """Once the next record exists, this can be repeated after a kill or a refusal.
 
-        All the old files go before a new one comes, so that the two runs are never mixed.
+        All the old files are moved out before any new one is moved in, so runs are never mixed.
         """
         record = _read(self._next_record)
         if record is None:
@@ -146,7 +147,7 @@ class OutputFolder:
             )
 
     def _place_for_the_earlier_run(self) -> Path:
-        """Named by the time and the content of its record, so that no two share a place."""
+        """The folder is named after the record's time and digest, so that each run gets its own."""
         written = time.strftime("%Y-%m-%d-%H%M%S", time.localtime(self._record.stat().st_mtime))
         return self.path / "earlier" / f"{written}-{_digest(self._record):.6}"
 
@@ -165,7 +166,7 @@ def _move_all_or_none(moves: list[tuple[Path, Path]], advice: str) -> None:
 
 
 def _lock(hidden: Path) -> filelock.AcquireReturnProxy:
-    """The system releases its own lock when a process dies. A marker file may outlive it."""
+    """Prefer the system's lock, which is released if the process dies, unlike a marker file."""
     try:
         return filelock.FileLock(hidden / "lock", thread_local=False).acquire(blocking=False)
     except filelock.Timeout:
@@ -176,7 +177,7 @@ def _lock(hidden: Path) -> filelock.AcquireReturnProxy:
 
 @contextlib.contextmanager
 def locked_folder(out: Location, output: Output) -> Iterator[OutputFolder]:
-    """The folder, for this run alone."""
+    """Lock the output folder, so that no other run writes there."""
     folder = OutputFolder(writable_folder(out), output)
     if not folder.hidden.exists():  # so that a refusal leaves nothing behind
         folder.check()

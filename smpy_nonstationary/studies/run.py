@@ -70,7 +70,7 @@ def run_in_host(loaded: Loaded, out: Location) -> list[Path]:
     """The host's own `main.py`. Returns the figures that it saved."""
     if "policies" not in loaded.configuration and "players" in loaded.configuration:
         raise ValueError(f"{loaded.path} has several players, and the host's main.py one: use run")
-    # Planned for our messages, which come before the host's tracebacks.
+    # Planning reports bad input with our messages, before the host can raise a traceback.
     plan = make_plan(loaded.configuration, "stock", loaded.origin)
     output = Output("host", ())  # it names its files at random
     with workspace(out, output) as space:
@@ -95,7 +95,10 @@ def _run_main(loaded: Loaded, seed: int, folder: Path) -> list[Path]:
 
 
 def plot(path: Location, out: Location | None = None) -> list[Path]:
-    """Draw a saved run's figures in place of those in the folder. Returns the files."""
+    """Redraw a saved run's figures, and return their files.
+
+    It replaces only figures, and refuses a folder whose `results.h5` belongs to another run.
+    """
     results, source = Results.load(path), Path(path)
     folder = source.parent if out is None else Path(out)
     is_beside = folder.resolve() == source.parent.resolve()

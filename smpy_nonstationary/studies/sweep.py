@@ -44,7 +44,8 @@ def sweep(
 
     It equals a loop of `simulate`: the function is called once for each point, and that point is
     played before the next call. So it may change objects or globals that the points share. A
-    mistake in a late point shows only when its turn comes, and the error names that point.
+    mistake in a later point is found only when that point is reached, and the error names it. The
+    command `sweep`, by contrast, checks every point before it plays any.
 
     Parameters
     ----------
@@ -118,7 +119,7 @@ def _plan_at(config: Location, point: dict[str, Any], overrides: Overrides, engi
 
 
 def _warn_if_alike(points: list[dict[str, Any]], runs: list[Results]) -> None:
-    """As when a flag, or a varied parameter, overrides what another variable sets."""
+    """Two points give equal results if a flag or a varied parameter overrides a swept variable."""
     for (first, one), (second, other) in itertools.combinations(zip(points, runs, strict=True), 2):
         if np.array_equal(one.final_regret, other.final_regret):
             warnings.warn(f"{first} and {second} give identical results", stacklevel=3)

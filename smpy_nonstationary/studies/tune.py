@@ -35,11 +35,11 @@ class Tuning:
         A row for each environment and combination, on the games that chose the winners:
         `environment`, `entry` (its position in "policies"), `policy`, `label`, a column for each
         tuned parameter, the columns of `Results.summary`, `runs`, and whether it is the `best`.
-        The best of many owes something to luck, so report `results` instead.
+        A winner's regret here is biased low, as it was partly lucky, so report `results` instead.
     best : list of list of dict
         `best[environment][policy]` is the winner's `"params"`.
     results : Results
-        The winners, on games that the choice never saw. Its `seed` repeats those games.
+        The winners, on fresh games that the tuning did not use. Its `seed` repeats those games.
     """
 
     trials: pd.DataFrame
@@ -94,7 +94,7 @@ def tune(configuration: Configuration, *, engine: str = "fast", progress: bool =
 
 
 def plan_trials(configuration: Configuration, engine: str = "fast", origin: object = None) -> Plan:
-    """Checks the whole configuration."""
+    """Check the whole configuration, and plan the games of every combination of its grids."""
     plan = make_plan(configuration, engine, origin, is_trial=True)
     if "policies" not in configuration:
         raise ValueError('tune needs "policies": a team of players is built already')
@@ -109,7 +109,7 @@ def finish_tuning(
     name: str = "",
     progress: bool = False,
 ) -> Tuning:
-    """Play the trials of `plan`, and then the winners. `name` starts their titles."""
+    """Play every combination in `plan`, then the winners. `name` starts the progress titles."""
 
     def play(plan: Plan, stage: str) -> Results:
         title = f"{name} {stage}".strip()
@@ -134,7 +134,7 @@ def finish_tuning(
         _finalist(item, own) for item, own in zip(items, zip(*chosen, strict=True), strict=True)
     ]
     seed = int(np.random.SeedSequence([plan.seed, 1]).generate_state(1)[0])
-    with warnings.catch_warnings(action="ignore"):  # the trials gave them all
+    with warnings.catch_warnings(action="ignore"):  # the first plan already gave these warnings
         final = make_plan(
             {**configuration, "policies": finalists, "seed": seed}, engine, plan.fingerprint
         )
@@ -157,7 +157,7 @@ def _finalist(item: object, winners: Sequence[Entry]) -> object:
 
 
 def _positions(values: Sequence[object]) -> list[float] | None:
-    """Where the candidates lie on one axis, if they do: as numbers, or as multiples of a fact."""
+    """The values as numbers, or as multiples of one fact. None if they are neither."""
     if all(isinstance(value, numbers.Real) and not isinstance(value, bool) for value in values):
         return list(values)  # type: ignore[arg-type]
     facts = [value for value in values if isinstance(value, FromEnvironment)]

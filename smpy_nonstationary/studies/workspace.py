@@ -29,14 +29,14 @@ def _short_digest(*facts: object) -> str:
 
 @dataclass
 class Workspace:
-    #: Where a study writes. The files reach `destination` together, once it has ended well.
+    #: Where a study writes. The files reach `destination` together, once it has succeeded.
     folder: Path
     #: Whether to refuse to start afresh where other work is unfinished.
     resume: bool = False
     progress: bool = False
     destination: Path | None = None
     command: str = ""
-    #: Tells this run from any other. Until `commit_to` says what it is, it equals none.
+    #: Identifies the run. It is random, and so matches no other, until `commit_to` sets it.
     run: str = field(default_factory=lambda: _short_digest(uuid.uuid4()))
 
     @property
@@ -44,7 +44,12 @@ class Workspace:
         return (self.destination or self.folder) / CHECKPOINTS / f"{self.command}-{self.run}"
 
     def commit_to(self, works: Sequence[Plan | Results], *settings: object) -> None:
-        """Say what this run is: the same one is resumed, and any other's work is kept."""
+        """Identify this run, so that its unfinished work is resumed and that of other runs is kept.
+
+        A fingerprint covers the configuration, the variables and the user's modules that it reads,
+        the means, the data and code of the user's classes, the seed, and the versions of this
+        package and its libraries. It does not cover the number of workers.
+        """
         self.run = _short_digest(self.command, [work.fingerprint for work in works], settings)
         own = self.checkpoints
         unfinished = sorted(own.parent.glob("*-" + "?" * _DIGITS))
@@ -63,7 +68,7 @@ class Workspace:
 
     def play(self, plan: Plan, name: str) -> Results:
         """Play a plan, keeping its finished chunks under a name that is unique in this run."""
-        # A name may be a user's text, which is no safe path.
+        # A name may be a user's text, which is not safe to use as a path.
         checkpoint = Checkpoint(self.checkpoints / _short_digest(name))
         return run_plan(plan, self.progress and name, checkpoint)
 

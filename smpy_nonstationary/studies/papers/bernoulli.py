@@ -45,7 +45,7 @@ def _judge(section: Section, case: str, final: Floats, labels: list[str], rates:
 
 
 def _shares(final: Floats, rates: Rates) -> dict[str, str]:
-    """Of the games, those that bear out each ranking, and those with a switch."""
+    """The share of the games that agree with each ranking, and the share that have a switch."""
     events = {
         statement + at: final[lower].max(axis=0) < final[higher].min(axis=0)
         for statement, at, lower, higher in _RANKINGS

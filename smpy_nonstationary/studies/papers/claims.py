@@ -14,7 +14,7 @@ HOLDS, FAILS, UNCLEAR = "holds", "fails", "inconclusive"
 
 
 class Claim(NamedTuple):
-    """A claim as one case judges it. Its statement is the same in every case."""
+    """A claim and its verdict in one case. Its statement is the same in every case."""
 
     statement: str
     measurement: str
@@ -39,9 +39,9 @@ def all_below(
     higher: Sequence[int],
     digits: str = ".1f",
 ) -> Claim:
-    """Each of `lower` has a smaller mean than each of `higher`. `values` is (policies, runs).
+    """Each of `lower` has a smaller mean than each of `higher`. `values` is (policies, games).
 
-    The pair least favourable to the claim decides it. Runs with a NaN are left out.
+    The pair least favourable to the claim decides it. Games with a NaN are left out.
     """
     values = values[:, ~np.isnan(values).any(axis=0)]
     if not values.size:

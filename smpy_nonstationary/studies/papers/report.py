@@ -27,7 +27,7 @@ class Section:
 
 
 def verdict_lines(sections: Iterable[Section]) -> Iterator[str]:
-    """Each claim once, with the least favourable of the cases where it holds, and of the rest."""
+    """List each claim once, with its weakest case that holds and its worst case that does not."""
     judged = collections.defaultdict[str, list[tuple[str, Claim]]](list)
     for section in sections:
         for case, claims in section.claims.items():

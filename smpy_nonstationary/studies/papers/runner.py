@@ -1,4 +1,4 @@
-"""What an experiment is given: its size, and a way to run shipped files and keep what they give."""
+"""Runs shipped configurations for an experiment, at full or reduced size, and saves results."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

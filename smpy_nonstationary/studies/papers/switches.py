@@ -10,7 +10,7 @@ from ...utils.arrays import Booleans, Floats
 
 
 class Rates(NamedTuple):
-    """Regret per step, as (policies, runs). It is NaN for a run that has no such step."""
+    """Regret per step, as (policies, games). It is NaN for a game that has no such step."""
 
     after: Floats
     elsewhere: Floats
@@ -25,7 +25,7 @@ def steps_after_switches(means: Floats, tau: int) -> Booleans:
 
 
 def rates_of(results: Results, number: int, problem: Any, tau: int) -> Rates:
-    """From each run's choices in environment `number`, which is `problem`."""
+    """Compute the rates from each game's choices. `problem` is the environment at `number`."""
     choices = np.asarray(results.choices)[number]
     rates = np.empty((2, *choices.shape[:2]))
     for run in range(results.repetitions):

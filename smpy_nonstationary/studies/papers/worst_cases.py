@@ -27,7 +27,7 @@ _SWEEPS = {
     "T": ("Horizon $T$", [Problem(3, T, _BUDGET) for T in (1000, 4000, 16_000, 64_000)]),
     "K": ("Arms $K$", [Problem(K, 8000, _BUDGET) for K in (2, 4, 8, 16, 32)]),
 }
-#: An exponent below this counts as level. Over these horizons, ln T has one of 0.11.
+#: An exponent below this counts as level. Over these horizons, the exponent of ln T is 0.11.
 _LEVEL = 0.05
 _BOUNDS = {
     "R-MOSS": theory.resetting_moss_bound,
@@ -66,7 +66,7 @@ def worst_case(runner: Runner, section: Section) -> Figure:
 
 
 def _searched(runner: Runner) -> dict[str, pd.DataFrame]:
-    """Each problem has a process, as a search's many small plans would keep threads waiting."""
+    """Search each problem in its own process, as its small plans would leave threads idle."""
     problems = {variable: own for variable, (_, own) in _SWEEPS.items()}
     if runner.quick:
         problems = {
@@ -115,7 +115,7 @@ def _draw(axes: Axes, table: pd.DataFrame, variable: str) -> None:
 
 
 def _exponent(table: pd.DataFrame, policy: str, variable: str, in_logs: bool = False) -> Estimate:
-    """Of the ratio to the minimax rate, or to ln T times that."""
+    """The exponent of the regret's ratio to the minimax rate, or to ln T times that rate."""
     rows = table[table["policy"] == policy]
     ratios = rows["ratio"] / (1 - 1 / rows["K"]) / (np.log(rows["T"]) if in_logs else 1)
     errors = ratios * (rows["ci_high"] / rows["regret"] - 1) / 1.96

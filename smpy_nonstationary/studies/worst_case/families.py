@@ -1,8 +1,8 @@
 """Families of Bernoulli environments within a variation budget, each indexed by a unit cube.
 
 A family gives a pattern of levels for the arms that contend for the lead. The pattern is scaled to
-a gap, repeated until the budget is spent, and stretched over the horizon. Most coordinates stay at
-an end of their range over part of the cube, since that is where worst cases tend to lie.
+a gap, repeated until the budget is spent, and stretched over the horizon. Most coordinates are
+clamped near the faces of the cube, since worst cases tend to lie at the ends of their ranges.
 """
 
 import math
@@ -33,14 +33,14 @@ class Problem(NamedTuple):
 class Pattern(NamedTuple):
     #: (segments, contenders), within [0, 1].
     levels: Floats
-    #: Of each segment, in any unit.
+    #: The length of each segment, in any unit.
     durations: Floats
-    #: The segments at its start that are not repeated.
+    #: How many of the first segments are not repeated.
     opening: int = 0
 
 
 def _with_ends(coordinate: float, low: float = 0.15, high: float = 0.85) -> float:
-    """0 up to `low`, and 1 from `high`."""
+    """0 up to `low`, 1 from `high`, and linear in between."""
     return min(max((coordinate - low) / (high - low), 0.0), 1.0)
 
 
@@ -114,7 +114,7 @@ class Family:
         return _SHARED_COORDINATES + self.own_coordinates
 
     def environment(self, point: Floats, problem: Problem, name: str | None = None) -> RestlessMAB:
-        """The member at that point of the unit cube."""
+        """The family's environment at that point of the unit cube."""
         K, T, V = problem
         size, height, crowd, depth, lead, thrift, first_arm = point[:_SHARED_COORDINATES].tolist()
         contenders = round(_geometric(_with_ends(crowd, 0.2, 0.7), 2, K))
@@ -134,7 +134,7 @@ class Family:
         edges = np.append(0, durations.cumsum())
         starts = np.rint(T * edges / edges[-1]).astype(int)
         lasts = np.diff(starts) > 0
-        # A policy may treat the arms unalike, so the roles go round.
+        # A policy may treat the arms differently, so the search also rotates their roles.
         rotated = np.roll(means[lasts], int(first_arm * K), axis=1)
         path = piecewise_means(rotated, starts[:-1][lasts].tolist(), T)
         return RestlessMAB(path, BernoulliNoise(), name=name)

@@ -55,7 +55,7 @@ class Effort(NamedTuple):
 class Found(NamedTuple):
     family: str
     environment: RestlessMAB
-    #: Of each fresh game. NaN if the policy failed, on that environment.
+    #: The regret in each fresh game, or NaN if the policy failed on that environment.
     regrets: Floats
     failure: Failure | None = None
 
@@ -66,7 +66,7 @@ class _FailedError(Exception):
 
 @dataclass(frozen=True)
 class Search:
-    """It depends on the seed, and not on the other policies or the workers, so it can resume."""
+    """One policy's search. It is independent of other policies and workers, so it can resume."""
 
     policy: PolicyEntry
     label: str
@@ -111,7 +111,7 @@ class Search:
     ) -> tuple[Floats, float]:
         """The points after differential evolution, the best first, and that one's mean regret.
 
-        Evolution keeps a point that was lucky, so its best few then race on more games.
+        Evolution favours points that were lucky, so the best few are compared again on more games.
         """
         generation = itertools.count()
 
@@ -137,7 +137,7 @@ class Search:
         return points, regrets.max()
 
     def _regrets(self, family: Family, points: Floats, games: int, stage: str) -> Floats:
-        """(points, games). No two stages share a game."""
+        """The final regrets, as (points, games). No two stages share a game."""
         candidates = [family.environment(point, self.problem) for point in points]
         configuration = {
             "horizon": self.problem.horizon,
@@ -147,7 +147,7 @@ class Search:
             "environment": [ListedMAB(candidates, games) if len(points) > 1 else candidates[0]],
             "policies": [self.policy],
         }
-        with warnings.catch_warnings(action="ignore"):  # the first check of the policies gave them
+        with warnings.catch_warnings(action="ignore"):  # `Study` already gave these warnings
             plan = make_plan(configuration, self.engine)
         results = self.play(plan, f"{family.name}, {stage}")
         for failure in results.errors:

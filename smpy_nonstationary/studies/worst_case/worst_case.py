@@ -47,15 +47,15 @@ def worst_case(
 
     This is Wei & Srivastava's criterion: the policy is fixed, and then meets the worst environment
     of K arms, T steps and variation at most V. The search covers five families, refines the most
-    promising by differential evolution, and measures the winner on fresh games, so that its luck
-    is not in the figure. **The result is a lower bound on the true worst case.**
+    promising by differential evolution, and measures the winner on fresh games, so that its regret
+    is unbiased. **The result is a lower bound on the true worst case.**
 
     Parameters
     ----------
     policies : list
         As in a configuration: each is `{"archtype": its class, "params": {...}}` or a policy, and
-        a `Grid` gives a row for each value. A class, or an entry without "params", is told the
-        facts that it is tuned by. `from_environment("variation_budget")` is the budget V here.
+        a `Grid` gives a row for each value. A class, or an entry without "params", is given the
+        facts that its tuning needs. `from_environment("variation_budget")` is the budget V here.
     nbArms : int
         K, at least 2.
     horizon : int
@@ -65,8 +65,8 @@ def worst_case(
     seed : int, default 0
         Fixes the search and the games. No policy's result depends on the others in the list.
     effort : float, optional
-        Scales the games of the search, about 4500 at T = 5000. By default it is 1 for a compiled
-        policy, and 0.05 for one that is stepped in Python.
+        Scales the number of games in the search, which is about 4500 for an effort of 1 and
+        T = 5000. By default it is 1 for a compiled policy, and 0.05 for one stepped in Python.
     repetitions : int, default 200
         The fresh games on which each winner is measured.
     n_jobs : int, optional
@@ -74,7 +74,7 @@ def worst_case(
     out : path, optional
         A folder for the table, the figure, and `environments.py`, which defines the environments.
     resume : bool
-        An interrupted run in `out` is always finished if it is the same. With True, it is an error
+        An interrupted run in `out` is always resumed by the same call. With True, it is an error
         if `out` holds only other unfinished runs.
     progress : bool
         Whether to show a bar.
@@ -115,7 +115,7 @@ def worst_case(
 
 
 def _told(item: object, problem: Problem) -> object:
-    """The policy knows T and V, and not how much of V an environment spends."""
+    """Give the policy T and the budget V, but not an environment's actual variation."""
     if isinstance(item, type):
         item = {"archtype": item}
     if isinstance(item, dict) and "params" not in item and callable(item.get("archtype")):
@@ -147,7 +147,7 @@ class Study:
             raise refusal("policies", policies, "a list with at least one entry")
         self._problem, self._effort, self._repetitions = problem, effort, repetitions
         self._engine = engine
-        # On several members, so that no label shows what a policy is told of one alone.
+        # Several environments are checked, so that labels omit any tuning that differs among them.
         members = [
             family.environment(np.full(family.dimensions, coordinate), problem)
             for family in FAMILIES
@@ -164,7 +164,7 @@ class Study:
         self.checked = make_plan(configuration, engine, origin=[problem, effort, repetitions])
 
     def run(self, space: Workspace | None, name: str = "", progress: bool = False) -> WorstCase:
-        """`name` tells its checkpoints from those of other searches in that workspace."""
+        """`name` distinguishes its checkpoints from those of other searches in the workspace."""
         jobs, entries = self.checked.jobs[0], self.checked.entries
         efforts = [self._effort_for(job.route) for job in jobs]
         games = sum(effort.total + self._repetitions for effort in efforts)
