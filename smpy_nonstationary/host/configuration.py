@@ -93,12 +93,11 @@ def entries_of(items: list[Any], configuration: Configuration) -> list[Entry]:
             if item.get("label") is not None:
                 labels[number] = str(item["label"]) + suffixes.get(number, "")
         for values in itertools.product(*(grid.values for grid in grids.values())):
-            chosen = dict(zip(grids, values, strict=True))
+            chosen, each = dict(zip(grids, values, strict=True)), recipe
             for place, value in chosen.items():
-                recipe = with_value(recipe, ("params", *place), value)
-            entries.append(
-                Entry(recipe, number, chosen, labels.get(number), suffixes.get(number, ""))
-            )
+                each = with_value(each, ("params", *place), value)
+            label, suffix = labels.get(number), suffixes.get(number, "")
+            entries.append(Entry(each, number, chosen, label, suffix))
     return entries
 
 

@@ -26,7 +26,7 @@ class Grid:
     """A parameter's candidates.
 
     `simulate` and the evaluators play every combination of an entry's grids, labelled by what
-    varies, and `tune` picks the best. A grid may also be one of the parameters of a policy
+    varies, and `tune` picks the best. A grid may also be a parameter of a detector, or of a policy
     that another one wraps.
 
     Parameters
@@ -143,6 +143,17 @@ class ByEnvironment:
     values: Sequence[object]
 
 
+#: The values that a configuration fills in.
+OPEN = Grid | FromEnvironment | ByEnvironment
+
+
+class Deferred(functools.partial[object]):
+    """A constructor's call with an open keyword. `with_value` repeats it with each new value."""
+
+    def __repr__(self) -> str:
+        return name_of(self)
+
+
 def from_environment(fact: str | Callable[[Any], object]) -> FromEnvironment:
     """Take a parameter's value from each environment, and from each instance of a random one.
 
@@ -195,18 +206,22 @@ def name_of(value: object) -> str:
 def found_in(
     value: object, kind: type | UnionType, place: Place = ()
 ) -> Iterator[tuple[Place, Any]]:
-    """Each instance of `kind` in nested dicts, lists and tuples."""
+    """Each instance of `kind` in nested dicts, lists, tuples and deferred calls."""
     if isinstance(value, kind):
         yield place, value
+    elif isinstance(value, Deferred):
+        yield from found_in(value.keywords, kind, place)
     elif isinstance(value, _CONTAINERS):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from found_in(item, kind, (*place, key))
 
 
 def with_value(container: Any, place: Place, value: object) -> Any:
-    """A copy of nested dicts, lists and tuples, with `value` at that place."""
+    """A copy of the nested containers, with `value` at that place."""
     if not place:
         return value
+    if isinstance(container, Deferred):
+        return container.func(**with_value(container.keywords, place, value))
     copy: Any = dict(container) if isinstance(container, dict) else list(container)
     copy[place[0]] = with_value(copy[place[0]], place[1:], value)
     return tuple(copy) if isinstance(container, tuple) else copy

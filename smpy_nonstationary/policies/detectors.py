@@ -3,24 +3,26 @@
 import inspect
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ..host.parameters import OPEN, Deferred, found_in
 from ..kernels.compiler import Kernel, kernel
 from ..utils.arrays import Records
-from .core.parameters import Parameter, declared_by, parameter, signature_of
+from .core.declared import Declared
+from .core.parameters import parameter
 from .core.state import State, records
 from .parts import detectors as tests
 from .parts.splits import SPLIT_FIELDS, SPLIT_HEAD, split_tape
 
 
-@dataclass_transform(frozen_default=True)
-class Detector:
+class Detector(Declared):
     """The base class of tests for a change in an arm's mean, which `Restarting` runs compiled.
 
-    A subclass declares its parameters as a policy does; see `parameter`. It defines one function
-    marked `@kernel`, over its own state `s`:
+    A subclass declares its parameters as a policy does; see `parameter`. In a configuration, each
+    may be a `Grid` or a `from_environment`. It defines one function marked `@kernel`, over its own
+    state `s`:
 
         detects(s, arm, reward)    returns whether the arm has changed
 
@@ -52,22 +54,17 @@ class Detector:
 
     bounded_rewards: ClassVar[bool] = False
     detects: ClassVar[Kernel | None] = None
-    _parameters: ClassVar[dict[str, Parameter]] = {}
-    __signature__: ClassVar[inspect.Signature] = inspect.Signature()
 
-    def __init_subclass__(cls) -> None:
-        cls._parameters = cls._parameters | declared_by(cls, cls._parameters)
-        cls.__signature__ = signature_of(cls._parameters.values())
-        for name, declared in cls._parameters.items():
-            setattr(cls, name, declared)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        given = self.__signature__.bind(*args, **kwargs).arguments
-        for name, declared in self._parameters.items():
-            vars(self)[name] = declared.checked(given.get(name, declared.default))
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        if any(found_in([args, kwargs], OPEN)):
+            return Deferred(cls, **inspect.signature(cls).bind(*args, **kwargs).arguments)
+        return super().__new__(cls)
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"{name} cannot be assigned: a detector's parameters are fixed")
+        raise AttributeError(
+            f"{name} cannot be assigned on a detector. Declare it as a parameter, as in "
+            f"{name}: float = 1.0, and give its value to the constructor"
+        )
 
     def __repr__(self) -> str:
         given = [
@@ -134,9 +131,8 @@ class Detector:
         State
             A named tuple of the four arrays.
         """
-        declared = {n: getattr(self, n) for n, each in self._parameters.items() if each.is_field}
         return State(
-            records(1, t=0, **declared, **(head or {})),
+            records(1, t=0, **self._parameter_fields(), **(head or {})),
             records(nbArms, **tests.SAMPLE_FIELDS, **(arms or {})),
             np.zeros((0, 0)) if table is None else table,
             np.zeros(0) if tape is None else tape,

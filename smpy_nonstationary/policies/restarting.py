@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..host.parameters import Deferred
 from ..kernels.checked import KernelError
 from ..kernels.compiler import Kernel, is_kernel, is_ours, kernel
 from ..utils.arguments import refusal
@@ -79,22 +80,35 @@ def _forget(s: State, played: int) -> None:
         overwrite_with_next(s.tape, _POLICY)
 
 
+def _holding(state: State, *parts: State) -> State:
+    """`state` with the four parts on its tape. `grown` may have changed their arrays' types."""
+    policy, fresh_policy, detector, fresh = parts
+    layouts = [("policy", layout_of(policy)), ("detector", layout_of(detector))]
+    # A restart reads only the arms of the fresh detector, so it needs no table or tape.
+    fresh = fresh._replace(table=detector.table[:0], tape=detector.tape[:0])
+    tape = packed([policy, fresh_policy, detector, fresh])
+    return state._replace(table=np.zeros((0, 0), np.dtype(layouts, align=True)), tape=tape)
+
+
 def _checked_policy(name: str, policy: Any) -> type[KernelPolicy]:
     if not (isinstance(policy, type) and issubclass(policy, KernelPolicy)):
         raise refusal(name, policy, "the class of a policy written as kernels, such as KLUCB")
     if hasattr(policy, "set_features"):
         raise refusal(name, policy, "one that takes no features, as a detector watches fixed arms")
+    if "change_points" in inspect.signature(policy).parameters:
+        raise refusal(name, policy, "one that takes no change_points, as its clock restarts too")
     return policy
 
 
 def _checked_params(name: str, params: Any) -> dict[str, object]:
-    if not isinstance(params, Mapping) or params.keys() & {"lower", "amplitude", "seed"}:
-        allowed = "a dict of the policy's parameters. Give lower, amplitude and seed to Restarting"
-        raise refusal(name, params, allowed)
+    if not isinstance(params, Mapping):
+        raise refusal(name, params, "a dict of the policy's parameters")
     return dict(params)
 
 
 def _checked_detector(name: str, detector: Any) -> Detector:
+    if isinstance(detector, Deferred):
+        raise ValueError(f'{detector} has an open value, so it works only in an entry\'s "params"')
     if not isinstance(detector, Detector):
         raise refusal(name, detector, "an instance of a Detector, such as GLRDetector()")
     if not is_kernel(type(detector).detects):
@@ -108,25 +122,28 @@ class Restarting(KernelPolicy):
 
     It explores on the schedule of `GLRKLUCB`: with t from 0, in episode k, it plays arm
     `t mod ⌊K / (α₀ √(k K ln T / T))⌋` if there is one. Otherwise the policy chooses. The policy and
-    the detector both see every reward, and each restart starts an episode. `restarts` counts them,
-    while `t`, `pulls` and `rewards` cover the whole game.
+    the detector both see every reward, including those of forced plays and those that arrive after
+    a restart. Each restart starts an episode, and `restarts` counts them. `t`, `pulls` and
+    `rewards` cover the whole game.
 
     Parameters
     ----------
     horizon : int
         T, the number of steps to tune for.
     policy : class, default KLUCB
-        A `KernelPolicy`, which may be your own. It must not override a step in Python.
+        A `KernelPolicy`, which may be your own. It must not override a step in Python, take
+        features or `change_points`, or have its own `lower`, `amplitude` or `seed`.
     params : dict, optional
-        The policy's parameters. If it takes a `horizon` and none is given here, it gets T.
+        The policy's parameters. If it takes a `horizon` and none is given here, it gets T, and
+        it keeps that tuning after a restart. To change them later, assign a new dict.
     detector : Detector, default GLRDetector()
         A `GLRDetector`, `CUSUMDetector` or `WindowDetector`, or your own.
     alpha0 : float, default 0.1
         α₀, the scale of the forced exploration. 0 turns it off.
     restart : {"global", "local"}, default "global"
-        A global restart gives the policy its starting state again. A local one does so only for the
-        arm that changed, so the policy's clock runs on. It needs a class that declares
-        `separate_arms = True`.
+        A global restart gives the policy its starting state again, so its clock returns to 0. A
+        local one resets only the arm that changed, and the clock runs on. A local restart needs a
+        class that declares `separate_arms = True`.
 
     Examples
     --------
@@ -159,6 +176,11 @@ class Restarting(KernelPolicy):
         inner = self.policy(self.nbArms, **params)
         if inner.overrides() or inner.overrides("choiceFromSubSet"):
             raise KernelError(f"the policy {name} steps in Python, and Restarting needs kernels")
+        if (inner.lower, inner.amplitude, inner.seed) != (0, 1, None):
+            raise ValueError(
+                f"{name} must have lower=0, amplitude=1 and seed=None, as it gets rescaled rewards "
+                "and shares a random stream. Give lower, amplitude and seed to Restarting"
+            )
         inner._check_has_kernels()
         self._inner = inner
 
@@ -179,15 +201,13 @@ class Restarting(KernelPolicy):
         """The state before the first step, with the policy's and the detector's on its tape."""
         policy = self._inner._started(0).state
         detector = self.detector.new_state(self.nbArms, self.horizon)
-        layouts = [("policy", layout_of(policy)), ("detector", layout_of(detector))]
         head = {
             **exploration_fields(self.nbArms, self.horizon, self.alpha0),
             "is_local": self.restart == "local",
             "clips": self.detector.bounded_rewards,
             "restarts": 0,
         }
-        tape = packed([policy, policy, detector, detector])
-        return self.allocate(head, table=np.zeros((0, 0), np.dtype(layouts, align=True)), tape=tape)
+        return _holding(self.allocate(head), policy, policy, detector, detector)
 
     def grown(self, state: State, capacity: int) -> State:
         """`state` with room in the policy and in the detector for `capacity` rewards."""
@@ -199,7 +219,7 @@ class Restarting(KernelPolicy):
         if any(own.shape != fresh.shape for own, fresh in zip(*policies, strict=True)):
             raise ValueError(f"{self.policy.__name__}.grown must size its memory by capacity alone")
         detector = self.detector.grown(detector, capacity)
-        return state._replace(tape=packed([*policies, detector, fresh_detector]))
+        return _holding(state, *policies, detector, fresh_detector)
 
     @kernel
     def choose(s: State, allowed: Allowed) -> int:

@@ -24,6 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::smpy_nonstationary.ClippedRewar
 slow = pytest.mark.slow
 T = 600
 MEANS = sn.piecewise_means([[1, 0.1, 0.9], [0, 0.9, 0.1], [0.9, 0, 1]], [0, 200, 400], T)
+RESTARTABLE = [cls for cls in POLICIES if cls is not sn.OracleRestartKLUCB]
 NOISY = sn.RestlessMAB(MEANS, sn.GaussianNoise(0.2))
 
 
@@ -84,7 +85,7 @@ QUICK = {(sn.KLUCB, "GLR"), (sn.RisingUCB, "own")}
     ("cls", "name"),
     [
         pytest.param(*pair, marks=[] if pair in QUICK else [slow])
-        for pair in itertools.product([*POLICIES, Forgetful], DETECTORS)
+        for pair in itertools.product([*RESTARTABLE, Forgetful], DETECTORS)
     ],
 )
 def test_every_pair_makes_the_choices_of_the_naive_twin(cls, name):
@@ -163,6 +164,27 @@ def test_a_grid_may_stand_among_the_policys_parameters():
     assert np.diff(results.final_regret[0].mean(axis=1)) < 0
 
 
+def test_a_detectors_parameters_may_be_grids_and_facts():
+    changes = sn.from_environment("breakpoints")
+    detector = sn.GLRDetector(sn.Grid(0.5, changes / 8), sigma=sn.Grid(1, 2))
+    policy = pickle.loads(pickle.dumps(entry(sn.Restarting, horizon=T, detector=detector)))
+    results = sn.simulate(configuration([policy], NOISY, T))
+    detectors = [sn.GLRDetector(delta, sigma) for delta in (0.5, 0.25) for sigma in (1, 2)]
+    each = [sn.Restarting(3, T, detector=detector) for detector in detectors]
+    expected = sn.simulate(configuration(each, NOISY, T))
+    np.testing.assert_array_equal(results.final_regret, expected.final_regret)
+    for label, detector in zip(results.labels, detectors, strict=True):
+        assert str(detector) in label
+
+
+@slow
+@pytest.mark.filterwarnings("ignore::smpy_nonstationary.GridEdgeWarning")
+def test_a_detectors_parameter_is_tuned_like_any_other():
+    policy = entry(sn.Restarting, horizon=T, detector=sn.GLRDetector(sigma=sn.Grid(0.2, 50)))
+    tuning = sn.tune(configuration([policy], NOISY, T, 2))
+    assert tuning.best[0][0]["detector"].sigma == 0.2
+
+
 def test_the_fingerprint_follows_a_users_kernel_inside_an_instance(monkeypatch):
     policy = sn.Restarting(3, T, detector=PageHinkley())
     before = digest_of([policy])
@@ -183,7 +205,8 @@ def step_of(policy):
 
 
 def test_equal_pairs_share_their_code_and_different_pairs_share_no_name():
-    pairs = list(itertools.product(POLICIES, [sn.GLRDetector, sn.CUSUMDetector, sn.WindowDetector]))
+    detectors = [sn.GLRDetector, sn.CUSUMDetector, sn.WindowDetector]
+    pairs = list(itertools.product(RESTARTABLE, detectors))
     names = {}
     for cls, detector in pairs:
         first, second = (
@@ -282,6 +305,9 @@ class Unmarked(sn.Detector):
         ({"policy": type("Linear", (sn.UCB1,), {"set_features": None})}, "takes no features"),
         ({"policy": sn.DTS, "params": {"gamma": 2}}, "gamma must be"),
         ({"params": {"amplitude": 2}}, "Give lower, amplitude and seed to Restarting"),
+        ({"policy": type("Dollars", (sn.UCB1,), {"amplitude": 8})}, "Dollars must have lower=0"),
+        ({"policy": sn.OracleRestartKLUCB}, "takes no change_points"),
+        ({"detector": sn.GLRDetector(sn.Grid(0.1, 0.2))}, "works only in an entry's"),
         ({"params": 3}, "params must be a dict"),
         ({"detector": sn.GLRDetector}, r"an instance of a Detector, such as GLRDetector\(\)"),
         ({"detector": Unmarked()}, "Unmarked needs the function detects"),
@@ -298,7 +324,7 @@ def test_bad_parts_are_refused_by_the_constructor(params, message):
     ("cls", "params"),
     [
         (sn.GLRDetector, {"sigma": 0}),
-        (sn.GLRDetector, {"delta": sn.Grid(0.1, 0.2)}),
+        (sn.GLRDetector, {"delta": 1}),
         (sn.CUSUMDetector, {"warmup": 0}),
         (sn.WindowDetector, {"window": 7}),
         (PageHinkley, {"threshold": -1}),
@@ -341,3 +367,42 @@ def test_a_memory_that_a_restart_could_not_copy_is_refused():
         sn.Restarting(3, T, Cubic).reserve(1)
     with pytest.raises(ValueError, match="grown must size its memory by capacity alone"):
         play(sn.Restarting(1, T, Erratic, detector=sn.CUSUMDetector(threshold=999)))
+
+
+def with_counts(self, state, capacity):
+    """The empty table of a new state holds floats, and this one holds integers."""
+    if capacity <= state.table.shape[1]:
+        return state
+    table = np.zeros((len(state.arms), capacity), np.int32)
+    table[: len(state.table), : state.table.shape[1]] = state.table
+    return state._replace(table=table)
+
+
+class Counting(sn.UCB1):
+    grown = with_counts
+
+    @sn.kernel
+    def update(s, arm, reward):
+        s.table[arm, s.head.t - 1] = s.head.t
+
+    @sn.kernel
+    def arm_index(s, arm):
+        return -1.0 * s.table[arm, s.head.t // 2]
+
+
+class Forgetting(sn.Detector):
+    """Finds a change if its table has lost the first entry."""
+
+    grown = with_counts
+
+    @sn.kernel
+    def detects(s, arm, reward):
+        s.table[0, s.head.t - 1] = 7
+        return s.table[0, 0] != 7
+
+
+@slow
+def test_a_memory_may_change_its_type_as_it_grows():
+    policy = sn.Restarting(3, T, Counting, detector=Forgetting(), alpha0=0, seed=0)
+    assert play(policy, 300) == play(Counting(3, seed=0), 300)
+    assert policy.restarts == 0

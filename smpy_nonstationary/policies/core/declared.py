@@ -1,4 +1,4 @@
-"""What follows from a policy's declared parameters: its constructor, its label and its help."""
+"""Makes a class's constructor, label and help from its declared parameters."""
 
 import inspect
 import numbers
@@ -40,16 +40,16 @@ def _with_common_parameters(docstring: str) -> str:
 class _SignatureOfTheClass:
     """What `inspect.signature` and `help` show: the declared one, or a hand-written one."""
 
-    def __get__(self, policy: object, cls: type["DeclaredPolicy"]) -> inspect.Signature:
-        if cls.__init__ is DeclaredPolicy.__init__:
+    def __get__(self, policy: object, cls: type["Declared"]) -> inspect.Signature:
+        if cls.__init__ is Declared.__init__:
             return cls._signature
         written = inspect.signature(cls.__init__)
         return written.replace(parameters=list(written.parameters.values())[1:])
 
 
 @dataclass_transform(eq_default=False)
-class DeclaredPolicy(BasePolicy):
-    """The part of `KernelPolicy` that reads the declarations. It has no other subclass."""
+class Declared:
+    """A policy or a detector, whose constructor is made from its declared parameters."""
 
     _parameters: ClassVar[dict[str, Parameter]] = {}
     _signature: ClassVar[inspect.Signature]
@@ -71,8 +71,6 @@ class DeclaredPolicy(BasePolicy):
             cls._install(cls._parameters[name])
         in_order = sorted(cls._parameters.values(), key=lambda p: p.name in list(COMMON)[1:])
         cls._signature = signature_of(in_order)
-        if is_our_class(cls) and cls.__doc__:
-            cls.__doc__ = _with_common_parameters(cls.__doc__)
 
     @classmethod
     def _install(cls, declared: Parameter) -> None:
@@ -105,6 +103,20 @@ class DeclaredPolicy(BasePolicy):
 
     def _begin(self) -> None:
         """The rest of the constructor."""
+
+    def _parameter_fields(self) -> dict[str, object]:
+        """The parameters that kernels read from `s.head`."""
+        names = [name for name, each in self._parameters.items() if each.is_field]
+        return {name: getattr(self, name) for name in names if name != "nbArms"}
+
+
+class DeclaredPolicy(Declared, BasePolicy):
+    """The part of `KernelPolicy` that makes its label and its help. It has no other subclass."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if is_our_class(cls) and cls.__doc__:
+            cls.__doc__ = _with_common_parameters(cls.__doc__)
 
     def _is_given(self, name: str) -> bool:
         """Whether the user chose that parameter's value, which may otherwise be tuned."""

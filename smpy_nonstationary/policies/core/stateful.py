@@ -114,9 +114,7 @@ class StatefulPolicy(DeclaredPolicy):
 
     def _new_head(self, fields: dict[str, object]) -> Records:
         """The parameters that kernels see come first, with the values in `fields` if it has any."""
-        names = [name for name, each in self._parameters.items() if each.is_field]
-        declared = {name: getattr(self, name) for name in names if name != "nbArms"}
-        return records(1, **{"t": 0, "rng": np.uint64(0), **declared, **fields})
+        return records(1, **{"t": 0, "rng": np.uint64(0), **self._parameter_fields(), **fields})
 
     def _kernels(self) -> dict[str, Kernel | None]:
         kernels = {name: getattr(self, name) for name in KERNELS}
