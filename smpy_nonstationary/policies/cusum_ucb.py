@@ -6,16 +6,23 @@ from typing import ClassVar, Literal, cast
 
 from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
+from ..utils.arrays import Record
 from .core.indexed import KernelIndexPolicy
 from .core.parameters import index_rule, parameter
 from .core.state import State
-from .core.stepping import Allowed, clip_to_unit
+from .core.stepping import Allowed, clip_to_unit, random_arm
 from .parts import detectors as tests
 from .parts.bernoulli_kl import klucb_index
 from .parts.detectors import SAMPLE_FIELDS, add_sample, forget
 from .parts.indexes import log_of_count, ucb_index
-from .parts.restarting import capped, exploration_share, klucb_terms, random_arm
+from .parts.restarting import capped, exploration_share, klucb_terms
 from .parts.screening import screened
+
+
+@kernel
+def _lacks_samples(record: Record, wanted: float) -> bool:
+    """Choices that await their rewards count as samples."""
+    return record.count + record.unanswered < wanted
 
 
 class CUSUMUCB(KernelIndexPolicy):
@@ -131,9 +138,9 @@ class CUSUMUCB(KernelIndexPolicy):
     @kernel
     def choose(s: State, allowed: Allowed) -> int:
         """An arm that is warming up, or a uniform one, or -1 to let the indexes decide."""
-        arm = -1 if s.head.uses_klucb else random_arm(s, allowed, s.head.warmup)
+        arm = -1 if s.head.uses_klucb else random_arm(s, allowed, _lacks_samples, s.head.warmup)
         if arm < 0 and uniform(s.head) < s.head.alpha:
-            return random_arm(s, allowed, math.inf)
+            return random_arm(s, allowed, _lacks_samples, math.inf)
         return arm
 
     @screened(klucb_terms)

@@ -9,11 +9,7 @@ from ..theory import ceiling, memory_length
 from .core.indexed import KernelIndexPolicy
 from .core.parameters import parameter
 from .core.state import State
-from .core.tuning import (
-    DiscountPolicy,
-    exploration_weight,
-    show_discount,
-)
+from .core.tuning import DiscountPolicy, exploration_weight, show_discount
 from .parts.indexes import ucb_bonus
 from .parts.memories import discount
 

@@ -42,6 +42,7 @@ class Exp3Family(TunedPolicy):
     `getReward`. Without it, the arm's probability on arrival is used.
     """
 
+    tuned_by = ("horizon", "variation_budget")
     bounded_rewards = True
 
     if TYPE_CHECKING:
@@ -197,7 +198,6 @@ class Rexp3(Exp3Family, ResettingPolicy):
     """
 
     short_name = "Rexp3"
-    tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {"variation_budget": (0.003, 0.03, 0.1, 0.3, 1)}
 
     def _tuned_period(self) -> int:
@@ -276,7 +276,6 @@ class TunedExp3S(Exp3Family):
     """
 
     short_name = "Exp3.S"
-    tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {
         "variation_budget": (0.01, 0.1, 0.5, 5),
         "alpha": (1e-6, 1e-5, 1e-4, 1e-3),

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..kernels.compiler import Kernel, kernel
 from ..utils.arrays import Floats, Record
-from .core.base import KernelPolicy
 from .core.parameters import parameter
 from .core.state import State
 from .core.stepping import Allowed, is_allowed
@@ -16,19 +15,13 @@ from .parts.indexes import log_of_count
 from .parts.pull_history import (
     HISTORY_FIELDS,
     LAG,
-    levels_for,
     remember_block,
     remember_pull,
     sum_of_last,
     widened,
 )
-from .parts.window_grid import (
-    GROUP,
-    WINDOWS,
-    has_grid,
-    remember_on_grid,
-    with_grid_for,
-)
+from .parts.rotting import EfficientPolicy, RottingPolicy
+from .parts.window_grid import GROUP, WINDOWS, has_grid, remember_on_grid
 
 _STRIDE = 256  # windows that `_next_window_that_filters` examines at once
 
@@ -144,22 +137,18 @@ def _filter_on_grid(s: State, least: int) -> int:
     return least
 
 
-class FEWAFamily(KernelPolicy):
+class FEWAFamily(RottingPolicy):
     """The parameters that FEWA and EFF-FEWA share."""
 
+    tuning_grid: ClassVar = {"alpha": (0.005, 0.015, 0.03, 0.06, 0.15)}
+
     _: KW_ONLY
-    subgaussian: float = parameter(1.0, at_least=0)
     alpha: float = parameter(0.06, above=0)
     delta0: float = parameter(None, above=0, tuned=lambda self: float(self.nbArms))
 
     def _allocate(self, arms: dict[str, float], tape: Floats) -> State:
         head = {"scale": 8.0 * self.subgaussian**2, "offset": math.log(self.nbArms / self.delta0)}
         return self.allocate(head, {"total": 0.0, **arms, "active": False}, tape=tape)
-
-    def _named(self, name: str, grid: float | None = None) -> str:
-        sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
-        delta = "" if self.delta0 == self.nbArms else f", δ₀={self.delta0:.3g}"
-        return f"{name}(α={self.alpha:g}{delta}{sigma}{'' if grid is None else f', m={grid:g}'})"
 
 
 class FEWA(FEWAFamily):
@@ -197,13 +186,7 @@ class FEWA(FEWAFamily):
     """
 
     short_name = "FEWA"
-    tuned_by = ()
-    tuning_grid: ClassVar = {"alpha": (0.005, 0.015, 0.03, 0.06, 0.15)}
-    for_rested_arms = True
     memory_order = "K t"
-
-    def _label(self) -> str:
-        return self._named("FEWA")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
@@ -228,7 +211,7 @@ class FEWA(FEWAFamily):
         return _least_chosen(s, least)
 
 
-class EfficientFEWA(FEWAFamily):
+class EfficientFEWA(EfficientPolicy, FEWAFamily):
     """EFF-FEWA: `FEWA` in O(K log t) memory, and as much time a step.
 
     It filters over the windows h = 1, 2, 4, … only. An arm's statistic for h is the mean of its
@@ -269,26 +252,10 @@ class EfficientFEWA(FEWAFamily):
     """
 
     short_name = "EFF-FEWA"
-    tuned_by = ()
-    tuning_grid: ClassVar = {"alpha": (0.005, 0.015, 0.03, 0.06, 0.15)}
-    for_rested_arms = True
-    memory_order = "K log t"
-
-    _: KW_ONLY
-    grid: float | None = parameter(None, above=1, at_most=1000)
-
-    def _label(self) -> str:
-        return self._named("EFF-FEWA", self.grid)
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self.grown(self._allocate({}, tape=np.zeros(64)), 0)
-
-    def grown(self, state: State, capacity: int) -> State:
-        """`state` with the blocks for `capacity` rewards."""
-        if self.grid is None:
-            return widened(state, levels_for(capacity))
-        return with_grid_for(state, self.grid, capacity)
 
     @kernel
     def update(s: State, arm: int, reward: float) -> None:

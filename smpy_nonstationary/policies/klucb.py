@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Mapping
-from typing import ClassVar
 
 import numpy as np
 
@@ -46,12 +45,8 @@ class KLUCB(KernelIndexPolicy):
 
     short_name = "klUCB"
     tuned_by = ()
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
     separate_arms = True
-
-    def _label(self) -> str:
-        return "klUCB"
 
     def new_state(self) -> State:
         """The state before the first step."""
@@ -113,13 +108,9 @@ class OracleRestartKLUCB(KernelIndexPolicy):
 
     short_name = "Oracle-klUCB"
     tuned_by = ("change_points",)
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
 
     change_points: tuple[int, ...] = parameter(check=_checked_change_points)
-
-    def _label(self) -> str:
-        return "Oracle-klUCB"
 
     def new_state(self) -> State:
         """The state before the first step, with the change points on its tape."""

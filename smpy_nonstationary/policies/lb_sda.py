@@ -9,7 +9,7 @@ from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
 from ..utils.arrays import Record
 from .core.state import State
-from .core.stepping import Allowed, is_allowed
+from .core.stepping import Allowed, is_allowed, random_arm
 from .core.tuning import WindowPolicy
 from .parts.memories import WINDOW_FIELDS, lap_fields, slide, window_sum, window_tape
 from .parts.stacks import ENTRY_FIELDS, push, sum_of_top
@@ -95,6 +95,11 @@ def _count_play(s: State, arm: int) -> None:
 def _has_uncounted_play(head: Record) -> bool:
     """Rounds go on while rewards are out, so a play may be counted before its reward comes."""
     return bool(head.plays < head.t + head.unanswered)
+
+
+@kernel
+def _is_due(record: Record, _: float) -> bool:
+    return record.due
 
 
 @kernel
@@ -205,14 +210,5 @@ class SlidingWindowLBSDA(WindowPolicy):
         """Draw one of the allowed arms that are due in this round."""
         if _has_uncounted_play(s.head):
             _count_play(s, s.head.latest_choice)
-        candidates = 0
-        for arm in range(len(s.arms)):
-            candidates += s.arms[arm].due & is_allowed(allowed, arm)
-        if candidates == 0:
-            return _stand_in(s, allowed)
-        skip, choice = int(uniform(s.head) * candidates), -1
-        for arm in range(len(s.arms)):  # with no early exit, which would be mispredicted
-            is_candidate = s.arms[arm].due & is_allowed(allowed, arm)
-            choice = arm if is_candidate & (skip >= 0) else choice
-            skip -= is_candidate
-        return choice
+        arm = random_arm(s, allowed, _is_due, 0.0)
+        return arm if arm >= 0 else _stand_in(s, allowed)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -41,10 +41,8 @@ def moss_index(s: State, total: float, count: int) -> float:
 class MOSSFamily(KernelIndexPolicy):
     """An arm's index changes only with its own samples, so `update` keeps it in `bound`."""
 
-    if TYPE_CHECKING:
-
-        @property
-        def tau(self) -> int: ...
+    tuned_by = ("horizon", "variation_budget")
+    tau: ClassVar[Any]  # a property of each subclass
 
     def _head(self) -> dict[str, float]:
         return {**lap_fields(self.tau), "log_share": math.log(self.tau / self.nbArms)}
@@ -97,7 +95,6 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
     """
 
     short_name = "R-MOSS"
-    tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {
         "variation_budget": (0.01, 0.1, 0.3, 1, 3),
         "amplitude": (0.25, 0.5, 1),
@@ -162,7 +159,6 @@ class SlidingWindowMOSS(WindowPolicy, MOSSFamily):
     """
 
     short_name = "SW-MOSS"
-    tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {
         "variation_budget": (0.01, 0.3, 1, 3, 10, 30),
         "eta": (0.003, 0.03, 0.1, 0.25, 0.6),

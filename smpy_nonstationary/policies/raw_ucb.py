@@ -11,15 +11,9 @@ from ..utils.arrays import Record
 from .core.indexed import KernelIndexPolicy
 from .core.parameters import parameter
 from .core.state import State, fields_of, records
-from .parts.pull_history import levels_for, remember_block, widened
-from .parts.window_grid import (
-    INVERSES,
-    ROOTS,
-    WINDOWS,
-    has_grid,
-    remember_on_grid,
-    with_grid_for,
-)
+from .parts.pull_history import remember_block, widened
+from .parts.rotting import EfficientPolicy, RottingPolicy
+from .parts.window_grid import INVERSES, ROOTS, WINDOWS, has_grid, remember_on_grid
 from .parts.window_hull import (
     HULL_FIELDS,
     add_window,
@@ -52,19 +46,16 @@ def _lowest_on_grid(s: State, arm: int) -> float:
     return min(min(a, b), min(c, d))
 
 
-class RAWUCBFamily(KernelIndexPolicy):
+class RAWUCBFamily(RottingPolicy, KernelIndexPolicy):
     """The parameters that RAW-UCB and EFF-RAW-UCB share."""
 
+    tuning_grid: ClassVar = {"alpha": (0.15, 0.4, 0.8, 1.4, 3)}
+
     _: KW_ONLY
-    subgaussian: float = parameter(1.0, at_least=0)
     alpha: float = parameter(1.4, above=0)
 
     def _head(self) -> dict[str, float]:
         return {"scale": 2.0 * self.alpha * self.subgaussian**2, "level": 0.0}
-
-    def _named(self, name: str, grid: float | None = None) -> str:
-        sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
-        return f"{name}(α={self.alpha:g}{sigma}{'' if grid is None else f', m={grid:g}'})"
 
 
 class RAWUCB(RAWUCBFamily):
@@ -99,13 +90,7 @@ class RAWUCB(RAWUCBFamily):
     """
 
     short_name = "RAW-UCB"
-    tuned_by = ()
-    tuning_grid: ClassVar = {"alpha": (0.15, 0.4, 0.8, 1.4, 3)}
-    for_rested_arms = True
     memory_order = "K t"
-
-    def _label(self) -> str:
-        return self._named("RAW-UCB")
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
@@ -147,7 +132,7 @@ class RAWUCB(RAWUCBFamily):
         return lowest_mean(s, arm)
 
 
-class EfficientRAWUCB(RAWUCBFamily):
+class EfficientRAWUCB(EfficientPolicy, RAWUCBFamily):
     """EFF-RAW-UCB: `RAWUCB` in O(K log t) memory, and as much time a step.
 
     The index of an arm with n pulls is
@@ -183,26 +168,10 @@ class EfficientRAWUCB(RAWUCBFamily):
     """
 
     short_name = "EFF-RAW-UCB"
-    tuned_by = ()
-    tuning_grid: ClassVar = {"alpha": (0.15, 0.4, 0.8, 1.4, 3)}
-    for_rested_arms = True
-    memory_order = "K log t"
-
-    _: KW_ONLY
-    grid: float | None = parameter(None, above=1, at_most=1000)
-
-    def _label(self) -> str:
-        return self._named("EFF-RAW-UCB", self.grid)
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         return self.grown(self.allocate(self._head(), {}), 0)
-
-    def grown(self, state: State, capacity: int) -> State:
-        """`state` with the blocks for `capacity` rewards."""
-        if self.grid is None:
-            return widened(state, levels_for(capacity))
-        return with_grid_for(state, self.grid, capacity)
 
     @kernel
     def update(s: State, arm: int, reward: float) -> None:

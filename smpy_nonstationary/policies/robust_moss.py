@@ -152,7 +152,6 @@ class ResettingRobustMOSS(RobustMOSSFamily, ResettingPolicy):
     """
 
     short_name = "R-RMOSS"
-    tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {
         "variation_budget": (0.01, 0.1, 0.3, 1, 3),
         "amplitude": (0.12, 0.25, 0.5),
@@ -221,7 +220,6 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily, WindowPolicy):
     """
 
     short_name = "SW-RMOSS"
-    tuned_by = ("horizon", "variation_budget")
     tuning_grid: ClassVar = {
         "variation_budget": (0.01, 0.1, 0.3, 1, 3),
         "amplitude": (0.12, 0.25, 0.5),

@@ -37,12 +37,8 @@ class BetaThompson(KernelIndexPolicy):
 
     short_name = "Thompson"
     tuned_by = ()
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     bounded_rewards = True
     separate_arms = True
-
-    def _label(self) -> str:
-        return "Thompson"
 
     def new_state(self) -> State:
         """The state before the first step."""

@@ -1,7 +1,6 @@
 """UCB1, the stationary baseline, which never forgets."""
 
 import math
-from typing import ClassVar
 
 from ..kernels.compiler import kernel
 from .core.indexed import KernelIndexPolicy
@@ -30,11 +29,7 @@ class UCB1(KernelIndexPolicy):
 
     short_name = "UCB1"
     tuned_by = ()
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
     separate_arms = True
-
-    def _label(self) -> str:
-        return "UCB1"
 
     def new_state(self) -> State:
         """The state before the first step."""

@@ -1,7 +1,5 @@
 """The baseline that learns nothing."""
 
-from typing import ClassVar
-
 from ..kernels.compiler import kernel
 from ..kernels.generator import uniform
 from .core.base import KernelPolicy
@@ -21,10 +19,6 @@ class UniformPlay(KernelPolicy):
 
     short_name = "Uniform play"
     tuned_by = ()
-    tuning_grid: ClassVar[dict[str, tuple[float, ...]]] = {}
-
-    def _label(self) -> str:
-        return self.short_name
 
     def new_state(self) -> State:
         """The state before the first step."""

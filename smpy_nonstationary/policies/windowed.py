@@ -32,6 +32,7 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
 class WindowedFamily(WindowPolicy, KernelIndexPolicy):
     """A window of τ steps, given directly or tuned for breakpoints or for a variation budget."""
 
+    tuned_by = ("horizon", "breakpoints")
     memory_order = "K + τ"
 
     def new_state(self) -> State:
@@ -75,7 +76,6 @@ class SlidingWindowUCB1(WindowedFamily):
     """
 
     short_name = "SW-UCB1"
-    tuned_by = ("horizon", "breakpoints")
     tuning_grid: ClassVar = {
         "breakpoints": (0.003, 0.3, 3, 10, 40),
         "xi": (0.002, 0.01, 0.04, 0.15, 0.6),
@@ -132,7 +132,6 @@ class SlidingWindowKLUCB(WindowedFamily):
     """
 
     short_name = "SW-klUCB"
-    tuned_by = ("horizon", "breakpoints")
     tuning_grid: ClassVar = {"breakpoints": (0.001, 0.01, 0.1, 0.3, 1)}
     bounded_rewards = True
 
@@ -190,7 +189,6 @@ class SlidingWindowThompson(WindowedFamily):
     """
 
     short_name = "SW-TS"
-    tuned_by = ("horizon", "breakpoints")
     tuning_grid: ClassVar = {"breakpoints": (0.003, 0.08, 0.3, 1, 5)}
     bounded_rewards = True
 

@@ -5,12 +5,12 @@ from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from ..kernels.compiler import kernel
-from .core.base import KernelPolicy
 from .core.parameters import parameter
 from .core.state import State
 from .core.stepping import Allowed, is_allowed, largest_index
 from .parts.memories import WINDOW_FIELDS, lap_ends, lap_fields, window_sum
 from .parts.pull_history import widened
+from .parts.rotting import RottingPolicy
 
 
 @kernel
@@ -28,7 +28,7 @@ def _recent_sum(s: State, arm: int) -> float:
     return window_sum(record) * s.head.window / record.count if record.count else math.inf
 
 
-class WSWA(KernelPolicy):
+class WSWA(RottingPolicy):
     """wSWA: plays the rotting arm with the best recent average, and restarts on doubling horizons.
 
     Within each horizon H = 1, 2, 4, …, it pulls the arms in turn, h times each, and then the one
@@ -57,18 +57,11 @@ class WSWA(KernelPolicy):
     """
 
     short_name = "wSWA"
-    tuned_by = ()
     tuning_grid: ClassVar = {"alpha": (0.006, 0.02, 0.06, 0.2, 0.6)}
-    for_rested_arms = True
     memory_order = "K t^(2/3)"
 
     _: KW_ONLY
-    subgaussian: float = parameter(1.0, at_least=0)
     alpha: float = parameter(0.2, above=0)
-
-    def _label(self) -> str:
-        sigma = "" if self.subgaussian == 1 else f", σ={self.subgaussian:.3g}"
-        return f"wSWA(α={self.alpha:g}{sigma})"
 
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""

@@ -98,6 +98,8 @@ class KernelPolicy(StatefulPolicy):
     bounded_rewards: ClassVar[bool] = False
     #: Whether resetting `s.arms[arm]` forgets that arm, and harms no other.
     separate_arms: ClassVar[bool] = False
+    #: The candidates of each parameter on the tuned leaderboard.
+    tuning_grid: ClassVar[Mapping[str, tuple[float, ...]]] = {}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

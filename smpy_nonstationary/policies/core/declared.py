@@ -132,8 +132,13 @@ class DeclaredPolicy(Declared, BasePolicy):
         return {name for init in written if init for name in inspect.signature(init).parameters}
 
     def _label(self) -> str:
-        """What one of this package's policies is called, with its tuning."""
-        return ""
+        """The label of one of this package's policies. Those with a tuning override it."""
+        return str(getattr(self._our_class(), "short_name", ""))
+
+    @classmethod
+    def _our_class(cls) -> Any:
+        """The class itself if it is ours, and otherwise its nearest ancestor that is."""
+        return next(filter(is_our_class, cls.__mro__))
 
     @for_printing
     def __str__(self) -> str:
@@ -141,7 +146,7 @@ class DeclaredPolicy(Declared, BasePolicy):
         if ours and (is_our_class(cls) or cls.__str__ is not DeclaredPolicy.__str__):
             return ours
         # A user's class must not be ranked under its parent's name.
-        parent: Any = next(owner for owner in cls.__mro__ if "_label" in vars(owner))
+        parent = self._our_class() if ours else DeclaredPolicy
         shown = (name for name in self._parameters if name not in {*COMMON, *parent._parameters})
         values = {name: getattr(self, name) for name in shown}
         settings = [

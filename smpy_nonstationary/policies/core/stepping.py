@@ -51,18 +51,28 @@ def is_allowed(allowed: Allowed, arm: int) -> bool:
 
 
 @kernel
-def _any_tied_arm(s: State, allowed: Allowed, best: float) -> int:
-    """Uniformly, one of the allowed arms whose index is `best`. -1 if there is none."""
-    ties, choice = 0, -1
+def random_arm(s: State, allowed: Allowed, qualifies: Kernel, value: float) -> int:
+    """Draw uniformly among the allowed arms for which `qualifies(record, value)` holds.
+
+    If there is none, it returns -1 and uses no random number.
+    """
+    candidates, choice = 0, -1
     for arm in range(len(s.arms)):
-        ties += is_allowed(allowed, arm) & (s.arms[arm].index == best)
-    skip = int(uniform(s.head) * ties)
+        candidates += is_allowed(allowed, arm) & qualifies(s.arms[arm], value)
+    if candidates == 0:
+        return -1
+    skip = int(uniform(s.head) * candidates)
     for arm in range(len(s.arms)):  # with no early exit, which would be mispredicted
-        is_tied = is_allowed(allowed, arm) & (s.arms[arm].index == best)
-        if is_tied & (skip >= 0):
+        is_candidate = is_allowed(allowed, arm) & qualifies(s.arms[arm], value)
+        if is_candidate & (skip >= 0):
             choice = arm
-        skip -= is_tied
+        skip -= is_candidate
     return choice
+
+
+@kernel
+def _has_index(record: Record, index: float) -> bool:
+    return record.index == index
 
 
 @kernel
@@ -83,7 +93,7 @@ def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
             if index > best:
                 best = index
     if runner_up >= best:
-        return _any_tied_arm(s, allowed, best)
+        return random_arm(s, allowed, _has_index, best)
     return choice
 
 

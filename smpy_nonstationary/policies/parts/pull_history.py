@@ -56,11 +56,6 @@ def sum_of_last(s: State, arm: int, window: int) -> float:
     return s.table[arm, first] + (record.pending if first < record.settled else 0.0)
 
 
-def levels_for(pulls: int) -> int:
-    """The columns that `remember_block` needs for that many pulls."""
-    return pulls.bit_length()
-
-
 @kernel
 def remember_block(s: State, arm: int, reward: float) -> int:
     """Keep `table[arm, j]` the sum of the latest complete block of 2^j pulls.

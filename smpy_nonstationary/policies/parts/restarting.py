@@ -3,7 +3,6 @@
 import math
 
 from ...kernels.compiler import kernel
-from ...kernels.generator import uniform
 from ..core.state import State
 from ..core.stepping import Allowed, is_allowed
 from .detectors import sample_mean
@@ -52,24 +51,3 @@ def due_arm(s: State, allowed: Allowed) -> int:
 def capped(share: float, nbArms: int) -> float:
     """Leave the indexes at least one step for each round of the arms."""
     return min(share, nbArms / (nbArms + 1))
-
-
-@kernel
-def _lacks_samples(s: State, allowed: Allowed, arm: int, wanted: float) -> bool:
-    """Those that are on their way count too."""
-    return is_allowed(allowed, arm) & (s.arms[arm].count + s.arms[arm].unanswered < wanted)
-
-
-@kernel
-def random_arm(s: State, allowed: Allowed, fewer_than: float) -> int:
-    """Uniform among the allowed arms with fewer samples than that. -1, with no draw, if none."""
-    candidates = 0
-    for arm in range(len(s.arms)):
-        candidates += _lacks_samples(s, allowed, arm, fewer_than)
-    if candidates:
-        skip = int(uniform(s.head) * candidates)
-        for arm in range(len(s.arms)):
-            skip -= _lacks_samples(s, allowed, arm, fewer_than)
-            if skip < 0:
-                return arm
-    return -1
