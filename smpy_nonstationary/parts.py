@@ -13,7 +13,7 @@ __all__ = ["bernoulli_kl", "beta", "klucb", "predicted_mean", "prediction_width"
 
 @kernel
 def _log_of_gamma(source: Record, shape: float) -> float:
-    """Gamma(a) is Gamma(a + 1) U^(1/a). For a small a, only its logarithm escapes underflow."""
+    """Gamma(a) is Gamma(a + 1) U^(1/a). That underflows for a small a, so return its log."""
     return math.log(generator.gamma(source, shape + 1.0)) - generator.exponential(source) / shape
 
 
@@ -64,7 +64,7 @@ def bernoulli_kl(p: float, q: float) -> float:
     Parameters
     ----------
     p, q : float
-        The means of two Bernoulli laws, within [0, 1].
+        The means of two Bernoulli distributions, within [0, 1].
 
     Returns
     -------

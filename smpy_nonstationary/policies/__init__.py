@@ -1,4 +1,4 @@
-"""The algorithms, one family a file. These modules never move, because pickles name them."""
+"""The algorithms, one family to a file. These modules never move, as pickles name them."""
 
 import importlib
 import sys

@@ -1,4 +1,4 @@
-"""Thompson sampling or kl-UCB, restarted by an adaptive window's test."""
+"""Thompson sampling or kl-UCB, restarted by the test of ADWIN."""
 
 import math
 from typing import ClassVar, Literal
@@ -52,6 +52,8 @@ class ADRBandit(KernelIndexPolicy):
     Rescaled rewards outside [0, 1] are clipped. The test sees a reward within (0, 1) as it is, and
     the posterior as a Bernoulli draw. The paper's monitoring of one arm is left out.
 
+    Its memory is O(K + t).
+
     Parameters
     ----------
     delta : float, default 0.001
@@ -59,6 +61,7 @@ class ADRBandit(KernelIndexPolicy):
     index : {"thompson", "klucb"}, default "thompson"
         With "klucb", the index of an arm whose samples sum to S is the largest q with
         `kl((S + 1)/(n + 1), q) ≤ ln(u + 1) / (n + 1)`.
+        This is only an argument of the constructor: the attribute `index` holds the arms' indexes.
 
     References
     ----------

@@ -14,7 +14,7 @@ from .parts.memories import WINDOW_FIELDS, lap_fields, slide, window_sum, window
 
 @kernel
 def _draw_window(s: State) -> None:
-    """Exp3's draw from the table's row of candidates, and an empty window of that length."""
+    """Let Exp3 draw one of the candidate lengths, and start an empty window of that length."""
     head, candidates, total = s.head, s.table[0], 0.0
     for candidate in candidates:
         total += math.exp(candidate.log_weight)
@@ -31,7 +31,7 @@ def _draw_window(s: State) -> None:
 
 @kernel
 def _end_block(s: State) -> None:
-    """Pay Exp3, keep its largest weight at 1, and forget the arms."""
+    """Give Exp3 the block's reward, scale its largest weight to 1, and forget the arms."""
     head, candidates, largest = s.head, s.table[0], -math.inf
     payment = 0.5 + head.earned / head.scale
     candidates[head.drawn].log_weight += head.rate * payment / (len(candidates) * head.probability)
@@ -59,9 +59,11 @@ class BanditOverBandit(KernelIndexPolicy):
 
         mean + σ √(2 ln(2KT²) / n).
 
-    Exp3 has the rate min(1, √((J + 1) ln(J + 1) / ((e − 1) ⌈T/H⌉))), and is paid
+    Exp3 has the rate min(1, √((J + 1) ln(J + 1) / ((e − 1) ⌈T/H⌉))), and its reward for a block is
 
         ½ + (the block's total reward) / (2H + 4σ √(H ln(T/√H))).
+
+    Its memory is O(H).
 
     Parameters
     ----------
@@ -115,7 +117,7 @@ class BanditOverBandit(KernelIndexPolicy):
 
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
-        """Slide the window, which is drawn when the block's first reward needs it."""
+        """Slide the window. Its length is drawn at the block's first reward."""
         if s.head.steps == 0:
             _draw_window(s)
         slide(s, arm, reward)

@@ -26,11 +26,11 @@ def _lacks_samples(record: Record, wanted: float) -> bool:
 
 
 class CUSUMUCB(KernelIndexPolicy):
-    """CUSUM-UCB: UCB that forgets an arm when its rewards stray from those that it first gave.
+    """CUSUM-UCB: UCB that forgets an arm when its rewards move away from its first ones.
 
     While any arm has fewer than M samples, it plays one of those at random. Otherwise it plays a
-    uniform arm with probability α, and else the largest index. With n samples of an arm, and N of
-    all the arms, that is
+    uniform arm with probability α, or else the arm with the largest index. With n samples of an
+    arm, and N of all the arms, the index is
 
         mean + √(ln N / (2n)).
 
@@ -40,6 +40,8 @@ class CUSUMUCB(KernelIndexPolicy):
 
     and if either exceeds h, that arm alone is forgotten. Rescaled rewards outside [0, 1] are
     clipped.
+
+    Its memory is O(K).
 
     Parameters
     ----------
@@ -51,10 +53,12 @@ class CUSUMUCB(KernelIndexPolicy):
     warmup : int, default 50
         M, the samples that fix an arm's reference mean.
     epsilon : float, default 0.05
-        ε, the departure from the reference that a reward is allowed.
+        ε, how far a reward may be from the reference without raising the sums.
     index : {"ucb", "klucb"}, default "ucb"
-        "klucb" is Besson et al.'s variant. Its index is the largest q with `kl(mean, q) ≤ ln N /
-        n`, it forces no warm-up, and its `α = √(Υ K ln T / T)` is capped at K/(K + 1).
+        "klucb" is Besson et al.'s variant. Its index is the largest q with
+        `kl(mean, q) ≤ ln N / n`, it forces no warm-up, and its `α = √(Υ K ln T / T)` is capped at
+        K/(K + 1).
+        This is only an argument of the constructor: the attribute `index` holds the arms' indexes.
     threshold : float, optional
         h itself. With `alpha`, it replaces `breakpoints`.
     alpha : float, optional

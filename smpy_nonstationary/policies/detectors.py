@@ -28,13 +28,14 @@ class Detector(Declared):
 
     That is called with every rescaled reward. `s.arms[arm]` has the `count` and the `total` of the
     arm's rewards since its restart, this one included, and `s.head.t` counts all the game's
-    rewards. `new_state` may add fields and memory. A restart puts the forgotten arms' records back
-    as they began, and leaves the head, the table and the tape as they are.
+    rewards. `new_state` may add fields and memory. A restart resets the records of the forgotten
+    arms. It does not change the head, the table or the tape, so clear an arm's part of those
+    yourself when its `count` is 1.
 
     Attributes
     ----------
     bounded_rewards : bool
-        Whether the test needs rewards within [0, 1]. It is then given them clipped.
+        Whether the test needs rewards within [0, 1]. If so, they are clipped first.
 
     Examples
     --------
@@ -80,7 +81,7 @@ class Detector(Declared):
         Parameters
         ----------
         nbArms, horizon : int
-            Those of the `Restarting` policy.
+            The number of arms and the horizon of the `Restarting` policy.
 
         Returns
         -------
@@ -152,7 +153,7 @@ class GLRDetector(Detector):
         δ, within (0, 1). By default it is 1/√T.
     sigma : float, optional
         σ, the standard deviation of the rescaled rewards. With it, kl(x, y) is (x − y)² / (2σ²).
-        Without it, kl is that of Bernoulli laws, and rewards outside [0, 1] are clipped.
+        Without it, kl is that of Bernoulli distributions, and rewards outside [0, 1] are clipped.
     exact : bool, default False
         Whether to test every split at every step.
 
@@ -172,7 +173,7 @@ class GLRDetector(Detector):
 
     @property
     def bounded_rewards(self) -> bool:  # type: ignore[override]
-        """Whether the test is Bernoulli's."""
+        """Whether this is the test for Bernoulli rewards."""
         return self.sigma is None
 
     def new_state(self, nbArms: int, horizon: int) -> State:
@@ -205,7 +206,7 @@ class CUSUMDetector(Detector):
     warmup : int, default 50
         M, the samples that fix an arm's reference mean.
     epsilon : float, default 0.05
-        ε, the departure from the reference that a reward is allowed.
+        ε, how far a reward may be from the reference without raising the sums.
     threshold : float, optional
         h. By default it is ln T, which is `CUSUMUCB`'s ln(T/Υ) for one change.
 

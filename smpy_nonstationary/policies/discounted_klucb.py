@@ -25,15 +25,18 @@ class DiscountedKLUCB(DiscountPolicy, KernelIndexPolicy):
 
         kl(discounted mean, q) ≤ ln(Σ_k n_k) / n,
 
-    where kl is the divergence between Bernoulli laws. Rescaled rewards outside [0, 1] are clipped.
+    where kl is the divergence between Bernoulli distributions. Rescaled rewards outside [0, 1] are
+    clipped.
+
+    Its memory is O(K).
 
     Parameters
     ----------
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `γ = 1 − √(Υ/T) /
-        4`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `γ = 1 − √(Υ/T) / 4`.
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
         Wei & Srivastava's discount, `γ = 1 − K^(−1/3) (T/V)^(−2/3)`.

@@ -22,6 +22,8 @@ class DUCB(DiscountPolicy, KernelIndexPolicy):
 
         discounted mean + 2 √(ξ ln τ / n),    τ = ⌈1 / (1 − γ)⌉.
 
+    Its memory is O(K).
+
     Parameters
     ----------
     horizon : int, optional
@@ -33,14 +35,14 @@ class DUCB(DiscountPolicy, KernelIndexPolicy):
         Υ, the number of abrupt changes over the horizon, in place of `variation_budget`. With
         `horizon`, it gives Garivier & Moulines's discount, `γ = 1 − √(Υ/T) / 4`.
     gamma : float, optional
-        γ, within (0, 1), itself, in place of either.
+        γ itself, within (0, 1), in place of either.
     xi : float, default 0.6
         ξ, the weight of exploration. The guarantee needs more than ½.
 
     References
     ----------
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Algorithm
-    3.
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret",
+    Algorithm 3.
 
     Examples
     --------
@@ -85,7 +87,7 @@ class DUCB(DiscountPolicy, KernelIndexPolicy):
     def update(s: State, arm: int, reward: float) -> None:
         """Discount every arm, add the sample, and refresh the bonuses."""
         discount(s, arm, reward)
-        for record in s.arms:  # n shrinks by γ, so this spares a root and a division for each arm
+        for record in s.arms:  # n shrinks by γ, so no square root or division is needed
             record.bonus *= s.head.growth
         s.arms[arm].bonus = ucb_bonus(s.arms[arm].count, s.head.level)
 

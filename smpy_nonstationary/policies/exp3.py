@@ -18,7 +18,7 @@ from .core.stepping import Allowed, clip_to_unit, is_allowed
 from .core.tuning import ResettingPolicy, TunedPolicy
 from .parts.memories import lap_ends, lap_fields
 
-# exp overflows past 709. Only a tiny `probability=` from the caller can bring an exponent near.
+# exp overflows past 709. An exponent nears that only if the caller gives a tiny `probability=`.
 _LARGEST_EXPONENT = 600.0
 
 
@@ -29,7 +29,7 @@ def _probability(s: State, arm: int) -> float:
 
 @kernel
 def _exponent(s: State, arm: int, reward: float) -> float:
-    """γ x / (K p), where p is the probability with which the arm was offered."""
+    """γ x / (K p), where p is the probability with which the arm was chosen."""
     offered = s.head.offered_probability if s.head.offered_arm == arm else _probability(s, arm)
     s.head.offered_arm = -1
     return min(s.head.exploration * clip_to_unit(s.head, reward) / offered, _LARGEST_EXPONENT)
@@ -77,14 +77,15 @@ class Exp3Family(TunedPolicy):
     def last_probability(self) -> float | None:
         """The probability that the latest choice had of being made. None before any choice.
 
-        A thread that has chosen reads that of its own latest choice.
+        Each thread reads that of its own latest choice. If it has made none, it reads the latest
+        of any thread.
         """
         with self._lock:
             latest = float(self.state.head["last_probability"][0])
             return getattr(self._steps().of_this_thread, "probability", latest) or None
 
     def _choose(self, allowed: Booleans | None) -> int:
-        steps = self._steps()  # and not through super(), as this is the slowest step from Python
+        steps = self._steps()  # super()._choose would slow this step further
         arm = steps.choose() if allowed is None else steps.choose_among(allowed)
         steps.of_this_thread.probability = steps.last_probability[0]
         return arm
@@ -129,7 +130,7 @@ class Exp3Family(TunedPolicy):
                 raise
 
     def _note_probability(self, arm: int, probability: float) -> None:
-        """That of the choice whose reward comes next."""
+        """Store the probability of the choice whose reward comes next."""
         self.state.head["offered_arm"], self.state.head["offered_probability"] = arm, probability
 
     def estimatedOrder(self) -> Integers:
@@ -170,7 +171,10 @@ class Rexp3(Exp3Family, ResettingPolicy):
         γ = min(1, √(K ln K / ((e − 1) Δ))).
 
     Rescaled rewards outside [0, 1] are clipped. When rewards come late, keep `last_probability`
-    from each choice and hand it back to `getReward`.
+    from each choice and hand it back to `getReward`. A late reward counts in the batch in which it
+    arrives.
+
+    Its memory is O(K).
 
     Parameters
     ----------
@@ -247,6 +251,8 @@ class TunedExp3S(Exp3Family):
     clipped. When rewards come late, keep `last_probability` from each choice and hand it back to
     `getReward`.
 
+    Its memory is O(K).
+
     Parameters
     ----------
     horizon : int, optional
@@ -255,10 +261,10 @@ class TunedExp3S(Exp3Family):
         V, a bound on the total change of the rescaled means over the horizon. With `horizon`, it
         gives `γ = min(1, (4 V K ln(KT) / ((e − 1)² T))^(1/3))`.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `γ = min(1, √(K
-        (Υ ln(KT) + e) / ((e − 1) T)))`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `γ = min(1, √(K (Υ ln(KT) + e) / ((e − 1) T)))`.
     gamma : float, optional
-        γ, within (0, 1], itself, in place of `variation_budget` or `breakpoints`.
+        γ itself, within (0, 1], in place of `variation_budget` or `breakpoints`.
     alpha : float, optional
         α, the rate of sharing, within [0, 1]. It is 1/T by default, and required without a horizon.
 

@@ -28,7 +28,7 @@ _STRIDE = 256  # windows that `_next_window_that_filters` examines at once
 
 @kernel
 def _activate(s: State, allowed: Allowed) -> int:
-    """Start a round. Returns the least pulled arm, the first of them in a tie."""
+    """Make the allowed arms active. Returns the least pulled, or the first of them in a tie."""
     least, fewest = -1, s.head.t + 1
     for arm in range(len(s.arms)):
         record = s.arms[arm]
@@ -40,7 +40,7 @@ def _activate(s: State, allowed: Allowed) -> int:
 
 @kernel
 def _least_chosen(s: State, least_pulled: int) -> int:
-    """The survivor whose turn it is. Choices that await their rewards count as turns taken."""
+    """The least pulled survivor, when unanswered choices also count as pulls."""
     if s.head.unanswered == 0:
         return least_pulled
     least, fewest = -1, s.head.t + s.head.unanswered + 1
@@ -53,7 +53,7 @@ def _least_chosen(s: State, least_pulled: int) -> int:
 
 @kernel
 def _tolerance(head: Record) -> float:
-    """8σ² ln(1/δ_t): h times this bounds the squared gap of two sums of h rewards that pass."""
+    """8σ² ln(1/δ_t). An arm is dropped if the squared gap of its sum exceeds h times this."""
     return head.scale * max(head.offset + head.alpha * log_of_count(head.t + 1), 0.0)
 
 
@@ -111,7 +111,7 @@ def _sum_of_block(s: State, arm: int, level: int) -> float:
 
 @kernel
 def _filter_on_grid(s: State, least: int) -> int:
-    """Most levels drop no arm. A pass over a group of them, which vectorises, finds the others."""
+    """Filter on each level. Few levels drop an arm, so a vectorised pass first finds those."""
     tolerance, windows = _tolerance(s.head), s.table[WINDOWS]
     highs, lows = s.tape[:GROUP], s.tape[GROUP : 2 * GROUP]
     for first in range(0, len(windows), GROUP):
@@ -155,11 +155,14 @@ class FEWA(FEWAFamily):
     """FEWA, filtering on expanding window averages, for arms whose means fall as they are pulled.
 
     From h = 1, it keeps the arms whose mean over their last h rewards is within 2c(h) of the best
-    one kept, and raises h. Once a kept arm has fewer than h pulls, it plays the least pulled.
+    one kept, and raises h. Once a kept arm has fewer than h pulls, it plays the least pulled, or
+    the first of them in a tie. The width is
 
         c(h) = √(2σ² ln(1/δ_t) / h),    δ_t = min(1, δ₀ / (K t^α)).
 
     It keeps every reward, and a step takes time O(t) at worst.
+
+    Its memory is O(K t).
 
     Parameters
     ----------
@@ -212,7 +215,7 @@ class FEWA(FEWAFamily):
 
 
 class EfficientFEWA(EfficientPolicy, FEWAFamily):
-    """EFF-FEWA: `FEWA` in O(K log t) memory, and as much time a step.
+    """EFF-FEWA: `FEWA` with O(K log t) memory, and O(K log t) time for a step.
 
     It filters over the windows h = 1, 2, 4, … only. An arm's statistic for h is the mean of its
     latest complete block of h pulls, where blocks end at multiples of h. An arm is kept if that is

@@ -22,7 +22,7 @@ def _posterior_draw(head: Record, total: float, count: float) -> float:
 
 
 class GaussianThompsonFamily(KernelIndexPolicy):
-    """The noise and the prior that both memories share."""
+    """The noise and the prior, for both the window and the discount."""
 
     tuned_by = ("horizon", "breakpoints")
     tuning_grid: ClassVar = {
@@ -48,13 +48,15 @@ class SlidingWindowGaussianThompson(GaussianThompsonFamily, WindowPolicy):
 
     The rewards need not be bounded.
 
+    Its memory is O(K + τ).
+
     Parameters
     ----------
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
-        / Υ)⌉`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `τ = ⌈2 √(T ln T / Υ)⌉`.
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means, in place of `breakpoints`. With
         `horizon`, it gives Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
@@ -63,7 +65,7 @@ class SlidingWindowGaussianThompson(GaussianThompsonFamily, WindowPolicy):
     sigma : float, default 0.5
         σ, the standard deviation of the noise in the rescaled rewards, and of the prior.
     prior_mean : float, default 0.5
-        μ₀, the prior's mean, on the rescaled scale. An arm with no sample is drawn around it, so
+        μ₀, the prior's mean, in rescaled units. An arm with no sample is drawn around it, so
         it should not be far below the best mean.
 
     References
@@ -112,22 +114,24 @@ class DiscountedGaussianThompson(GaussianThompsonFamily, DiscountPolicy):
 
     The rewards need not be bounded.
 
+    Its memory is O(K).
+
     Parameters
     ----------
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `γ = 1 − √(Υ/T) /
-        4`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `γ = 1 − √(Υ/T) / 4`.
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means, in place of `breakpoints`. With
         `horizon`, it gives Wei & Srivastava's discount, `γ = 1 − K^(−1/3) (T/V)^(−2/3)`.
     gamma : float, optional
-        γ, within (0, 1], itself, in place of either.
+        γ itself, within (0, 1], in place of either.
     sigma : float, default 0.5
         σ, the standard deviation of the noise in the rescaled rewards, and of the prior.
     prior_mean : float, default 0.5
-        μ₀, the prior's mean, on the rescaled scale. An arm with no sample is drawn around it, so
+        μ₀, the prior's mean, in rescaled units. An arm with no sample is drawn around it, so
         it should not be far below the best mean.
 
     References

@@ -27,8 +27,9 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
 class GLRKLUCB(KernelIndexPolicy):
     """GLR-klUCB: kl-UCB that forgets all the arms when one of them is seen to change.
 
-    With t from 0, in episode k, it plays arm `t mod ⌊K / (α₀ √(k K ln T / T))⌋` if there is one.
-    Otherwise the index of an arm with n samples is the largest q with
+    An arm with no sample has an infinite index, and is played first. Otherwise, at step t, from 0,
+    in episode k, it plays arm `t mod ⌊K / (α₀ √(k K ln T / T))⌋` if there is one. At other steps,
+    the index of an arm with n samples is the largest q with
 
         kl(mean, q) ≤ ln(steps since the restart) / n.
 
@@ -36,7 +37,9 @@ class GLRKLUCB(KernelIndexPolicy):
 
         s kl(mean before s, mean) + (n − s) kl(mean after s, mean) > ln(n^1.5 / δ).
 
-    Rescaled rewards outside [0, 1] are clipped.
+    Each restart starts an episode. Rescaled rewards outside [0, 1] are clipped.
+
+    Its memory is O(K + t).
 
     Parameters
     ----------
@@ -86,7 +89,7 @@ class GLRKLUCB(KernelIndexPolicy):
         return f"GLR-klUCB({', '.join(shown)})"
 
     def detect_change(self) -> bool:
-        """Tell whether the policy has just restarted. `restarts` counts the times that it has.
+        """Tell whether the policy has just restarted. `restarts` counts all the restarts.
 
         Returns
         -------

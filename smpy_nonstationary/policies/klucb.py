@@ -1,4 +1,4 @@
-"""kl-UCB, stationary or restarted by an oracle: the two baselines for a policy that detects."""
+"""kl-UCB, stationary or restarted by an oracle: the two baselines for change detection."""
 
 import itertools
 from collections.abc import Iterable, Mapping
@@ -25,11 +25,14 @@ def _klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
 class KLUCB(KernelIndexPolicy):
     """kl-UCB, the stationary baseline for rewards within [0, 1], which never forgets.
 
-    At round t, from 1, the index of an arm with n samples is the largest q with
+    At step t, from 1, the index of an arm with n samples is the largest q with
 
         kl(mean, q) ≤ ln t / n,
 
-    where kl is the divergence between Bernoulli laws. Rescaled rewards outside [0, 1] are clipped.
+    where kl is the divergence between Bernoulli distributions. Rescaled rewards outside [0, 1] are
+    clipped.
+
+    Its memory is O(K).
 
     References
     ----------
@@ -83,6 +86,8 @@ class OracleRestartKLUCB(KernelIndexPolicy):
         kl(mean, q) ≤ ln(u + 1) / n.
 
     Rescaled rewards outside [0, 1] are clipped.
+
+    Its memory is O(K + the number of change points).
 
     Parameters
     ----------

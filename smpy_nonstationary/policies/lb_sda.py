@@ -19,7 +19,7 @@ _EPSILON = 2.0**-53
 
 @kernel
 def _is_below(first: float, second: float, terms: int) -> bool:
-    """Compare two sums or means of that many terms. The order of adding must not decide a tie."""
+    """Compare two sums or means of that many terms. Rounding errors must not decide a tie."""
     return second - first > terms * _EPSILON * min(abs(first), abs(second))
 
 
@@ -82,7 +82,7 @@ def _start_round(s: State) -> None:
 
 @kernel
 def _count_play(s: State, arm: int) -> None:
-    """Take the arm's turn in this round, and select the next round's arms if it ends."""
+    """Mark the arm as played in this round. If the round ends, select the next round's arms."""
     head, record = s.head, s.arms[arm]
     record.due, record.played_in = False, max(head.rounds, 1)  # the first pulls count as round 1
     head.plays += 1
@@ -93,7 +93,7 @@ def _count_play(s: State, arm: int) -> None:
 
 @kernel
 def _has_uncounted_play(head: Record) -> bool:
-    """Rounds go on while rewards are out, so a play may be counted before its reward comes."""
+    """Whether a play is still uncounted. Rounds do not wait for late rewards."""
     return bool(head.plays < head.t + head.unanswered)
 
 
@@ -130,17 +130,21 @@ class SlidingWindowLBSDA(WindowPolicy):
        unplayed for as long and has n ≤ (ln τ)².
     5. Play the selected arms once each, in random order, or the leader if there is none.
 
+    Two sums count as tied if they differ by no more than the rounding error of adding them up.
+
     A round ends after as many rewards as it has arms to play, whichever arms they come from, so a
     lost reward or an unavailable arm does not hold it up. If none of those arms is available, it
     plays the leader, or else the available arm with the largest n.
+
+    Its memory is O(K + τ).
 
     Parameters
     ----------
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
-        / Υ)⌉`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `τ = ⌈2 √(T ln T / Υ)⌉`.
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means, in place of `breakpoints`. With
         `horizon`, it gives Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
@@ -202,7 +206,7 @@ class SlidingWindowLBSDA(WindowPolicy):
 
     @kernel
     def note_choice(s: State, arm: int) -> None:
-        """Keep the choice, in case another's reward comes first."""
+        """Remember the choice, in case the reward of an earlier one arrives next."""
         s.head.latest_choice = arm
 
     @kernel

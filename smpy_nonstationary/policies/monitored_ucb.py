@@ -28,6 +28,8 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
     It restarts when the sums of the two halves of the played arm's last w samples differ by more
     than b. Rescaled rewards outside [0, 1] are clipped.
 
+    Its memory is O(K w).
+
     Parameters
     ----------
     horizon : int, optional
@@ -41,11 +43,12 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
         α₀, the scale of the forced exploration. 0 turns it off.
     index : {"ucb", "klucb"}, default "ucb"
         With "klucb", the index is the largest q with `kl(mean, q) ≤ ln(u + 1) / n`.
+        This is only an argument of the constructor: the attribute `index` holds the arms' indexes.
     threshold : float, optional
         b. By default it is `√(w ln(2 K T²) / 2)`.
     gamma : float, optional
         γ itself, within [0, 1), in place of `breakpoints` and `alpha0`. Given or tuned, it is
-        capped at K/(K + 1), so that the indexes get a turn.
+        capped at K/(K + 1), so that the indexes still choose some steps.
 
     References
     ----------
@@ -103,7 +106,7 @@ class MUCB(TunedPolicy, KernelIndexPolicy):
     def new_state(self) -> State:
         """The state before the first step, with this policy's tuning in its head."""
         K, gamma = self.nbArms, capped(self.gamma, self.nbArms)
-        period = int(min(K / gamma + 1e-9, 2.0**62)) if gamma else 0  # forgives a rounding error
+        period = int(min(K / gamma + 1e-9, 2.0**62)) if gamma else 0  # 1e-9 allows for rounding
         head = {
             "period": period,
             "uses_klucb": self._index == "klucb",

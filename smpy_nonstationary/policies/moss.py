@@ -26,7 +26,7 @@ def _summed_bonus(log_share: float, eta: float, count: int) -> float:
 
 
 def _summed_bonuses(log_share: float, eta: float) -> Floats:
-    """The same for all the small counts, which are most: the root is a fifth of a step's cost."""
+    """A table of `_summed_bonus` for small counts. Its square root is a fifth of a step's cost."""
     roots = np.sqrt(eta * np.maximum(log_share - _LOGS_OF_SMALL_COUNTS, 0.0) * _SMALL_COUNTS)
     return np.concatenate(([math.inf], roots))
 
@@ -59,14 +59,16 @@ class MOSSFamily(KernelIndexPolicy):
 
 
 class ResettingMOSS(ResettingPolicy, MOSSFamily):
-    """R-MOSS: MOSS, started afresh every τ steps.
+    """R-MOSS: MOSS, restarted every τ steps.
 
-    With an arm's n samples of this epoch, its index is
+    With an arm's n samples of this period, its index is
 
         mean + √(max(ln(τ / (K n)), 0) / n).
 
     It is minimax optimal for means that drift within a variation budget. With a budget of 0 it is
     MOSS.
+
+    Its memory is O(K).
 
     Parameters
     ----------
@@ -83,8 +85,8 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
 
     References
     ----------
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Algorithm
-    1.
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret",
+    Algorithm 1.
 
     Examples
     --------
@@ -110,7 +112,7 @@ class ResettingMOSS(ResettingPolicy, MOSSFamily):
 
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
-        """Add a sample to its arm, and forget all of them if the epoch ends."""
+        """Add a sample to its arm, and forget all of them if the period ends."""
         played = s.arms[arm]
         played.count += 1
         played.total += reward
@@ -129,6 +131,8 @@ class SlidingWindowMOSS(WindowPolicy, MOSSFamily):
 
     It is minimax optimal for means that drift within a variation budget.
 
+    Its memory is O(K + τ).
+
     Parameters
     ----------
     horizon : int, optional
@@ -146,8 +150,8 @@ class SlidingWindowMOSS(WindowPolicy, MOSSFamily):
 
     References
     ----------
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Algorithm
-    2.
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret",
+    Algorithm 2.
 
     Examples
     --------

@@ -34,7 +34,7 @@ def _set_level(head: Record) -> None:
 def _lowest_on_grid(s: State, arm: int) -> float:
     sums, roots, inverses = s.table[arm], s.table[ROOTS], s.table[INVERSES]
     pulls, width = s.arms[arm].pulls, math.sqrt(s.head.level)
-    # Four minima at a time, as each one waits for the last.
+    # Four independent minima, which the processor can work on at the same time.
     a = b = c = d = math.inf
     j, one, two, three = np.uint64(0), np.uint64(1), np.uint64(2), np.uint64(3)
     while j < len(sums) and s.table[WINDOWS, j] <= pulls:
@@ -67,6 +67,8 @@ class RAWUCB(RAWUCBFamily):
 
     The minimum is exact, yet a step takes time O(K log t) on noisy rewards: only the windows on the
     convex hull of the arm's running sum can attain it. With σ = 0 it tries every window, in O(t).
+
+    Its memory is O(K t).
 
     Parameters
     ----------
@@ -133,7 +135,7 @@ class RAWUCB(RAWUCBFamily):
 
 
 class EfficientRAWUCB(EfficientPolicy, RAWUCBFamily):
-    """EFF-RAW-UCB: `RAWUCB` in O(K log t) memory, and as much time a step.
+    """EFF-RAW-UCB: `RAWUCB` with O(K log t) memory, and O(K log t) time for a step.
 
     The index of an arm with n pulls is
 

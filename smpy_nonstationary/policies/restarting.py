@@ -23,10 +23,10 @@ from .parts.detectors import add_sample
 from .parts.packing import arrays_in, layout_of, overwrite_with_next, packed
 from .parts.restarting import due_arm, exploration_fields, start_episode
 
-#: The states on the tape. The table is empty, and its dtype holds their layouts.
+#: The four states on the tape. `s.table` has no rows, and its dtype gives their layouts.
 _POLICY, _FRESH_POLICY, _DETECTOR, _FRESH_DETECTOR = range(4)
 
-# The kernels of the policy and of the detector take these names in those of `Restarting`.
+# `_composed` binds the kernels of the policy and of the detector to these names.
 its_choose: Any = None
 its_arm_index: Any = None
 its_note_choice: Any = None
@@ -38,8 +38,8 @@ its_detects: Any = None
 def _composed(template: Kernel, **parts: Kernel) -> Kernel:
     """A copy of `template`, with the given kernels standing for its globals of the same names.
 
-    Machine code is stored under the names of its kernels, so the copy's name follows its parts.
-    If any of them is a user's, so is the copy, and it is never stored.
+    Machine code is cached under the names of its kernels, so the copy is named after its parts.
+    If any part is a user's, the copy counts as a user's kernel, and is never cached on disk.
     """
     space = {**template.__globals__, **parts}
     if not all(map(is_ours, parts.values())):
@@ -52,7 +52,7 @@ def _composed(template: Kernel, **parts: Kernel) -> Kernel:
 
 @kernel
 def _inform(policy: State, s: State) -> None:
-    """Evaluators keep the random stream and the unanswered choices in the outer state."""
+    """Pass on the random stream and the unanswered choices, which the outer state keeps."""
     policy.head.rng = s.head.rng
     if policy.head.unanswered or s.head.unanswered:
         policy.head.unanswered = s.head.unanswered
@@ -120,7 +120,7 @@ def _checked_detector(name: str, detector: Any) -> Detector:
 class Restarting(KernelPolicy):
     """Any policy that is written as kernels, restarted when a detector finds a change.
 
-    It explores on the schedule of `GLRKLUCB`: with t from 0, in episode k, it plays arm
+    It explores on the schedule of `GLRKLUCB`: at step t, from 0, in episode k, it plays arm
     `t mod ⌊K / (α₀ √(k K ln T / T))⌋` if there is one. Otherwise the policy chooses. The policy and
     the detector both see every reward, including those of forced plays and those that arrive after
     a restart. Each restart starts an episode, and `restarts` counts them. `t`, `pulls` and
@@ -185,7 +185,7 @@ class Restarting(KernelPolicy):
         self._inner = inner
 
     def _wrapped(self) -> list[object]:
-        """For the fingerprint of a run, which follows the user's code."""
+        """The parts that may hold a user's code, which a run's fingerprint must cover."""
         return [self.policy, self.params, self.detector]
 
     def _label(self) -> str:

@@ -12,13 +12,15 @@ from .parts.pull_history import widened
 class RisingUCB(KernelIndexPolicy):
     """R-ed-UCB and R-less-UCB: UCB for concave means that rise, with the pulls or with time.
 
-    At round t, from 1, take an arm with the rewards x₁, …, xₙ, and h = ⌊εn⌋. Its index is infinite
+    At step t, from 1, take an arm with the rewards x₁, …, xₙ, and h = ⌊εn⌋. Its index is infinite
     if h = 0, and otherwise, with a sum over l from n − h + 1 to n,
 
         (1/h) Σ [x_l + (t − l)(x_l − x_{l−h}) / h] + σ (t − n + h − 1) √(10 α ln t / h³).
 
     The bonus is large, so it needs a long horizon or little noise. Means that fall mislead it, and
     so does a σ below the noise's: a good arm with an unlucky slope is then never played again.
+
+    Its memory is O(K t).
 
     Parameters
     ----------
@@ -78,6 +80,6 @@ class RisingUCB(KernelIndexPolicy):
 
     @kernel
     def arm_index(s: State, arm: int) -> float:
-        """The arm's line at the present round, plus its bonus."""
+        """The arm's line at the present step, plus its bonus."""
         record, t = s.arms[arm], s.head.t + 1
         return record.intercept + t * record.slope + (t - record.lag) * record.spread * s.head.level

@@ -64,6 +64,8 @@ class RobustMOSS(RobustMOSSFamily):
 
     where h(n) is the smallest power of `a` above n.
 
+    Its memory is O(K).
+
     Parameters
     ----------
     horizon : int
@@ -71,13 +73,13 @@ class RobustMOSS(RobustMOSSFamily):
     a : float, default 1.1
         The ratio, above 1, between the counts at which the clipping limit moves.
     zeta : float, default 2.2
-        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
-        1/x) ln(1 + x) − 1`.
+        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where
+        `ψ(x) = (1 + 1/x) ln(1 + x) − 1`.
 
     References
     ----------
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Section
-    V-A.
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret",
+    Section V-A.
 
     Examples
     --------
@@ -109,15 +111,17 @@ class RobustMOSS(RobustMOSSFamily):
 
 
 class ResettingRobustMOSS(RobustMOSSFamily, ResettingPolicy):
-    """R-RMOSS: `RobustMOSS`, started afresh every τ steps, for drift with heavy tails.
+    """R-RMOSS: `RobustMOSS`, restarted every τ steps, for drift with heavy tails.
 
-    With an arm's n samples of this epoch, its index is
+    With an arm's n samples of this period, its index is
 
         (the mean of the samples, each clipped to ±1/c(h(n))) + (1 + ζ) c(n),
         c(n) = √(max(ln(τ / (K n)), 1) / n),
 
     where h(n) is the smallest power of `a` above n. The rescaled rewards should have a second
     moment of at most 1.
+
+    Its memory is O(K log τ).
 
     Parameters
     ----------
@@ -134,13 +138,13 @@ class ResettingRobustMOSS(RobustMOSSFamily, ResettingPolicy):
     a : float, default 1.1
         The ratio, above 1, between the counts at which the clipping limit moves.
     zeta : float, default 2.2
-        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
-        1/x) ln(1 + x) − 1`.
+        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where
+        `ψ(x) = (1 + 1/x) ln(1 + x) − 1`.
 
     References
     ----------
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Section
-    V-B.
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret",
+    Section V-B.
 
     Examples
     --------
@@ -167,7 +171,7 @@ class ResettingRobustMOSS(RobustMOSSFamily, ResettingPolicy):
 
     @kernel
     def update(s: State, arm: int, reward: float) -> None:
-        """Add a sample to its arm, and forget all of them if the epoch ends."""
+        """Add a sample to its arm, and forget all of them if the period ends."""
         _add_sample(s, arm, reward)
         if lap_ends(s.head):
             forget_samples(s)
@@ -187,6 +191,8 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily, WindowPolicy):
     which moves both ways with the count. The rescaled rewards should have a second moment of at
     most 1.
 
+    Its memory is O(τ + K log τ).
+
     Parameters
     ----------
     horizon : int, optional
@@ -202,13 +208,13 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily, WindowPolicy):
     a : float, default 1.1
         The ratio, above 1, between the counts at which the clipping limit moves.
     zeta : float, default 2.2
-        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where `ψ(x) = (1 +
-        1/x) ln(1 + x) − 1`.
+        ζ, the extra weight of exploration. The guarantee needs `ψ(2ζ/a) ≥ 2a/ζ`, where
+        `ψ(x) = (1 + 1/x) ln(1 + x) − 1`.
 
     References
     ----------
-    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret", Section
-    V-C.
+    Wei & Srivastava, "Nonstationary Stochastic Bandits: UCB Policies and Minimax Regret",
+    Section V-C.
 
     Examples
     --------
@@ -244,7 +250,7 @@ class SlidingWindowRobustMOSS(RobustMOSSFamily, WindowPolicy):
             file_sample(s, evicted, slot.reward, slot.bucket, -1)
         slot.arm, slot.reward, slot.bucket = arm, reward, bucket_of(s, reward)
         file_sample(s, arm, reward, slot.bucket, 1)
-        if lap_ends(s.head):  # sum afresh, so that rounding errors never pile up
+        if lap_ends(s.head):  # recompute the sums, so that rounding errors do not accumulate
             forget_samples(s)
             for slot in s.tape:
                 file_sample(s, slot.arm, slot.reward, slot.bucket, 1)

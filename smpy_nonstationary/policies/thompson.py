@@ -21,6 +21,8 @@ class BetaThompson(KernelIndexPolicy):
     A rescaled reward within (0, 1) is first turned into a Bernoulli draw, and one outside [0, 1] is
     clipped.
 
+    Its memory is O(K).
+
     References
     ----------
     Agrawal & Goyal, "Analysis of Thompson sampling for the multi-armed bandit problem", 2012.
@@ -64,8 +66,10 @@ class DTS(DiscountPolicy, KernelIndexPolicy):
         Beta(1 + S, 1 + F).
 
     Every step multiplies S and F of all the arms by γ, then adds x and 1 − x to those of the played
-    arm. A rescaled reward within (0, 1) is first turned into a Bernoulli draw, and one outside [0,
-    1] is clipped.
+    arm. A rescaled reward within (0, 1) is first turned into a Bernoulli draw, and one outside
+    [0, 1] is clipped.
+
+    Its memory is O(K).
 
     Parameters
     ----------

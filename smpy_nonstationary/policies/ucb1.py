@@ -11,9 +11,11 @@ from .parts.indexes import ucb_index
 class UCB1(KernelIndexPolicy):
     """UCB1, the stationary baseline, which never forgets.
 
-    At round t, from 1, the index of an arm with n samples is
+    At step t, from 1, the index of an arm with n samples is
 
         mean + √(2 ln t / n).
+
+    Its memory is O(K).
 
     References
     ----------

@@ -48,13 +48,15 @@ class SlidingWindowUCB1(WindowedFamily):
 
         mean + √(ξ ln min(t, τ) / n).
 
+    Its memory is O(K + τ).
+
     Parameters
     ----------
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
-        / Υ)⌉`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `τ = ⌈2 √(T ln T / Υ)⌉`.
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
         Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
@@ -103,15 +105,18 @@ class SlidingWindowKLUCB(WindowedFamily):
 
         kl(mean, q) ≤ ln min(t, τ) / n,
 
-    where kl is the divergence between Bernoulli laws. Rescaled rewards outside [0, 1] are clipped.
+    where kl is the divergence between Bernoulli distributions. Rescaled rewards outside [0, 1] are
+    clipped.
+
+    Its memory is O(K + τ).
 
     Parameters
     ----------
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
-        / Υ)⌉`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `τ = ⌈2 √(T ln T / Υ)⌉`.
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
         Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.
@@ -160,13 +165,15 @@ class SlidingWindowThompson(WindowedFamily):
     A rescaled reward within (0, 1) is first turned into a Bernoulli draw, and one outside [0, 1] is
     clipped.
 
+    Its memory is O(K + τ).
+
     Parameters
     ----------
     horizon : int, optional
         T, the number of steps to tune for.
     breakpoints : float, optional
-        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives `τ = ⌈2 √(T ln T
-        / Υ)⌉`.
+        Υ, the number of abrupt changes over the horizon. With `horizon`, it gives
+        `τ = ⌈2 √(T ln T / Υ)⌉`.
     variation_budget : float, optional
         V, a bound on the total change of the rescaled means, in place of `breakpoints`. It gives
         Wei & Srivastava's window, `τ = ⌈K^(1/3) (T/V)^(2/3)⌉`.

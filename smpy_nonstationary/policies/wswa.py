@@ -21,7 +21,7 @@ def _window_for(horizon: int, factor: float) -> int:
 
 @kernel
 def _recent_sum(s: State, arm: int) -> float:
-    """Scaled up to a whole window, if some of the window's rewards are still out."""
+    """The arm's sum, scaled up to a whole window if some of its choices are unanswered."""
     record = s.arms[arm]
     if record.count >= s.head.window:
         return window_sum(record)
@@ -35,6 +35,8 @@ class WSWA(RottingPolicy):
     with the best mean over its last h rewards, where
 
         h = ⌈α (16 σ² H² ln(√2 H) / K²)^(1/3)⌉.
+
+    Its memory is O(K t^(2/3)).
 
     Parameters
     ----------
@@ -71,7 +73,7 @@ class WSWA(RottingPolicy):
 
     def grown(self, state: State, capacity: int) -> State:
         """`state` with the widest window for `capacity` rewards."""
-        # The horizon in force is never above the steps played, plus one.
+        # The present horizon is at most the number of steps played, plus one.
         widest = _window_for(capacity + 1, float(state.head["factor"][0]))
         return widened(state, min(widest + 1, capacity))
 

@@ -1,4 +1,4 @@
-"""How seldom a sliding window's confidence interval misses: Lemmas 3 and 4 of Wei & Srivastava."""
+"""Tail bounds for a sliding window's confidence interval: Lemmas 3 and 4 of Wei & Srivastava."""
 
 import math
 
@@ -19,7 +19,7 @@ def _checked_event(
 
 def _power_at_most(count: int, base: float) -> float:
     """The largest power of `base` that is at most `count`: h(count) / a in the paper."""
-    nearest = round(math.log(count, base))  # a floor would trust the logarithm's last bit
+    nearest = round(math.log(count, base))  # a floor could be wrong by a rounding error
     return base**nearest if base**nearest <= count else base ** (nearest - 1)
 
 
@@ -52,7 +52,7 @@ def sliding_window_moss_tail_bound(
     Returns
     -------
     float
-        The bound for one side. From 1 up it says nothing.
+        The bound for one side. A value of 1 or more is vacuous.
 
     References
     ----------
@@ -85,8 +85,9 @@ def sliding_window_robust_moss_tail_bound(
     Here h(l) is the smallest power of `a` above l, and ψ(y) = (1 + 1/y) ln(1 + y) − 1. It assumes
     independent rewards with a second moment of at most 1, and holds however the arms are chosen.
 
-    The second event is the mirror image of the first, which is the one that the paper proves. As
-    printed, it takes only 2c / (1 + ζ) from the index μ̄ + c, and then the bound is false.
+    The paper proves the bound for the first event, and our second event is its mirror image. The
+    paper's own second event subtracts only 2c / (1 + ζ) from the index μ̄ + c, and the bound is
+    false for that event.
 
     Parameters
     ----------
@@ -106,7 +107,7 @@ def sliding_window_robust_moss_tail_bound(
     Returns
     -------
     float
-        The bound for one side. From 1 up it says nothing.
+        The bound for one side. A value of 1 or more is vacuous.
 
     References
     ----------

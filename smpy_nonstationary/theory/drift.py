@@ -81,7 +81,8 @@ def sliding_window_moss_bound(
     - 5τV + Tε, from inequality (9): the drift, and the arms within ε of the best;
     - N ((2.6η / ln 2η + 3√η) √(Kτ) + Kb), from (10) and (12) to (16): the pulls of the other
       arms while the best one is fairly estimated;
-    - 16 (2η)^(3/2) KT / (τε ln 2η), from (11): those while it is underestimated.
+    - 16 (2η)^(3/2) KT / (τε ln 2η), from (11): their pulls while the best one is
+      underestimated.
 
     It assumes independent ½-sub-Gaussian rewards, such as any within [0, 1], whose means have a
     variation of at most V. It exceeds T for most problems.

@@ -1,4 +1,4 @@
-"""What a table of means says about its problem: how much it varies, and the best game on it."""
+"""The variation of a table of means, and the oracle's game on rotting arms."""
 
 import numpy as np
 from numpy.typing import ArrayLike

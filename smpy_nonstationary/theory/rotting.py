@@ -9,7 +9,7 @@ from scipy.special import zeta
 from ..utils.arguments import integer, number
 from .means import greedy_oracle
 
-_DOUBLING = math.sqrt(2) / (math.sqrt(2) - 1)  # what EFF-FEWA's doubling windows cost
+_DOUBLING = math.sqrt(2) / (math.sqrt(2) - 1)  # the factor that EFF-FEWA's doubling windows add
 
 
 def _rotting(

@@ -6,12 +6,12 @@ from ..utils.arguments import integer, number
 
 
 def ceiling(value: float) -> int:
-    """Forgives rounding errors: 1 / (1 - 0.9) is a little above 10."""
+    """Round up, allowing for rounding errors: in floats, 1 / (1 - 0.9) is a little above 10."""
     return math.ceil(value - 1e-9)
 
 
 def _within_limits(steps: float, nbArms: int, horizon: int) -> float:
-    """A memory holds a sample of each arm at least, and the whole game at most."""
+    """Keep a memory long enough for one sample of each arm, and no longer than the game."""
     return min(max(steps, nbArms), max(nbArms, horizon))
 
 

@@ -1,4 +1,4 @@
-"""The class that steps a policy's kernels from Python, behind the host's interface."""
+"""The base class that calls a policy's kernels from Python, with SMPyBandits' interface."""
 
 import copy
 import inspect
@@ -53,19 +53,25 @@ class KernelPolicy(StatefulPolicy):
     The same kernels serve `choice` and `getReward`, so the policy also works in the host's
     evaluators and in live use.
 
-    Several threads may call one policy. Assigning a parameter retunes the policy, which then
-    forgets its rewards; a value that cannot take effect is refused.
+    Assigning a parameter retunes the policy, which then forgets its rewards. A value that cannot
+    take effect is refused. `new_state` sees any other assignment at the next `startGame`.
+
+    Several threads may share a policy. A lock serialises its calls, assignments, copies and
+    pickling. `pulls`, `rewards` and `index` are views, which other threads go on changing.
+
+    A pickle stores your own fields and attributes as they are, with a `format_version`. An older
+    format is converted as it loads, and a newer one raises a `ValueError` that says to upgrade.
 
     Attributes
     ----------
     memory_order : str
         How the state grows with the K arms, a window τ and the t steps played, such as "K t".
-        `check_policy` holds the class to it.
+        `check_policy` tests this claim.
     bounded_rewards : bool
         Whether rewards must lie within [lower, lower + amplitude].
     separate_arms : bool
         Whether resetting `s.arms[arm]` forgets that arm, and harms no other. A local restart by
-        `Restarting` needs it. Each class declares it for itself, as it is not inherited.
+        `Restarting` needs it. It is not inherited, so each class must declare it.
 
     Examples
     --------
@@ -153,7 +159,7 @@ class KernelPolicy(StatefulPolicy):
             each parameter that is declared as a `float`, an `int` or a `bool`.
         arms : dict, optional
             The same for each `s.arms[k]`, which also has `pulls`, `rewards` and `index`. Both
-            have `unanswered`, the choices whose rewards a simulation with late feedback still owes.
+            have `unanswered`, the number of choices that await a late reward in a simulation.
         table : numpy.ndarray, optional
             `s.table`, of two dimensions: usually a row for each arm.
         tape : numpy.ndarray, optional
@@ -204,7 +210,8 @@ class KernelPolicy(StatefulPolicy):
         """How many times the policy has restarted in this game, as when it detects a change.
 
         A kernel reports one with `s.head.restarts += 1`, given a field `restarts` that starts at 0.
-        A subclass in Python writes `self.restarts += 1`, and resets that count itself.
+        A subclass in Python writes `self.restarts += 1`, and resets that count itself. For any
+        other policy it is 0.
         """
         with self._lock:
             assigned = self.__dict__.get("restarts", 0)
@@ -222,7 +229,7 @@ class KernelPolicy(StatefulPolicy):
             self._restart(self._draw_key() if key is None else key)
 
     def seed_next_game(self, key: int) -> None:
-        """Fix the random stream of the next `startGame` alone, whatever `seed` is.
+        """Fix the random stream of the next game only, whatever `seed` is.
 
         Parameters
         ----------
@@ -351,7 +358,7 @@ class KernelPolicy(StatefulPolicy):
         return steps.choose() if allowed is None else steps.choose_among(allowed)
 
     def _started(self, steps: int) -> Self:
-        """A copy at the start of a game, with room for all of it."""
+        """A copy at the start of a game, with room for that many steps."""
         policy = copy.copy(self)
         policy._restart(0)
         policy.state = policy.grown(policy.state, steps)
@@ -364,7 +371,7 @@ class KernelPolicy(StatefulPolicy):
             raise KernelError(f"{type(self).__name__} needs the kernels {needed}")
 
     def _check_kernels(self, with_subsets: bool = False) -> None:
-        """Compile those that a user wrote, so that a slip is found before any game is played."""
+        """Compile a user's kernels, so that a mistake is found before any game is played."""
         if self.overrides():
             return
         self._check_has_kernels()
@@ -374,7 +381,7 @@ class KernelPolicy(StatefulPolicy):
                 getattr(steps, step)
 
     def _count_unanswered(self, arm: int, change: int) -> None:
-        """For an evaluator that steps the policy in Python, under late feedback."""
+        """An evaluator calls this when it steps the policy in Python with late rewards."""
         in_all, by_arm = self._steps().unanswered
         in_all[0] += change
         by_arm[arm] += change

@@ -56,12 +56,12 @@ class BoundSteps:
 
     @functools.cached_property
     def unanswered(self) -> list[memoryview]:
-        """That field of the head and of the arms. These are faster than the arrays."""
+        """The head's and the arms' field `unanswered`. Memoryviews are faster than arrays."""
         return [part["unanswered"].data for part in self.state[:2]]
 
     @functools.cached_property
     def last_probability(self) -> memoryview:
-        """Likewise, for a policy that has this field."""
+        """The head's field `last_probability`, which the Exp3 policies have."""
         return self.state.head["last_probability"].data
 
     @functools.cached_property

@@ -9,7 +9,7 @@ from ...utils import package
 from ...utils.text import for_printing
 from .parameters import Parameter, declared_by, signature_of
 
-#: Every policy has these. All but the first come last in its signature.
+#: The parameters of every policy. `nbArms` comes first in its signature, and the others last.
 COMMON = {
     "nbArms": "int\n    K, the number of arms.",
     "lower": "float, default 0\n    Subtracted from every reward.",
@@ -26,7 +26,7 @@ def is_our_class(cls: type) -> bool:
 
 
 def _with_common_parameters(docstring: str) -> str:
-    """Add them to the docstring's section of parameters, which comes first, or is made."""
+    """Add `COMMON` to the docstring's first section, Parameters, which is made if it is missing."""
     first, *last = (f"{name} : {text}" for name, text in COMMON.items())
     paragraphs = inspect.cleandoc(docstring).split("\n\n")
     sections = [place for place, text in enumerate(paragraphs) if "\n----" in text]
@@ -62,7 +62,7 @@ class Declared:
             if "_declared" in vars(owner):
                 own = vars(owner)["_declared"]
                 installed |= own.keys()
-            else:  # this class, or a mixin that is no policy
+            else:  # this class, or a plain mixin
                 own = declared_by(owner, cls._parameters)
                 installed -= own.keys()
             cls._parameters |= own
@@ -90,7 +90,7 @@ class Declared:
             known = ", ".join(self._signature.parameters)
             raise TypeError(f"{type(self).__name__}: {error}. It takes {known}") from None
         for name, declared in self._parameters.items():
-            if name not in given:  # it may have been assigned by now, or on the class
+            if name not in given:  # a subclass may have set it, on the instance or the class
                 default = getattr(type(self), declared.attribute, None)
                 default = declared.default if isinstance(default, property) else default
                 given[name] = self.__dict__.get(declared.attribute, default)
@@ -99,7 +99,7 @@ class Declared:
         self._begin()
 
     def _check(self) -> None:
-        """Raise an error if the parameters do not go together, or warn of them."""
+        """Raise an error if the parameters conflict, and give any warning about them."""
 
     def _begin(self) -> None:
         """The rest of the constructor."""
@@ -124,7 +124,7 @@ class DeclaredPolicy(Declared, BasePolicy):
 
     @classmethod
     def _arguments_of_constructors(cls) -> set[str]:
-        """Those of each `__init__` that the class or an ancestor writes by hand."""
+        """The argument names of every hand-written `__init__` of the class and its ancestors."""
         written = (
             vars(owner).get("__init__")
             for owner in cls.__mro__[: cls.__mro__.index(DeclaredPolicy)]

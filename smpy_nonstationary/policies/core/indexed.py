@@ -15,7 +15,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
 
     A subclass defines `new_state` and `update` as for a `KernelPolicy`, and the kernel
     `arm_index(s, arm)` in place of `choose`. Subsets and ranks then work too, and ties are broken
-    uniformly at random.
+    uniformly at random. It is also a SMPyBandits `IndexPolicy`.
 
     Examples
     --------
@@ -39,7 +39,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
 
     @property
     def index(self) -> Floats:
-        """Each arm's index at the last `choice` or `computeAllIndex`, on the rescaled scale."""
+        """Each arm's index at the last `choice` or `computeAllIndex`, in rescaled units."""
         return self.state.arms["index"]
 
     @index.setter
@@ -57,7 +57,7 @@ class KernelIndexPolicy(KernelPolicy, IndexPolicy):
         Returns
         -------
         float
-            Its index, on the scale of the rescaled rewards.
+            Its index, in rescaled units.
 
         Examples
         --------

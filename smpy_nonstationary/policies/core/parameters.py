@@ -1,4 +1,4 @@
-"""A policy's parameter: its declaration, its check, and the constructor that several make."""
+"""Declares a policy's parameters, checks their values, and makes a signature from them."""
 
 import builtins
 import inspect
@@ -37,7 +37,7 @@ class Parameter:
 
     @property
     def is_field(self) -> bool:
-        """Whether kernels see it. One that may be None would give the state two layouts."""
+        """Whether it is a field of `s.head`. A value that may be None has no fixed type."""
         return self.annotation in _NUMBERS and (self.default is not None or bool(self.tuned))
 
     def checked(self, value: Any) -> object:
@@ -94,12 +94,12 @@ def parameter(
 
     The declaration gives the constructor its keyword and its check, and the label its entry.
     A `float`, an `int` or a `bool` also becomes a field of `s.head`. Assigning the attribute checks
-    the value, and retunes the policy. With no limits, `bonus: float = 0.001` declares as much.
+    the value, and retunes the policy. If there are no limits, `bonus: float = 0.001` is enough.
 
     Parameters
     ----------
     default : object, optional
-        Without it, the parameter is required. If it is None, so may the value be.
+        Without it, the parameter is required. If it is None, then None is an allowed value.
     above, at_least, below, at_most : float, optional
         The limits of a number.
     check : callable, optional
@@ -131,7 +131,7 @@ def parameter(
 
 
 def index_rule(default: str) -> Any:
-    """The parameter `index`. That attribute is the host's array, so it is kept as `_index`."""
+    """The parameter `index`, stored as `_index` because the host uses `index` for an array."""
     return Parameter(default, attribute="_index")
 
 
@@ -147,7 +147,7 @@ def _annotations_of(cls: type) -> Iterator[tuple[str, object]]:
 
 
 def _is_only_a_hint(cls: type, name: str, annotation: object) -> bool:
-    """Whether an annotated attribute that does not call `parameter` is something else."""
+    """Whether an annotated attribute without `parameter(...)` is only a type hint."""
     if name.startswith("_") or vars(cls).keys() & {"__init__", *STEPPING_METHODS}:
         return True  # code in Python may keep its own counters there
     inherited = (inspect.getattr_static(base, name, property()) for base in cls.__bases__)

@@ -41,14 +41,14 @@ def records(shape: int | tuple[int, ...], **fields: object) -> Records:
 
 @functools.cache
 def _layout(fields: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...]) -> np.dtype[Any]:
-    """Kept, since a random problem needs a new state for each instance."""
+    """This is cached, since a random problem needs a new state for each instance."""
     for name, *_ in fields:
         if hasattr(np.void, name):
             raise ValueError(f"a field cannot be named {name!r}, which NumPy uses for itself")
     return np.dtype((np.record, np.dtype(list(fields), align=True)))
 
 
-#: In the head and in each arm: the choices whose rewards an evaluator has not given yet.
+#: In the head and in each arm: the number of choices that await a late reward in a simulation.
 UNANSWERED = {"unanswered": 0}
 
 

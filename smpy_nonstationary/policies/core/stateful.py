@@ -1,4 +1,4 @@
-"""A policy's state through its life: made at first use, remade after an assignment, and stored."""
+"""Makes a policy's state at its first use, remakes it after an assignment, and pickles it."""
 
 import inspect
 import threading
@@ -21,7 +21,7 @@ from .state import State, fields_of, records
 
 KERNELS = ("choose", "arm_index", "note_choice", "update")
 
-#: Of pickles. Those of release 0.1.0 carry none, and count as version 0.
+#: The format of pickles. Those of release 0.1.0 have no number, and count as format 0.
 FORMAT_VERSION = 2
 #: Where formats 0 and 1 kept a parameter's given value, if not under its name.
 _OLD_ATTRIBUTES = {
@@ -32,7 +32,7 @@ _OLD_ATTRIBUTES = {
 
 
 def _is_same(old: object, new: object) -> bool:
-    """An array or a list never is, as `+=` may have changed it in place."""
+    """Arrays and lists never count as the same, as `+=` may have changed them in place."""
     are_plain = all(value is None or np.isscalar(value) for value in (old, new))
     return are_plain and bool(old == new)
 
@@ -50,7 +50,7 @@ def _snapshot(part: Records) -> Records:
 class StatefulPolicy(DeclaredPolicy):
     """The part of `KernelPolicy` that keeps its state current. It has no other subclass."""
 
-    # Outside `__dict__`, so that no way of copying a policy meets them.
+    # Outside `__dict__`, so that they are never copied or pickled.
     __slots__ = ("_bound", "_lock")
     _warned: bool
 
@@ -95,7 +95,7 @@ class StatefulPolicy(DeclaredPolicy):
         """The arrays `head`, `arms`, `table` and `tape` that the kernels work on."""
         with self._lock:
             if "format_version" in self.__dict__ or type(self.__dict__.get("state")) is tuple:
-                self._open_stored_state()  # a subclass's own __setstate__ has not
+                self._open_stored_state()  # a subclass's __setstate__ may have skipped this
             if "state" not in self.__dict__:
                 if cause := self.__dict__.pop("_forgot_because", None):
                     message = f"{cause}. Call startGame() after it if you mean to"
@@ -113,7 +113,7 @@ class StatefulPolicy(DeclaredPolicy):
         self._unbind()
 
     def _new_head(self, fields: dict[str, object]) -> Records:
-        """The parameters that kernels see come first, with the values in `fields` if it has any."""
+        """The declared parameters, followed by `fields`, whose values take precedence."""
         return records(1, **{"t": 0, "rng": np.uint64(0), **self._parameter_fields(), **fields})
 
     def _kernels(self) -> dict[str, Kernel | None]:
@@ -133,7 +133,7 @@ class StatefulPolicy(DeclaredPolicy):
     def overrides(self, *methods: str) -> bool:
         """Tell whether a subclass or the instance replaces a method of this package.
 
-        The engine steps such a policy in Python, as its kernels no longer tell the whole story.
+        The engine steps such a policy in Python, as its kernels alone would skip that method.
 
         Parameters
         ----------
@@ -149,7 +149,7 @@ class StatefulPolicy(DeclaredPolicy):
         return any(method is not None and not is_ours(method) for method in bound)
 
     def __setattr__(self, name: str, value: object) -> None:
-        """Kernels see only the state, so an assignment remakes what was made from the old value."""
+        """Kernels read only the state, so assigning a parameter must remake the state."""
         with self._lock:
             if (declared := self._parameters.get(name)) and declared.attribute == name:
                 self._assign(declared, declared.checked(value))
@@ -163,9 +163,9 @@ class StatefulPolicy(DeclaredPolicy):
                 self._unbind()
 
     def _is_fixed(self, name: str) -> bool:
-        """Whether it is a fact about one of our classes, which no assignment could change."""
+        """Whether the attribute is a constant of one of our classes, and so is read-only."""
         cls = type(self)
-        if name in KERNELS:  # our `choose` passes to an index only if its class has one
+        if name in KERNELS:  # our `choose` defers to an index only if its class has one
             return name == "arm_index" and cls.arm_index is None and is_ours(self.choose)
         is_fact = hasattr(cls, name) and not hasattr(getattr(cls, name), "__get__")
         return is_fact and is_our_class(cls) and name[0] != "_"
@@ -175,14 +175,14 @@ class StatefulPolicy(DeclaredPolicy):
         if "state" not in self.__dict__ or name not in self.__dict__ or hasattr(type(self), name):
             return False
         is_field = name in self.state.head.dtype.names
-        if self.overrides():  # a step in Python may well change what its kernels do not have
+        if self.overrides():  # a step in Python may use the other attributes as counters
             return is_field and name in self._arguments_of_constructors()
         return is_field or name in self._arguments_of_constructors()
 
     def _assign(self, declared: Parameter, value: object) -> None:
         old = declared.given_to(self)
         self.__dict__[declared.attribute] = value
-        if "_key" not in self.__dict__:  # our constructor is yet to run
+        if "_key" not in self.__dict__:  # our constructor has not run yet
             return
         try:
             self._check()
@@ -201,7 +201,7 @@ class StatefulPolicy(DeclaredPolicy):
             self._forget(declared.name)
 
     def _forget(self, assigned: str | None) -> None:
-        """Start afresh along the same random stream. The next step warns of what was `assigned`."""
+        """Restart, but keep the random stream. The next step warns of what was `assigned`."""
         if "state" in self.__dict__:
             head = self.state.head[0]
             self._restart(int(head.rng))
@@ -250,6 +250,6 @@ class StatefulPolicy(DeclaredPolicy):
     def _migrate(self, state: State, version: int) -> State:
         """Bring the fields of a state that was pickled in an older format `version` up to date.
 
-        Whoever changes a layout raises `FORMAT_VERSION`, if a release has written the present one.
+        If you change a layout that has been released, raise `FORMAT_VERSION`.
         """
         return state

@@ -19,7 +19,8 @@ update: Any = None
 arm_index: Any = None
 note_choice: Any = None
 
-#: Of `step_observe`. The first two change nothing, and the last holds from the first clipping on.
+#: The outcomes of `step_observe`. The first two leave the state unchanged. `CLIPPED` is returned at
+#: every step after a reward was first clipped.
 FULL, NOT_FINITE, CLIPPED = 1, 2, 3
 
 
@@ -116,9 +117,9 @@ def decide(
     allowed: Allowed,
     pick: Kernel | None = None,
 ) -> int:
-    """A kernel that the policy lacks is None. `choose` gives -1 to pass to an index.
+    """Choose an arm. If `choose` returns -1, the indexes decide. A missing kernel is None.
 
-    A caller that shows the indexes afterwards passes `largest_index` as `pick`.
+    A caller that needs every index to be up to date passes `largest_index` as `pick`.
     """
     arm = -1
     if choose is not None:
@@ -158,7 +159,7 @@ def observe(s: State, update: Kernel, arm: int, reward: float) -> bool:
 
 @kernel
 def clip_to_unit(head: Record, reward: float) -> float:
-    """For policies that need rewards in [0, 1]. The class and the engine warn if it had to."""
+    """Clip a reward to [0, 1], and set a flag so that the class or the engine can warn."""
     if reward < 0.0 or reward > 1.0:
         head.clipped = True
         return min(max(reward, 0.0), 1.0)
@@ -186,7 +187,7 @@ def step_observe(
     arm: int,
     reward: float,
 ) -> int:
-    """0, or one of the outcomes above."""
+    """Learn from a reward. Returns 0, `FULL`, `NOT_FINITE` or `CLIPPED`."""
     if head[0].t >= capacity:
         return FULL
     if not observe(State(head[0], arms, table, tape), update, arm, reward):
@@ -194,7 +195,7 @@ def step_observe(
     return CLIPPED if head[0].clipped else 0
 
 
-# A thread that gave up the GIL for so short a step would wait long to get it back.
+# These steps keep the GIL, as taking it back would cost far more than the step.
 step_choose.holds_gil = step_observe.holds_gil = True  # type: ignore[attr-defined]
 
 

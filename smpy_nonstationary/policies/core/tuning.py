@@ -34,13 +34,13 @@ def warn_unless(holds: bool, values: str, condition: str, depth: int = 0) -> Non
 
 
 def exploration_weight(name: str, value: float) -> float:
-    """The check of η or ξ."""
+    """Check η or ξ, and warn if it is outside the guarantee."""
     warn_unless(value > 0.5, f"{name}={value:g}", f"{name} > 1/2", depth=1)
     return value
 
 
 def check_memory(policy: KernelPolicy, direct: str) -> None:
-    """It must be given either the parameter `direct`, or the horizon and one measure of change."""
+    """Require either the parameter `direct`, or the horizon and one measure of change."""
     changes = [n for n in policy._signature.parameters if n in ("variation_budget", "breakpoints")]
     given = [name for name in (*changes, direct) if policy._is_given(name)]
     if len(given) != 1 or (not policy._is_given("horizon") and given != [direct]):
@@ -53,7 +53,7 @@ def check_memory(policy: KernelPolicy, direct: str) -> None:
 
 
 class TunedPolicy(KernelPolicy):
-    """Its memory is given directly, or tuned from the horizon and one measure of change."""
+    """A policy whose memory is given, or tuned from the horizon and one measure of change."""
 
     horizon: int | None = parameter(None, at_least=1)
     _: KW_ONLY
@@ -66,7 +66,7 @@ class TunedPolicy(KernelPolicy):
         check_memory(self, self._direct)
 
     def _problem(self) -> tuple[int, int, float]:
-        """K, T, and the measure of change that was given: what `theory` tunes from."""
+        """The arguments of a tuning in `theory`: K, T, and the given measure of change."""
         change = self.variation_budget if self.breakpoints is None else self.breakpoints
         return self.nbArms, cast(int, self.horizon), change
 
@@ -91,7 +91,7 @@ class WindowPolicy(TunedPolicy):
 
 
 class ResettingPolicy(TunedPolicy):
-    """A policy that starts afresh every τ steps."""
+    """A policy that restarts every τ steps."""
 
     variation_budget: float | None = parameter(None, at_least=0)
     _: KW_ONLY
@@ -104,7 +104,7 @@ class ResettingPolicy(TunedPolicy):
 
     @property
     def tau(self) -> int:
-        """τ, the steps in an epoch, as given or as tuned."""
+        """τ, the steps in a period, as given or as tuned."""
         return self.period
 
 
@@ -123,6 +123,6 @@ class DiscountPolicy(TunedPolicy):
 
 
 def show_discount(gamma: float) -> str:
-    """Enough digits to tell 1 − γ to two figures."""
+    """Write γ with enough digits to give 1 − γ two significant figures."""
     digits = 1 - math.floor(math.log10(1 - gamma)) if 0.9 < gamma < 1 else 3
     return f"{gamma:.{digits}g}"

@@ -1,4 +1,4 @@
-"""The Kullback–Leibler divergence between Bernoulli laws, and the kl-UCB index."""
+"""The Kullback–Leibler divergence between Bernoulli distributions, and the kl-UCB index."""
 
 import math
 
@@ -16,8 +16,8 @@ def entropy(p: float) -> float:
 def klucb_index(mean: float, budget: float, count: float) -> float:
     """The largest q with kl(mean, q) ≤ budget / count.
 
-    Newton's method in y = −ln(1 − q), where kl is convex and nearly linear, so that from an upper
-    bound it falls to the root in three or four steps.
+    It uses Newton's method in y = −ln(1 − q). There kl is convex and nearly linear, so the method
+    goes from an upper bound to the root in three or four iterations.
     """
     if count <= 0.0:
         return math.inf
@@ -54,7 +54,7 @@ def klucb_bracket(mean: float, level: float, guess: float) -> tuple[float, float
     if mean >= 1.0 or level > 50.0:
         return 1.0, math.inf  # an arm with no sample has an infinite level, and index
     if mean > 1.0 - 1e-5 or level < 1e-12:
-        return 0.0, 1.0  # rounding would decide
+        return 0.0, 1.0  # rounding errors would make tighter bounds unsafe
     q = guess
     if not mean + 1e-6 < q < 1.0 - 1e-12:  # nearer to the mean, rounding would swamp the slope
         width = math.sqrt(2.0 * level * mean * (1.0 - mean)) + level * (1.0 - mean)

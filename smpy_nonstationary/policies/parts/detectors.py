@@ -1,7 +1,7 @@
 """Tests for a change in one arm's mean, for rewards within [0, 1] unless the test is Gaussian.
 
-They share the arm's `count` and `total`, and each must see every sample once `add_sample` has
-counted it. Each starts afresh from the count, so `forget` is all that a restart needs.
+They share the arm's `count` and `total`. Call a test with every sample, after `add_sample`. A test
+resets its own fields at an arm's first sample, so a restart only needs to call `forget`.
 """
 
 import math
@@ -17,7 +17,7 @@ from .bernoulli_kl import entropy
 from .indexes import log_of_count
 from .splits import SPLIT_FIELDS, add_split, any_split, with_room_for_splits
 
-#: For the arms, as are the other `_FIELDS`. Every test needs these.
+#: Every test needs these. A name that ends in `_FIELDS` holds fields of `s.arms`.
 SAMPLE_FIELDS = {"count": 0, "total": 0.0}
 
 
@@ -84,7 +84,7 @@ CUSUM_FIELDS = {"reference": 0.0, "rise": 0.0, "fall": 0.0}
 
 @kernel
 def cusum_exceeds(record: Any, reward: float, warmup: int, slack: float, threshold: float) -> bool:
-    """Whether the samples have strayed, beyond `slack` each, from the mean of the first few."""
+    """Whether the summed deviations from the warm-up mean, each less `slack`, are too large."""
     if record.count <= warmup:
         record.reference, record.rise, record.fall = sample_mean(record), 0.0, 0.0
         return False
@@ -123,7 +123,7 @@ def _likelihoods_differ(split: float, early: float, n: float, total: float, leve
 
 @kernel
 def _gaussians_differ(split: float, early: float, n: float, total: float, level: float) -> bool:
-    """With kl(x, y) = (x − y)², so `level` holds the factor 2σ²."""
+    """This uses kl(x, y) = (x − y)², so the caller multiplies `level` by 2σ²."""
     excess = early - split * total / n
     return excess * excess * n > level * split * (n - split)
 
@@ -135,7 +135,7 @@ def glr_exceeds(
     """If a test `is_due`, whether an earlier split's likelihood ratio is above n^1.5 / δ.
 
     `confidence` is ln(1/δ), and `is_split` says whether later tests may split after this sample.
-    The laws are Gaussian, or Bernoulli if `sigma` is 0.
+    The test is for Gaussian rewards, or for Bernoulli rewards if `sigma` is 0.
     """
     if record.count == 1:
         record.latest_split = 0
@@ -168,7 +168,7 @@ _ADWIN_UNTESTED_SAMPLES = 10
 
 @kernel
 def adwin_note(s: State, record: Any) -> None:
-    """The splits are after 2, 5, 8, … samples, and each counts once two more have come."""
+    """Record a split after 2, 5, 8, … samples, as soon as two more samples follow it."""
     record.is_tested = False
     phase = record.count % ADWIN_SPACING
     if record.count == 1:
@@ -183,7 +183,9 @@ def adwin_note(s: State, record: Any) -> None:
 def _means_differ(split: float, early: float, n: float, total: float, confidence: float) -> bool:
     late = n - split
     excess = early * n - split * total
-    if not 2.0 * excess * excess > confidence * n * split * late:  # a weaker test, with no root
+    if (
+        not 2.0 * excess * excess > confidence * n * split * late
+    ):  # a weaker test, with no square root
         return False
     width = math.sqrt(confidence / (2.0 * split)) + math.sqrt(confidence / (2.0 * late))
     return abs(early / split - (total - early) / late) > width

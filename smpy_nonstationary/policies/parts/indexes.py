@@ -35,7 +35,7 @@ def thompson_index(head: Any, successes: float, failures: float) -> float:
 
 @kernel
 def as_coin(head: Any, reward: float) -> float:
-    """0 or 1, with the reward as its mean, so that a Beta posterior applies."""
+    """A Bernoulli draw whose mean is the reward, so that a Beta posterior applies."""
     clipped = clip_to_unit(head, reward)
     if 0.0 < clipped < 1.0:
         return 1.0 if uniform(head) < clipped else 0.0

@@ -1,6 +1,7 @@
-"""Ways to forget, shared by all the policies: epochs, a sliding window, and a discount.
+"""Ways to forget, shared by all the policies: periodic restarts, a sliding window, and a discount.
 
-Each names the fields that it needs; a policy adds them to its own in `new_state`.
+Each lists the fields that it needs, and a policy adds them to its own in `new_state`. A *lap* is
+one period, or one pass over the ring buffer of a window.
 """
 
 from typing import Any
@@ -13,13 +14,13 @@ from ..core.state import State, records
 
 
 def lap_fields(span: int) -> dict[str, int]:
-    """For the head: a clock that goes round every `span` steps."""
+    """Fields of the head, for a counter that returns to 0 every `span` steps."""
     return {"span": span, "position": 0}
 
 
 @kernel
 def lap_ends(head: Any) -> bool:
-    """Advance the clock by one step."""
+    """Advance the counter, and return whether it has just completed a lap."""
     head.position += 1
     if head.position < head.span:
         return False
@@ -27,7 +28,7 @@ def lap_ends(head: Any) -> bool:
     return True
 
 
-#: For the arms. A window's sum is `older + newer`: last lap's samples and this lap's.
+#: An arm's sum in the window is `older + newer`, from the last lap and from this one.
 WINDOW_FIELDS = {"count": 0, "older": 0.0, "newer": 0.0}
 
 
@@ -39,8 +40,8 @@ def window_tape(span: int, **more_fields: object) -> Records:
 def slide(s: State, arm: int, reward: float) -> int:
     """Put a sample in the window. Returns the arm that lost one, or `arm` if none did.
 
-    No sum ever subtracts, so an outlier leaves no trace. Instead, once a lap, each sample notes
-    the `rest` of its arm's sum after it, which is all that remains when it leaves.
+    No sum ever subtracts, so an outlier leaves no trace. Instead, at the end of each lap, every
+    sample stores in `rest` the sum of its arm's later samples. That becomes `older` when it leaves.
     """
     slot = s.tape[np.uint64(s.head.position)]
     evicted = arm
@@ -68,7 +69,7 @@ def window_sum(record: Any) -> float:
 
 @kernel
 def faded(weight: float, gamma: float) -> float:
-    """One step of discount. It flushes what would become a subnormal, as those are very slow."""
+    """Discount a weight once. A tiny one becomes 0, as subnormal floats are very slow."""
     return weight * gamma if abs(weight) > 1e-300 else 0.0
 
 

@@ -1,7 +1,7 @@
 """Several states on one tape of 64-bit words, so that a policy can hold other policies.
 
 The tape starts with eight words for each state: where its four arrays begin, and their sizes.
-The arrays' types are not on the tape. They are the fields of the state's `layout`.
+The arrays' types are not on the tape. They are the fields of the dtype that `layout_of` returns.
 """
 
 import math
@@ -45,13 +45,13 @@ def packed(states: Sequence[State]) -> Integers:
 
 
 def _array_at(tape: Integers, start: int, shape: tuple[int, ...], like: Records) -> tuple[Records]:
-    """In a tuple, as a kernel may not return a bare view of an array."""
+    """A view of the tape. It is in a tuple, as a kernel may not return a bare view."""
     return (np.ndarray(shape, like.dtype, tape, 8 * start),)
 
 
 @intrinsic
 def _view(typing_context: Any, words: Any, shape: Any, like: Any) -> Any:
-    """Numba's own `view`, `reshape` and `carray` all need reference counting."""
+    """A typed view. Numba's `view`, `reshape` and `carray` need reference counts, which are off."""
     kind = like.copy(ndim=len(shape), layout="C")
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -8,7 +8,7 @@ from ...kernels.compiler import kernel
 from ...utils.ram import check_fits
 from ..core.state import State
 
-#: For the arms, in a memory of every pull. Windows of `LAG` pulls or more are all `settled`.
+#: Fields of the arms, for `remember_pull`. Windows of `LAG` pulls or more are all `settled`.
 HISTORY_FIELDS = {"settled": 0, "pending": 0.0}
 LAG = 32
 
@@ -38,8 +38,8 @@ def add_to_each(sums: Any, amount: float) -> None:
 def remember_pull(s: State, arm: int, reward: float) -> None:
     """Keep `table[arm, i]` the sum of the arm's rewards from its pull i on.
 
-    The `settled` entries, all but the latest few, still lack the `pending` sum; they get it
-    once in `LAG` pulls.
+    The `settled` entries, all but the latest few, do not yet include the `pending` sum. It is added
+    to them every `LAG` pulls.
     """
     record, row = s.arms[arm], s.table[arm]
     add_to_each(row[record.settled : record.pulls], reward)

@@ -11,7 +11,7 @@ from .screening import NOT_KLUCB
 
 @kernel
 def klucb_terms(s: State, arm: int) -> tuple[float, float, float]:
-    """For a policy that offers both UCB's index and kl-UCB's."""
+    """The arguments of `klucb_index`, or `NOT_KLUCB` if the policy is set to use UCB's index."""
     if not s.head.uses_klucb:
         return NOT_KLUCB
     return sample_mean(s.arms[arm]), s.head.budget, float(s.arms[arm].count)
@@ -24,12 +24,12 @@ def exploration_share(nbArms: int, horizon: int, changes: float) -> float:
 
 @kernel
 def _exploration_period(first: float, episode: int, nbArms: int) -> int:
-    """At least K, or the last arms would never get their turn."""
+    """The period is at least K, as otherwise the last arms would never be explored."""
     return max(nbArms, int(min(first / math.sqrt(episode), 2.0**62)))
 
 
 def exploration_fields(nbArms: int, horizon: int, alpha0: float) -> dict[str, float]:
-    """For the head: GLR-klUCB's schedule, which explores more with each of its `restarts`."""
+    """Fields of the head, for GLR-klUCB's schedule, which explores more after each restart."""
     rate = alpha0 * exploration_share(nbArms, horizon, 1)
     first = nbArms / rate if rate else math.inf
     return {"first_period": first, "period": _exploration_period(first, 1, nbArms)}
@@ -43,11 +43,11 @@ def start_episode(s: State) -> None:
 
 @kernel
 def due_arm(s: State, allowed: Allowed) -> int:
-    """The arm whose turn it is in that schedule, or -1."""
+    """The arm that the schedule forces at this step, or -1 if there is none."""
     forced = (s.head.t + s.head.unanswered) % s.head.period
     return forced if forced < len(s.arms) and is_allowed(allowed, forced) else -1
 
 
 def capped(share: float, nbArms: int) -> float:
-    """Leave the indexes at least one step for each round of the arms."""
+    """Limit the share of forced steps, so that the indexes choose at least one in K + 1."""
     return min(share, nbArms / (nbArms + 1))

@@ -1,9 +1,9 @@
-"""The saturated mean of Robust MOSS, exact at a constant cost a step.
+"""The saturated mean of Robust MOSS, computed exactly in constant time for each step.
 
 The limit B takes one value for each power of a: a *level*. Each sample is filed in the bucket
 of the lowest level that would not clip it. An arm keeps the sum `inside` its current limit, and
 the signed number `beyond` it; when its level moves, one bucket crosses from one to the other.
-A sample beyond every level is only ever counted, so no outlier enters a sum.
+A sample beyond every level is counted but never added, so no outlier enters a sum.
 """
 
 import functools
@@ -41,7 +41,7 @@ def _ladder(a: float, count_bits: int) -> tuple[Integers, Floats]:
 
 def _levels(a: float, share: float, most_samples: int) -> tuple[Integers, Floats]:
     """For each level: the smallest count n that has it, and B = 1 / c(h(n))."""
-    counts, powers = _ladder(a, most_samples.bit_length())  # which similar windows share
+    counts, powers = _ladder(a, most_samples.bit_length())  # cached for similar windows
     levels = counts.searchsorted(most_samples, side="right")
     if levels > _MOST_LEVELS:
         raise refusal("a", a, f"far enough above 1 to give at most {_MOST_LEVELS:,} levels")

@@ -1,8 +1,9 @@
-"""Finds the largest kl-UCB index while solving for few of them, and mostly for none.
+"""Finds the largest kl-UCB index while computing few of the indexes exactly, and usually none.
 
 An index moves little in a step, so its last value is a guess from which `klucb_bracket` bounds it
 tightly. Only arms whose bounds overlap at the top are solved. The choice, and the draw that breaks
-a tie, are those of `largest_index`.
+a tie, are those of `largest_index`. Only the engine takes this shortcut: a `choice` from Python
+solves for every index.
 """
 
 import math
@@ -50,7 +51,7 @@ def largest_klucb_index(s: State, arm_index: Kernel, terms: Kernel, allowed: All
 class _ScreenedIndex(staticmethod):
     """An `arm_index` that comes with its shortcut, unless a user has replaced another kernel.
 
-    Such a kernel may read the arms' `index`, or give the terms values that have no bounds.
+    The user's kernel might read the arms' `index`, or produce terms for which the bounds fail.
     """
 
     def __init__(self, arm_index: Kernel, terms: Kernel) -> None:

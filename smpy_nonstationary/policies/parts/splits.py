@@ -1,9 +1,11 @@
-"""The splits of an arm's samples at which a change can show best.
+"""The splits of an arm's samples at which the statistic of a test can be largest.
 
 A split is a point (samples so far, their sum). A statistic that is convex in that point is largest
 at a vertex of the points' convex hull, and n noisy samples have about 2 ln n of those (Romano,
-Eckley, Fearnhead & Rigaill, 2023). The arms write their splits on one tape. Each links to the
-vertex before it on the upper hull and on the lower, and both chains end at the origin, in place 0.
+Eckley, Fearnhead & Rigaill, 2023). Noiseless rewards that drift steadily can have n.
+
+The arms write their splits on one tape. Each split links to the vertex before it on the upper hull
+and on the lower. Both chains end at the origin, in place 0.
 """
 
 from typing import Any
@@ -14,9 +16,9 @@ from ...kernels.compiler import kernel
 from ...utils.arrays import Records
 from ..core.state import State, records
 
-#: For the arms: the place on the tape of the arm's latest split. 0 forgets them all.
+#: The place on the tape of an arm's latest split. Setting it to 0 forgets the arm's splits.
 SPLIT_FIELDS = {"latest_split": 0}
-#: For the head.
+#: A field of the head: the number of splits on the tape.
 SPLIT_HEAD = {"splits": 0}
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...kernels.compiler import kernel
 
-#: For the tape. The places are unsigned, so that no index is tested for a sign.
+#: Fields of the tape. Places are unsigned, so numba skips its test for a negative index.
 ENTRY_FIELDS = {
     "value": 0.0,
     "below": np.uint64(0),
@@ -23,7 +23,7 @@ ENTRY_FIELDS = {
 
 @kernel
 def push(tape: Any, place: Any, below: Any, value: float, depth: int) -> None:
-    """Write an entry at `place`. Only the top `depth`, this one among them, need still exist."""
+    """Write an entry at `place`. Entries below the top `depth` may have been overwritten."""
     entry, first = tape[place], tape[below]
     second = tape[first.jump]
     joins = (first.run_size == second.run_size) & (1 < 2 * first.run_size + 1 <= depth)

@@ -29,7 +29,7 @@ GROUP = 16
 
 @functools.lru_cache(maxsize=16)
 def _windows(grid: float, pulls: int) -> Floats:
-    """Enough windows that the last one is never filled."""
+    """The windows, up to one that is longer than `pulls` and so is never filled."""
     windows = [1]
     while windows[-1] <= pulls or len(windows) % GROUP:
         windows.append(max(windows[-1] + 1, ceiling(grid * windows[-1])))

@@ -3,7 +3,7 @@
 The bound of the last h rewards, of sum S, is S/h + √(level/h). The points (h, S) whose bound is at
 least b form a convex set, so the lowest bound is at a vertex of the points' lower hull, and a
 window that has left the hull never comes back. Noisy rewards leave about ln n vertices. Rewards
-that fall steadily leave n.
+that fall steadily without noise leave n, which are searched by branch and bound.
 
 An arm's vertices are a stack, the oldest first. `table[arm]` holds their sums, and `table[K + arm]`
 the pulls at which they start. The sums are added up exactly as in `pull_history.remember_pull`:
@@ -20,7 +20,7 @@ from ...utils.arrays import Floats
 from ..core.state import State
 from .pull_history import HISTORY_FIELDS, LAG, add_to_each
 
-#: For the arms. Here `settled` counts vertices.
+#: Fields of the arms. Here `settled` counts vertices.
 HULL_FIELDS = {**HISTORY_FIELDS, "vertices": 0}
 #: Up to this many vertices, trying them all is faster than a search.
 _FEW_VERTICES = 64
@@ -29,7 +29,7 @@ _STRIDE = 128  # windows that `_lowest_mean` examines at once
 
 @kernel
 def _vertex(s: State, arm: int, place: int) -> tuple[float, float]:
-    """Its sum and its window."""
+    """The sum and the window length of the vertex at that place."""
     record, column = s.arms[arm], np.uint64(place)
     total = s.table[arm, column] + (record.pending if place < record.settled else 0.0)
     return total, record.pulls - s.table[len(s.arms) + arm, column]
@@ -65,7 +65,7 @@ def keep_hull(s: State, arm: int) -> None:
 
 
 def starts_on_hull(sums: Floats) -> list[int]:
-    """The same for a whole history, in which `sums[i]` is of the rewards from pull i on."""
+    """The pulls at which the hull's windows start. `sums[i]` is the sum from pull i on."""
     totals, starts = [*sums.tolist(), 0.0], [0]
 
     def mean(start: int, stop: int) -> float:
@@ -126,7 +126,7 @@ def _search(s: State, arm: int, level: float) -> float:
 
 @kernel
 def lowest_bound(s: State, arm: int, level: float) -> float:
-    """For an arm whose windows are a hull. Infinite if it has none."""
+    """The lowest bound over the vertices of the arm's hull. It is infinite if there are none."""
     if s.arms[arm].vertices > _FEW_VERTICES:
         return _search(s, arm, level)
     lowest = math.inf
@@ -137,8 +137,10 @@ def lowest_bound(s: State, arm: int, level: float) -> float:
 
 @kernel
 def _lowest_mean(lowest: float, sums: Any, pending: float, widest: int) -> float:
-    """`sums[i]` is of the window `widest - i`. Few strides hold a lower mean, and the first pass,
-    which finds out, vectorises."""
+    """The least of `lowest` and the windows' means. `sums[i]` belongs to the window `widest - i`.
+
+    Few strides hold a lower mean, so a vectorised pass first tests whether this one does.
+    """
     for first in range(0, len(sums), _STRIDE):
         stride, window = sums[first : first + _STRIDE], float(widest - first)
         found = 0
@@ -154,7 +156,7 @@ def _lowest_mean(lowest: float, sums: Any, pending: float, widest: int) -> float
 def lowest_mean(s: State, arm: int) -> float:
     """The bound at level 0, for an arm that keeps every window.
 
-    With no bonus, the windows along an edge of the hull tie, and any may be lowest by a rounding.
+    With no bonus, the windows along an edge of the hull tie, and rounding decides among them.
     """
     record = s.arms[arm]
     pulls, settled = record.pulls, record.settled
