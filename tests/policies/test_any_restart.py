@@ -77,22 +77,18 @@ def assert_follows_its_twin(cls, name, env=NOISY, alpha0=0.5, restart="global"):
     assert ours["detected"] > 0
 
 
-# The default run has these, and every detector in the next test.
-QUICK = {(sn.KLUCB, "GLR"), (sn.RisingUCB, "own")}
+def slow_except(cases, *quick):
+    return [pytest.param(case, marks=[] if case in quick else [slow]) for case in cases]
 
 
-@pytest.mark.parametrize(
-    ("cls", "name"),
-    [
-        pytest.param(*pair, marks=[] if pair in QUICK else [slow])
-        for pair in itertools.product([*RESTARTABLE, Forgetful], DETECTORS)
-    ],
-)
+# The default run has one pair here, and each of our detectors in the next test.
+@pytest.mark.parametrize("cls", slow_except([*RESTARTABLE, Forgetful], sn.KLUCB))
+@pytest.mark.parametrize("name", slow_except(DETECTORS, "GLR"))
 def test_every_pair_makes_the_choices_of_the_naive_twin(cls, name):
     assert_follows_its_twin(cls, name)
 
 
-@pytest.mark.parametrize("name", DETECTORS)
+@pytest.mark.parametrize("name", slow_except(DETECTORS, "GLR", "Gaussian", "CUSUM", "window"))
 @pytest.mark.parametrize("restart", ["global", "local"])
 def test_each_detector_restarts_when_its_definition_does(name, restart):
     (detector, finds), rng = DETECTORS[name], np.random.default_rng(0)
@@ -130,7 +126,10 @@ def test_a_policy_that_weighs_late_rewards_by_their_probability_is_refused():
         sn.simulate(configuration([policy], env, T))
 
 
-@pytest.mark.parametrize("cls", [cls for cls in POLICIES if vars(cls).get("separate_arms")])
+SEPARATE = [cls for cls in POLICIES if vars(cls).get("separate_arms")]
+
+
+@pytest.mark.parametrize("cls", slow_except(SEPARATE, sn.KLUCB))
 def test_a_class_with_separate_arms_keeps_nothing_of_an_arm_but_its_record(cls):
     indexes = []
     for early in (0.0, 1.0):
