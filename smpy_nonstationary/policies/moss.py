@@ -41,7 +41,7 @@ def moss_index(s: State, total: float, count: int) -> float:
 class MOSSFamily(KernelIndexPolicy):
     """An arm's index changes only with its own samples, so `update` keeps it in `bound`."""
 
-    tuned_by = ("horizon", "variation_budget")
+    tuned_by: ClassVar[tuple[str, ...]] = ("horizon", "variation_budget")
     tau: ClassVar[Any]  # a property of each subclass
 
     def _head(self) -> dict[str, float]:

@@ -52,6 +52,7 @@ class Declared:
     """A policy or a detector, whose constructor is made from its declared parameters."""
 
     _parameters: ClassVar[dict[str, Parameter]] = {}
+    _declared: ClassVar[dict[str, Parameter]]  # those of the class's own body
     _signature: ClassVar[inspect.Signature]
     __signature__ = _SignatureOfTheClass()
 
