@@ -247,6 +247,27 @@ def test_pairs_with_one_layout_load_their_own_code_from_disk(tmp_path, monkeypat
         python(code.format(order))
 
 
+def named_alike(favourite):
+    class Mine(sn.UCB1):
+        @sn.kernel
+        def arm_index(s, arm):
+            return 1.0 * (arm == favourite)
+
+    class Alarm(sn.Detector):
+        @sn.kernel
+        def detects(s, arm, reward):
+            return favourite == 2
+
+    return sn.Restarting(3, T, Mine, detector=Alarm(), alpha0=0)
+
+
+@slow
+def test_users_classes_of_one_name_each_keep_their_own_code():
+    policies = [named_alike(1), named_alike(2)]
+    assert [set(play(policy, 5)) for policy in policies] == [{1}, {2}]
+    assert [policy.restarts for policy in policies] == [0, 5]
+
+
 LIMIT = 0.5
 
 
@@ -386,7 +407,7 @@ class Counting(sn.UCB1):
 
     @sn.kernel
     def arm_index(s, arm):
-        return -1.0 * s.table[arm, s.head.t // 2]
+        return -1.0 * s.table[arm, (s.head.t - 1) // 2] if s.head.t else 0.0
 
 
 class Forgetting(sn.Detector):
