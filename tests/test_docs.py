@@ -24,7 +24,8 @@ RUN_ELSEWHERE = {"reproduce", "leaderboard", "worst-case", "host", "compare", "-
 
 @each_page
 @pytest.mark.usefixtures("unrendered")
-def test_the_code_runs(page):
+def test_the_code_runs(page, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())  # as in a session, which may import the page's files
     namespace = {"__name__": "__main__" if page.name == "README.md" else "page"}
     for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.S | re.M):
         if language == "python":

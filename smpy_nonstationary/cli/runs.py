@@ -54,7 +54,7 @@ def _run(options: Namespace) -> int:
 
 def _show_winners(tuned: Tuning) -> None:
     columns = ["environment", "label", "mean_regret", "regret_against", "environment_name"]
-    _show("The winners, and the regret that each had in its trial")
+    _show("The winners, and their regret on the games that chose them")
     _show(_as_text(tuned.trials[tuned.trials["best"]].filter(columns)))
     _show(f"\nOn new games\n{tuned.results}")
 

@@ -140,7 +140,7 @@ def copy_of_now(function: Any, within: tuple[object, ...] = ()) -> Kernel:
         if modules & {"random", "numpy.random"} or ("numpy" in modules and "random" in names):
             warnings.warn(
                 f"the kernel {function.__qualname__} uses a generator that no seed reaches, so its "
-                "results cannot be repeated. Draw with uniform(s.head) or normal(s.head)",
+                "results cannot be repeated. Draw with sn.uniform(s.head) or sn.normal(s.head)",
                 stacklevel=2,
             )
         cells = tuple(map(types.CellType, enclosed))

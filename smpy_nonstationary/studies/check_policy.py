@@ -238,5 +238,5 @@ def check_policy(policy_class: Callable[..., BasePolicy], /, **params: object) -
         name = getattr(policy_class, "__name__", str(policy_class))
         lines = [f"{name} fails {sum(map(len, failures.values()))} of the checks:"]
         for cause, failed in failures.items():  # one bug may fail many checks: report it once
-            lines += [*failed, f"    But {cause}"]
+            lines += [f"{cause}. That fails these:", *failed]
         raise AssertionError("\n".join(lines))

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
 from smpy_nonstationary.engine import dispatch, simulation
-from smpy_nonstationary.studies.papers.worst_cases import _claims
+from smpy_nonstationary.studies.papers.report import Section
+from smpy_nonstationary.studies.papers.worst_cases import _judge_growth, _judge_size
 from smpy_nonstationary.studies.worst_case.families import FAMILIES, Problem
 from tests.helpers import assert_agrees, configuration, entry
 
@@ -136,13 +137,15 @@ def test_the_verdicts_follow_the_data():
             regret = ratio * sn.theory.minimax_rate(3, T, 3)
             rows.append((policy, 3, T, 3, regret, 0.99 * regret, 1.01 * regret, ratio))
         columns = ["policy", "K", "T", "V", "regret", "ci_low", "ci_high", "ratio"]
-        return "".join(
-            claim.verdict[0] for claim in _claims({"T": pd.DataFrame(rows, columns=columns)})
-        )
+        table, section = pd.DataFrame(rows, columns=columns), Section()
+        _judge_growth(section, table, "T")
+        _judge_size(section, table[table["T"] == 10**5], Problem(3, 10**5, 3))
+        return "".join(claim.verdict[0] for own in section.claims.values() for claim in own)
 
-    assert verdicts(lambda T: 1) == "hhhhh"
-    assert verdicts(lambda T: np.log(T) / 7) == "ffhhh"
-    assert verdicts(lambda T: T / 1000) == "fffff"
+    # Three policies' growth, the comparison with Exp3, and three bounds.
+    assert verdicts(lambda T: 1) == "hhhhhhh"
+    assert verdicts(lambda T: np.log(T) / 7) == "ffhhhhh"
+    assert verdicts(lambda T: T / 1000) == "fffffff"
 
 
 class Brittle(sn.DTS):
