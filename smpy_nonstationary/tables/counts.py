@@ -79,10 +79,9 @@ class Counts:
 
     @for_printing
     def __repr__(self) -> str:
-        arms, periods = self.trials.shape
         rewards = f"{self.sums.sum():,.0f} of them successes"
         if log := self._amounts:
             rewards = f"with rewards from {log.rewards.min():.6g} to {log.rewards.max():.6g}"
-        trials = f"{counted(int(self.trials.sum()), 'trial')} of {counted(arms, 'arm')}"
-        size = f"{self.source}: {trials} in {counted(periods, 'period')}, {rewards}."
+        trials = f"{counted(int(self.trials.sum()), 'trial')} of {counted(len(self.names), 'arm')}"
+        size = f"{self.source}: {trials}, {rewards}."
         return "\n".join([size, f"Arms: {listed(list(map(quoted, self.names)), 30)}.", *self.notes])

@@ -17,6 +17,7 @@ _DURATION_NAME = re.compile(r"(?i)time(?!st)|.*s\b(?<!\bts)")
 #: Seconds since 1970 or finer, or a date such as 20240131.
 _STAMP = re.compile(rf"1\d{{9}}(?:\d{{3}}){{0,3}}(?:[.,]\d+)?|{YEAR}[01]\d[0-3]\d(?:\d{{4,6}})?")
 _LONGEST_CYCLE = 366  # a larger number is no hour, week or day of the year
+_PARTS = {"Y": "year", "y": "year", "m": "month", "b": "month", "B": "month", "d": "day"}
 _KEEP = f"the rows run from the earliest to the latest, give {option('order', 'file')}"
 
 
@@ -101,9 +102,11 @@ def read_timeline(times: list[Column], columns: list[Column], options: Options) 
         raise used[-1].fault(unread[0], f"gives no time. {advice}")
     start, end = map(quoted, line.labels(np.array([line.keys.argmin(), line.keys.argmax()])))
     way = {1: "keep their order", -1: "were reversed", 0: "were sorted"}
-    named = " with ".join(map(str, used)) + (f" ({layout})" if "%" in (layout or "") else "")
+    named = " with ".join(map(str, used))
     order = way[1 if layout is None else direction(line.keys)]
     options.note(f"Time is {named}, from {start} to {end}. The rows {order}.")
+    if len(parts := [_PARTS[code] for code in re.findall("%([YymbBd])", layout or "")]) > 1:
+        options.note(f"Dates are read as {'-'.join(parts)}, and any time of day is kept.")
     return line
 
 

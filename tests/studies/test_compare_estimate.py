@@ -208,6 +208,31 @@ def test_an_arm_that_gets_the_good_hours_of_a_shared_cycle_is_not_named_best(see
     assert "The plain mean misleads for 'a', 'b'" in said(found)
 
 
+def test_a_plain_mean_inside_the_interval_is_not_said_to_mislead():
+    source = np.random.default_rng(0)
+    route = source.choice(["card", "wallet"], 6000)
+    rate = np.where(route == "wallet", 0.7, np.repeat([0.85, 0.5], 3000))
+    log = pd.DataFrame({"route": route, "paid": source.random(6000) < rate})
+    found = problem_of_counts(sn.read_table(log, arm="route", reward="paid"), False)
+    card = found.estimate.arms.loc["card"]
+    assert card["ci_low"] < card["mean"] < card["estimate"] - 0.005
+    assert "misleads" not in said(found)
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "span"), [(0.85, 0.5, "'0' to '19'"), (0.5, 0.85, "'20' to '39'")]
+)
+def test_a_change_of_the_best_arm_is_said_first(early, late, span):
+    text = said(problem([500, 500], [0.7, np.where(DAYS < 20, early, late)]))
+    assert text.startswith(f"The best arm changes over time. From {span}, 'b' leads 'a' by 0.1")
+
+
+def test_a_lead_within_chance_is_no_change_of_the_best_arm():
+    logs = [problem([500, 500], [0.7, np.where(DAYS < 20, 0.7, 0.4)], seed) for seed in range(20)]
+    assert sum(found.rewards[1, 0] > found.rewards[0, 0] for found in logs) >= 5
+    assert sum("best arm changes" in said(found) for found in logs) <= 2
+
+
 def test_a_short_run_of_zeros_is_found_among_skewed_amounts():
     source, log = np.random.default_rng(0), CHANGING["short outage"].log(0)
     is_down = (log["route"] == "north") & log["t"].between(4400, 4600)

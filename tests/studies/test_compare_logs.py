@@ -36,7 +36,7 @@ def test_the_arm_with_most_traffic_is_not_the_best(still):
 
 def test_the_answer_comes_first_and_fits_a_screen(still):
     lines = still.findings().splitlines()
-    assert lines[0].startswith("The best arm is 'north'. It leads 'south' by ")
+    assert lines[0].startswith("Over the whole file, the best arm is 'north'. It leads 'south' by ")
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 100
     assert "Exp3.S" not in still.findings()
@@ -131,8 +131,22 @@ def test_a_winner_under_instant_rewards_is_also_tried_in_batches(still):
 def test_a_routers_policy_is_tried_in_batches_too():
     found = sn.compare(CHANGING["outage"].log(0), **COLUMNS, **QUICK)
     own, routers = found.in_batches().loc[1000]
-    assert f"| 1000 | {own:.1f} | {routers:.1f} |" in found.as_markdown()
-    assert routers <= own
+    assert f"| 1000 | {routers:.1f} |\n" in found.as_markdown()  # once, as it is also the winner
+    assert routers == own
+
+
+def test_the_table_of_batches_shows_another_winner_beside_the_routers_policy(still):
+    own, routers = still.in_batches().loc[100]
+    assert f"| 100 | {own:.1f} | {routers:.1f} |" in still.as_markdown()
+
+
+def test_an_arm_has_one_colour_in_the_figures_of_the_data_and_of_the_means(still):
+    figures = still.plot_table(), sn.plot_means(still.results)
+    data, means = (
+        {line.get_label(): line.get_color() for line in f.axes[0].lines} for f in figures
+    )
+    assert list(still.arms().index) != still.results.environments[0].arm_names
+    assert all(data[arm] == means[arm] for arm in still.arms().index)
 
 
 def test_a_batch_is_shortened_with_the_game():
@@ -169,7 +183,7 @@ def test_the_command_reads_a_log_once_its_columns_are_named(capsys):
     assert main([*command, "--repetitions", "2", "--jobs", "1"]) == 0
     answer, read = capsys.readouterr()
     assert "3,000 trials of 3 arms" in read
-    assert answer.startswith("The best arm is '<b>north'")
+    assert answer.startswith("Over the whole file, the best arm is '<b>north'")
     report = Path("output", "my log", "report.md").read_text()
     assert "in batches of 50" in report
     assert report.count("<b>") == 1  # in the code, where it is text

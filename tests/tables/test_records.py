@@ -369,3 +369,15 @@ TABLES = {
 def test_a_table_of_few_values_is_still_a_table(kind):
     table = pd.DataFrame(TABLES[kind]).add_prefix("shop ")
     assert (read(csv(table)).values == TABLES[kind].T).all()
+
+
+@pytest.mark.parametrize(
+    ("layout", "order"),
+    [("%Y-%m-%dT%H:%M:%SZ", "year-month-day"), ("%d.%m.%Y %H:%M", "day-month-year")],
+)
+def test_the_reading_of_dates_is_put_in_words(layout, order):
+    times = pd.date_range("2025-01-25", periods=240, freq="h").strftime(layout)
+    log = pd.DataFrame({"time": times, "arm": ["a", "b"] * 120, "paid": [0, 1, 1] * 80})
+    counts = read_table(log, arm="arm", reward="paid")
+    assert f"Dates are read as {order}, and any time of day is kept." in counts.notes
+    assert counts.starts == list(times)

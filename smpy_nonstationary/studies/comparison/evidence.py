@@ -75,6 +75,15 @@ def _on_the_best(problem: Problem, estimate: MeansEstimate) -> Iterator[Finding]
     if last != best:
         name = "overtaken" if estimate.exists[best, -1] else "retired"
         yield name, {"best": names[best], "last": names[last]}
+    # The best arm changes if, between two changes, another leads it by more than chance.
+    starts, counts, exists = estimate.column_starts, estimate.counts, estimate.exists
+    errors = estimate.errors[estimate.averages.grid.rows[:, starts]]
+    ahead = (problem.rewards - problem.rewards[best]) * (exists & exists[best])[:, starts]
+    if (clear := ahead * (ahead > 1.96 * np.hypot(errors, errors[best]))).any():
+        arm, span = np.unravel_index(clear.argmax(), clear.shape)
+        start, end = counts.starts[starts[span]], counts.ends[np.r_[starts[1:], 0][span] - 1]
+        facts = {"best": names[best], "rival": names[arm], "lead": ahead[arm, span]}
+        yield "best_changes", {**facts, "start": quoted(start), "end": quoted(end)}
 
 
 def _on_changes(estimate: MeansEstimate, best: str) -> Iterator[Finding]:
@@ -98,13 +107,12 @@ def _on_changes(estimate: MeansEstimate, best: str) -> Iterator[Finding]:
 
 
 def _doubts_of_estimate(estimate: MeansEstimate) -> Iterator[Finding]:
-    counts, arms = estimate.counts, estimate.arms
+    counts, arms, mean = estimate.counts, estimate.arms, estimate.arms["mean"]
     traffic, are_thin = counts.trials.sum(axis=0), ~arms["enough_data"].to_numpy()
     longest = np.array([pauses(own, traffic).max(initial=0) for own in counts.trials])
     missed = longest * counts.trials.sum(axis=1) / (estimate.exists @ traffic)
     doubted = {
-        "timing": ~are_thin
-        & (2 * abs(arms["mean"] - arms["estimate"]) > arms["ci_high"] - arms["estimate"]),
+        "timing": ~are_thin & ~np.isclose(mean, mean.clip(arms["ci_low"], arms["ci_high"]), atol=0),
         "thin": are_thin & ~are_thin.all(),
         "all_thin": are_thin & are_thin.all(),
         "restless": np.array([len(own) > _MANY_CHANGES for own in estimate.changes.own]),
@@ -115,8 +123,8 @@ def _doubts_of_estimate(estimate: MeansEstimate) -> Iterator[Finding]:
             yield name, {"arms": _names(estimate, which), "enough": estimate.enough}
     if len(traffic) == 1:
         yield "one_period", {}
-    if (length := block_length(counts.trials)) > shortest_block(counts.trials):
-        yield "seldom_met", {"periods": min(length, len(traffic))}
+    if block_length(counts.trials) > shortest_block(counts.trials):
+        yield "seldom_met", {}
     if traffic.max() > max(_SURGE * np.median(traffic), traffic.sum() / 5):
         time = quoted(counts.starts[traffic.argmax()])
         yield "surge", {"share": traffic.max() / traffic.sum(), "time": time}

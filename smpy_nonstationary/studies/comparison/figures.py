@@ -24,7 +24,7 @@ def plot_data(problem: Problem, ax: Axes | None, colors: Colors) -> Figure:
     data, estimate, shown = problem.data, problem.estimate, problem.preference
     if estimate:  # an arm that changes is worth seeing, however poor it is
         shown = [shown[0], *sorted(shown[1:], key=lambda k: not estimate.changes.own[k])]
-    shown = shown[:_MOST_ARMS]
+    shown = sorted(shown[:_MOST_ARMS])  # in the file's order, which gives `plot_means` its colours
     if isinstance(data, Counts):
         trials, sums, across = data.trials, data.sums, "Time, spaced by traffic"
         edges = np.r_[0, trials.sum(axis=0).cumsum()]

@@ -90,7 +90,8 @@ def on_the_games(results: Results, outcome: Outcome) -> Iterator[Finding]:
     yield from ((name, facts) for name, is_true in holds.items() if is_true)
     yield "ranking", ranking(results, outcome).reset_index()
     if len(in_batches):
-        yield "in_batches", in_batches.reset_index()
+        named = in_batches.rename(columns={"recommended": facts["winner"]})
+        yield "in_batches", named.loc[:, ~named.columns.duplicated()].reset_index()
 
 
 def _verdicts_name(problem: Problem, verdict: Verdict) -> str:

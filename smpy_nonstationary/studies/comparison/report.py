@@ -47,7 +47,7 @@ class Comparison:
         Returns
         -------
         str
-            Its name. The report says if it is not the best at the end of a log, or may not be best.
+            Its name. The report says if the best arm of a log changes, or if this may not be best.
 
         Examples
         --------
