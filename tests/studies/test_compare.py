@@ -108,11 +108,9 @@ def test_drift_that_all_arms_share_does_not_hide_the_gain():
 
 def test_units_and_direction_do_not_change_the_ranking(switching):
     plain, costs = switching, compare(5000 - 1000 * coins(SWITCHING), lower_is_better=True)
-    np.testing.assert_allclose(
-        costs.results.final_regret.mean(axis=2),
-        1000 * plain.results.final_regret.mean(axis=2),
-        0.02,
-    )
+    is_same = np.isclose(costs.results.final_regret, 1000 * plain.results.final_regret, 1e-9)
+    # Coins can tie two indexes exactly. If rounding breaks such a tie, the two games part.
+    assert is_same.sum(axis=2).min() >= 9
     assert costs.variation_budget == pytest.approx(1000 * plain.variation_budget)
 
 
@@ -246,3 +244,12 @@ def test_masked_values_and_idle_keywords_are_refused():
         sn.compare(np.ma.masked_equal(coins(STILL), 0))
     with pytest.raises(TypeError, match="missing"):
         compare(STILL, missing="drop")
+
+
+def test_the_environment_repeats_the_games(switching):
+    env = switching.environment
+    again = configuration(
+        [{"archtype": sn.SelfTuningUCB}], env, horizon=env.horizon, repetitions=10
+    )
+    regrets = sn.simulate(again | {"seed": switching.results.seed}).final_regret[0, 0]
+    np.testing.assert_array_equal(regrets, regrets_of(switching, "SelfTuningUCB"))

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...environments.restless import RestlessMAB
 from ...plots.palette import Colors
 from ...results.results import Results
 from ...results.statistics import Estimate
@@ -36,6 +37,15 @@ class Comparison:
 
     results: Results
     _outcome: Outcome
+
+    @property
+    def environment(self) -> RestlessMAB:
+        """The problem that the policies played, for a configuration with policies of your own.
+
+        Its rewards are in the data's units. If lower is better, a value x gives the reward −x, or
+        1 − x under Bernoulli noise.
+        """
+        return self._outcome.problem.environment()
 
     @property
     def best_arm(self) -> str:
