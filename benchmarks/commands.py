@@ -49,9 +49,16 @@ ROWS = {
     "figures": _Row("make figures, the first time", (*_PROGRAM, "reproduce"), True, 1, 0.6),
     "compare": _Row(
         "compare on 40 rows of counts, once compiled",
-        (*_PROGRAM, "compare", "counts.csv", *_COLUMNS),
+        (*_PROGRAM, "compare", "steady.csv", *_COLUMNS),
         False,
-        3,
+        1,
+        0.4,
+    ),
+    "change": _Row(
+        "the same, when the best arm changes",
+        (*_PROGRAM, "compare", "changing.csv", *_COLUMNS),
+        False,
+        1,
         0.4,
     ),
 }
@@ -61,9 +68,10 @@ def _write_inputs(folder: Path) -> None:
     """A configuration, and 20 days of two variants with 2.4 million trials in all."""
     (folder / "drift.py").write_text(_DRIFT)
     counts = pd.DataFrame({"day": np.repeat(range(20), 2), "variant": ["a", "b"] * 20})
-    rates = np.where(counts["variant"] == "a", 0.05, np.where(counts["day"] < 12, 0.045, 0.055))
-    clicks = np.random.default_rng(0).binomial(60_000, rates)
-    counts.assign(views=60_000, clicks=clicks).to_csv(folder / "counts.csv", index=False)
+    for name, later in {"steady": 0.045, "changing": 0.055}.items():
+        rates = np.where(counts["variant"] == "a", 0.05, np.where(counts["day"] < 12, 0.045, later))
+        clicks = np.random.default_rng(0).binomial(60_000, rates)
+        counts.assign(views=60_000, clicks=clicks).to_csv(folder / f"{name}.csv", index=False)
 
 
 def _seconds(python: Path, arguments: Sequence[str], cache: Path) -> float:

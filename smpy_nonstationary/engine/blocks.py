@@ -66,7 +66,7 @@ class Blocks:
                 NoiseStreams(noise, [key]) for noise, key in zip(noises, noise_keys, strict=True)
             ]
         # Each instance costs a few Python calls per block, so several instances get longer blocks.
-        steps = _BLOCK_STEPS // max(self.lanes, 16) * (1 if len(instances) == 1 else 2)
+        steps = _BLOCK_STEPS // max(self.lanes, 4) * (1 if len(instances) == 1 else 2)
         dimension = kind.dimension if (kind := instances[0]._feature_kind) else 1
         cells = self.nbArms * len(instances) * dimension
         self.length = max(1, min(steps, _BLOCK_MEANS // cells))
