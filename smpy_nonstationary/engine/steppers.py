@@ -34,13 +34,13 @@ def layout_of(policy: KernelPolicy, state: State) -> tuple[object, ...]:
     return *policy._kernels().values(), *(part.dtype for part in state), *fixed_shapes
 
 
-def _width(state: State, instances: int) -> int:
-    """How many lanes to interleave, before their states or their means overflow the cache."""
+def _width(state: State, blocks: Blocks) -> int:
+    """How many lanes to interleave, before their states, means or calendars overflow the cache."""
     if state.table.nbytes >= _CACHE_BYTES:
         return 1
-    if instances == 1 and 40 * state.arms.nbytes < _CACHE_BYTES / 2:
-        return 40
-    return 10
+    if len(blocks.instances) > 1 or blocks.due_steps or 40 * state.arms.nbytes > _CACHE_BYTES / 2:
+        return 10
+    return 40
 
 
 def _side_by_side(parts: Sequence[Records], lanes: int) -> Records:
@@ -79,7 +79,7 @@ class CompiledStepper:
         table_shapes = np.array(shapes) if len(set(shapes)) > 1 else None
         tape_lengths = np.resize([len(state.tape) for state in states], lanes)
         memories = loop.Memories(tables, tapes, tape_lengths)
-        width = min(lanes, _width(states[0], len(blocks.instances)))
+        width = min(lanes, _width(states[0], blocks))
         self._lanes = loop.Lanes(
             heads.reshape(-1),
             arms,
