@@ -17,14 +17,11 @@ from ..kernels.callbacks import call
 from ..kernels.compiler import Kernel, kernel
 from ..policies.core.state import State
 from ..policies.core.stepping import Allowed, count_unanswered, decide, is_allowed, observe
-from ..utils.arrays import Booleans, Floats, Integers, Records
+from ..utils.arrays import Booleans, Floats, Integers, Records, signed, unsigned
 from .blocks import Block, Moves
 from .late_rewards import END, Calendars, day_of, schedule
 
 BAD_REWARD, BAD_MEAN = -(2**62), 1 - 2**62
-# NumPy's conversions, whose results a type checker would not accept as integers.
-signed: Any = np.int64
-unsigned: Any = np.uint64
 
 # A policy's kernels take these names in `play`.
 choose: Any = None

@@ -16,10 +16,9 @@ from numpy.typing import ArrayLike
 from ..host.regret import is_tied_with
 from ..kernels.callbacks import Callback
 from ..kernels.compiler import Kernel, entry_point, kernel
-from ..utils.arrays import Floats, Integers, Records
+from ..utils.arrays import Floats, Integers, Records, signed
 
 GREEDY = 2**32 - 1  # in place of a choice: the first arm with the best next mean
-signed: Any = np.int64  # typed as Any, or a type checker would refuse its result as an index
 mean_of: Any = None  # bound to `_by_pull` or to a user's kernel when `_replay` is compiled
 
 

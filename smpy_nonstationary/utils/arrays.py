@@ -14,3 +14,7 @@ Keys = NDArray[np.uint64]
 Records = NDArray[Any]
 #: One record, as a kernel sees it. Its fields are attributes, which no type checker knows.
 Record = Any
+
+# NumPy's conversions, whose results a type checker would not accept as integers.
+signed: Any = np.int64
+unsigned: Any = np.uint64
