@@ -24,7 +24,7 @@ class Block(NamedTuple):
 
     start: int
     means: Floats  # (instances, arms, steps), or (instances, arms, pulls) for rested arms
-    oracle: Floats  # (instances, steps)
+    oracle: Floats  # (steps, instances)
     shocks: Floats  # (steps, repetitions)
     scales: Floats | None  # (instances, arms, steps), if the noise's size varies
     available: Booleans | None  # (instances, steps, arms), if some arm is ever absent
@@ -95,14 +95,14 @@ class Blocks:
 
     def _means(self, start: int, stop: int) -> tuple[Floats, Floats]:
         if self.sources:
-            return self.sources.tables, self._oracles[:, start:stop].copy()
+            return self.sources.tables, self._oracles[:, start:stop].T.copy()
         if len(self.instances) == 1:
             means, oracle = self.instances[0].block(start, stop)
-            return means[None], oracle[None]
+            return means[None], oracle[:, None]
         oracle = np.empty((self.lanes, stop - start))
         for lane, instance in enumerate(self.instances):
             self._stacked[lane, :, : stop - start], oracle[lane] = instance.block(start, stop)
-        return self._stacked, oracle
+        return self._stacked, oracle.T.copy()
 
     def features(self, block: Block) -> Floats:
         """The block's features, as (instances, steps, arms, dimension)."""

@@ -19,7 +19,7 @@ def play_through_host(job: Job, repetition: int) -> Chunk:
         raise
     except Exception as error:
         raise PolicyError.at(job, repetition, _step_of(error), error) from error
-    chunk = Chunk(Regret(1, job.times).add(oracle[None], collected[:, None]).T)
+    chunk = Chunk(Regret(1, job.times).add(oracle[:, None], collected[:, None]))
     chunk.each = {name: getattr(result, name)[None] for name in job.record if name != "curves"}
     chunk.sums = {
         "pulls": np.bincount(result.choices.ravel(), minlength=job.environment.nbArms),

@@ -59,8 +59,7 @@ class Rules(NamedTuple):
 
     rested: bool
     is_coin: bool
-    #: The address of each instance's `Callback`. `means` is empty unless the arms are stateful.
-    means: Integers
+    #: The address of each instance's `Callback`, for a user's noise.
     draws: Integers | None
 
 
@@ -149,6 +148,7 @@ def play(
     lanes: Lanes,
     block: Block,
     rules: Rules,
+    stateful: Integers | None,
     calendars: Calendars | None,
     moves: Moves,
     restarts: Integers | None,
@@ -156,13 +156,16 @@ def play(
 ) -> tuple[int, int, int]:
     """Advance each lane by a block of steps, and fill in `moves` and the counts of `restarts`.
 
+    For stateful arms, `stateful` has the address of each instance's `Callback` for the means.
+
     Returns the lane, step and arm of an invalid choice, or -1s. For a reward that is not finite,
     the arm is `BAD_REWARD`, and for a stateful mean that cannot be played, `BAD_MEAN`.
 
     Each step depends on the one before, but lanes are independent. So all the lanes of a group
     choose, and then all learn, which lets the processor overlap their slow divisions.
     """
-    own_instance, width = unsigned(len(block.means) > 1), lanes.width
+    # 0 or 1. LLVM would turn a product with a boolean into a slower test for each lane.
+    own_instance, width = unsigned(min(len(block.means) - 1, 1)), lanes.width
     for group, first in enumerate(range(0, len(lanes.heads), width)):
         members = range(unsigned(first), unsigned(min(first + width, len(lanes.heads))))
         for step in range(len(block.shocks)):
@@ -182,15 +185,16 @@ def play(
                 table, tape = _memories(lanes.memories, lanes.table_shapes, lane)
                 s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
                 arm, instance = signed(chosen[lane]), lane * own_instance
-                if len(rules.means):
+                if stateful is not None:
                     state = arm, t, lanes.pulls[lane, arm], t - lanes.idle_since[lane, arm]
-                    mean = got[lane] = call(rules.means[instance], state)
+                    mean = got[lane] = call(stateful[instance], state)
                     if not is_playable(mean, rules.is_coin):
                         return signed(lane), step, BAD_MEAN
                     lanes.idle_since[lane, arm] = t + 1
+                elif rules.rested:
+                    mean = got[lane] = block.means[instance, arm, unsigned(lanes.pulls[lane, arm])]
                 else:
-                    column = unsigned(lanes.pulls[lane, arm] if rules.rested else step)
-                    mean = got[lane] = block.means[instance, arm, column]
+                    mean = got[lane] = block.means[instance, arm, unsigned(step)]
                 lanes.pulls[lane, arm] += 1
                 shock = _scaled(drawn[lane], block.scales, (instance, arm, step))
                 reward = _reward(rules.draws, rules.is_coin, instance, (mean, shock, arm, t))

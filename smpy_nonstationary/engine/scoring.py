@@ -1,6 +1,7 @@
 """Turns a policy's moves into a chunk: its regret, and all else that is measured of a game."""
 
 import bisect
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,9 +49,11 @@ def add_restarts(
 ) -> None:
     """`instances` has one instance for all the repetitions, or one for each."""
     points = [change_points_of(instance, horizon) or () for instance in instances]
-    games = zip(restart_steps, points * (len(restart_steps) // len(points)), strict=True)
+    points *= len(restart_steps) // len(points)
+    # Most policies never restart, so their games are all alike.
+    games = Counter(zip(map(tuple, restart_steps), map(tuple, points), strict=True))
     chunk.each["restarts"] = np.array(list(map(len, restart_steps)))
-    chunk.sums["detections"] = np.sum([count_detections(*game) for game in games], axis=0)
+    chunk.sums["detections"] = np.dot([*games.values()], [count_detections(*g) for g in games])
 
 
 def _count_best(best: Floats, collected: Floats, times: Integers, counts: Floats) -> None:
@@ -58,12 +61,12 @@ def _count_best(best: Floats, collected: Floats, times: Integers, counts: Floats
     column = 0
     for step in range(len(collected)):
         found = 0
-        if len(best) == 1:  # a separate loop, so that it vectorises
+        if best.shape[1] == 1:  # a separate loop, so that it vectorises
             for game in range(collected.shape[1]):
-                found += int(is_tied_with(best[0, step], collected[step, game]))
+                found += int(is_tied_with(best[step, 0], collected[step, game]))
         else:
             for game in range(collected.shape[1]):
-                found += int(is_tied_with(best[game, step], collected[step, game]))
+                found += int(is_tied_with(best[step, game], collected[step, game]))
         while times[column] <= step:
             column += 1
         counts[column] += found
@@ -109,7 +112,7 @@ class Scorer:
 
     def chunk(self) -> Chunk:
         stepper = self._stepper
-        chunk = Chunk(self._regret.curves.T, dict(self._kept))
+        chunk = Chunk(self._regret.curves, dict(self._kept))
         chunk.sums = {"pulls": stepper.pulls.sum(axis=0), "best": self._best}
         chunk.sums |= {"seconds": self._seconds, "clipped": stepper.clipped}
         add_restarts(chunk, stepper.restart_steps, self._blocks.instances, self._job.horizon)

@@ -89,10 +89,11 @@ class CompiledStepper:
             np.zeros_like(self.pulls),
             width,
         )
-        means = blocks.sources.addresses if blocks.sources else np.empty(0, np.int64)
+        means = blocks.sources.addresses if blocks.sources else ()
+        self._stateful = means if len(means) else None
         draws = np.array([rule.draw.address for rule in blocks.rules if rule.draw], np.int64)
         is_coin = blocks.rules[0].is_coin
-        self._rules = loop.Rules(blocks.rested, is_coin, means, draws if len(draws) else None)
+        self._rules = loop.Rules(blocks.rested, is_coin, draws if len(draws) else None)
         fields = heads.dtype.names or ()
         self._counts_restarts = "restarts" in fields
         self._restarts = heads["restarts"].ravel().copy() if self._counts_restarts else np.empty(0)
@@ -113,10 +114,9 @@ class CompiledStepper:
         moves = Moves(np.empty(shape, np.uint32), np.empty(shape))
         restarts = np.empty(shape, np.int32) if self._counts_restarts else None
         features = self._blocks.features(block) if self._takes_features else None
+        game = self._rules, self._stateful, self._calendars
         try:
-            lane, step, arm = self._play(
-                self._lanes, block, self._rules, self._calendars, moves, restarts, features
-            )
+            lane, step, arm = self._play(self._lanes, block, *game, moves, restarts, features)
         except Exception as error:  # numba compiles at the first call
             cause = gist_of(error)
             raise PolicyError.at(self._job, self._repetitions[0], None, cause) from error

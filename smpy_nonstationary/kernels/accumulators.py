@@ -37,19 +37,20 @@ class Moments:
         return np.sqrt(self.squares / (self.count - ddof))
 
 
-def _add_losses(oracle: Any, collected: Any, times: Any, totals: Any, curves: Any) -> None:
-    column = 0
+def _add_losses(
+    oracle: Any, collected: Any, start: int, times: Any, column: int, totals: Any, curves: Any
+) -> None:
     for step in range(len(collected)):
-        if len(oracle) == 1:  # a separate loop, so that it vectorises
-            best = oracle[0, step]
+        if oracle.shape[1] == 1:  # a separate loop, so that it vectorises
+            best = oracle[step, 0]
             for game in range(len(totals)):
                 totals[game] += best - collected[step, game]
         else:
             for game in range(len(totals)):
-                totals[game] += oracle[game, step] - collected[step, game]
-        if column < len(times) and times[column] == step + 1:
+                totals[game] += oracle[step, game] - collected[step, game]
+        if column < len(times) and times[column] == start + step + 1:
             for game in range(len(totals)):
-                curves[column, game] = totals[game]
+                curves[game, column] = totals[game]
             column += 1
 
 
@@ -58,14 +59,13 @@ class Regret:
 
     def __init__(self, games: int, times: Integers) -> None:
         self._times, self._steps, self._totals = times, 0, np.zeros(games)
-        #: (times, games): the regret after that many steps.
-        self.curves = np.empty((len(times), games))
+        #: (games, times): the regret after that many steps.
+        self.curves = np.empty((games, len(times)))
 
     def add(self, oracle: Floats, collected: Floats) -> Floats:
-        """Take more steps, of shapes (1 or games, steps) and (steps, games). Returns `curves`."""
+        """Take more steps, of shapes (steps, 1 or games) and (steps, games). Returns `curves`."""
         done = self._times.searchsorted(self._steps, side="right")
         means = (np.require(part, np.float64, ["C", "W"]) for part in (oracle, collected))
-        times = self._times[done:] - self._steps
-        entry_point(_add_losses)(*means, times, self._totals, self.curves[done:])
+        entry_point(_add_losses)(*means, self._steps, self._times, done, self._totals, self.curves)
         self._steps += len(collected)
         return self.curves

@@ -34,6 +34,7 @@ _USERS_OPTIONS = {**KERNEL_OPTIONS, "boundscheck": True, "pipeline_class": Check
 #: Numba knows these modules by their identity, and nobody changes them.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", package.NAME}
 _users_kernels: dict[Hashable, Kernel] = {}
+_array_types: dict[Hashable, object] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -176,6 +177,16 @@ def _compiled(template: Kernel, layout: Hashable, **kernels: Kernel) -> Kernel:
     return entry
 
 
+def _type_of(value: object) -> object:
+    """Numba's type, which it takes long to work out for an array of records."""
+    if not isinstance(value, np.ndarray):
+        return numba.typeof(value)
+    key = type(value), value.dtype, value.ndim, value.flags.num
+    if key not in _array_types:
+        _array_types[key] = numba.typeof(value)
+    return _array_types[key]
+
+
 def bind(entry: Kernel, arrays: tuple[object, ...], *examples: object) -> Kernel:
     """`entry` with its first arguments fixed, for later ones of exactly the types of `examples`.
 
@@ -183,7 +194,7 @@ def bind(entry: Kernel, arrays: tuple[object, ...], *examples: object) -> Kernel
     """
     if hasattr(entry, "compile"):
         try:
-            entry = entry.compile(tuple(numba.typeof(value) for value in (*arrays, *examples)))
+            entry = entry.compile(tuple(map(_type_of, (*arrays, *examples))))
         except numba.core.errors.NumbaError as error:
             raise KernelError(gist_of(error)) from None
     return functools.partial(entry, *arrays)

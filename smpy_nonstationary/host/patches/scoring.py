@@ -33,8 +33,8 @@ class Scores:
 
     def add(self, played: Played) -> None:
         (oracle, collected, is_best), rewards = played.score, played.result.rewards
-        regret = Regret(1, np.arange(1, len(oracle) + 1)).add(oracle[None], collected[:, None])
-        self.regret.add(regret.T)
+        regret = Regret(1, np.arange(1, len(oracle) + 1)).add(oracle[:, None], collected[:, None])
+        self.regret.add(regret)
         self.oracle.add(oracle)
         self.collected.add(collected)
         self.finals.append((collected.sum(), regret.item(-1), oracle.sum() - rewards.sum()))
