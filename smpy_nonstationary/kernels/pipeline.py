@@ -7,14 +7,26 @@ Only an entry point's machine code is ever run, and it is optimised as a whole.
 from typing import Any, ClassVar
 
 from llvmlite import binding as llvm
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, typed_passes, untyped_passes
 
 from ..utils.imports import collector_paused
+
+#: These are for `with`, inner functions and array expressions, which our kernels do not have.
+_IDLE_PASSES = (
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    typed_passes.NopythonRewrites,
+)
 
 
 class _Library(codegen.JITCodeLibrary):
     def _optimize_functions(self, module: llvm.ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """One pass, at level 2. Numba makes two, at level 3, and the code is no faster."""
+        passes, builder = self._codegen._module_pass_manager(opt=2)
+        passes.run(self._final_module, builder)
 
 
 class _NoMachineCode:
@@ -39,6 +51,12 @@ class Compiler(compiler.Compiler):
     """Makes machine code, for entry points and for users' kernels, where a `print` needs it."""
 
     library: ClassVar[Any] = _Library
+
+    def define_pipelines(self) -> list[object]:
+        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.passes = [step for step in manager.passes if step[0] not in _IDLE_PASSES]
+        manager.finalize()
+        return [manager]
 
     def compile_extra(self, function: Any) -> object:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)

@@ -72,29 +72,25 @@ def random_arm(s: State, allowed: Allowed, qualifies: Kernel, value: float) -> i
 
 
 @kernel
-def _has_index(record: Record, index: float) -> bool:
-    return record.index == index
-
-
-@kernel
 def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
     """Refresh every index, and pick uniformly among the largest. -1 if they are all NaN."""
-    best, runner_up, choice = -math.inf, -math.inf, -1
+    best, ties, choice = -math.inf, 0, -1
     for arm in range(len(s.arms)):
         index = arm_index(s, arm)
         s.arms[arm].index = index
         if is_allowed(allowed, arm):
-            lower = index
-            if best < index:
-                lower = best
-            if lower > runner_up:
-                runner_up = lower
+            if index > best:  # tests that are not nested compile to no branch
+                ties = 0
             if index >= best:
                 choice = arm
+                ties += 1
             if index > best:
                 best = index
-    if runner_up >= best:
-        return random_arm(s, allowed, _has_index, best)
+    if ties > 1:  # `random_arm` would count them again
+        skip, choice = int(uniform(s.head) * ties), 0
+        for arm in range(len(s.arms)):
+            skip -= is_allowed(allowed, arm) & (s.arms[arm].index == best)
+            choice += skip >= 0
     return choice
 
 

@@ -4,6 +4,10 @@ import math
 
 from ...kernels.compiler import kernel
 
+# Gauss's quadrature on [0, 1], for the weight x.
+_NODES = (6 - math.sqrt(6)) / 10, (6 + math.sqrt(6)) / 10
+_WEIGHTS = (9 - math.sqrt(6)) / 36, (9 + math.sqrt(6)) / 36
+
 
 @kernel
 def entropy(p: float) -> float:
@@ -41,6 +45,19 @@ def klucb_index(mean: float, budget: float, count: float) -> float:
         if step < 1e-6 * (q - mean):  # the next one would be below 1e-12
             break
     return -math.expm1(-y)
+
+
+@kernel
+def klucb_is_below(mean: float, level: float, q: float) -> bool:
+    """True only if kl(mean, q) > level and q > mean. It needs no logarithm, and misses few cases.
+
+    kl is the integral of (x − mean) / (x (1 − x)) from the mean to q. Gauss's two-point rule for
+    the weight x − mean falls short of it, as 1 / (x (1 − x)) has a positive fourth derivative.
+    """
+    gap = max(q - mean, 0.0)
+    near, far = mean + _NODES[0] * gap, mean + _NODES[1] * gap
+    near, far = near * (1.0 - near), far * (1.0 - far)
+    return gap * gap * (_WEIGHTS[0] * far + _WEIGHTS[1] * near) > abs(level * near * far)
 
 
 @kernel

@@ -106,12 +106,13 @@ def _advance_filters(s: State, arm: int, mean: float, idle: int, count: int) -> 
     forgetting = _FORGETTING * count / (s.head.t + _FORGETTING * count)
     precision = 1.0 / noise_of(s, arm)
     most_drift = _MOST_DRIFT * pool_width(s) / s.head.noise
-    own_total = shared_total = 0.0
-    for j in range(FILTERS):
-        kalman = s.table[arm, j]
+    row, pool_mean = s.table[arm], s.head.pool_mean
+    # LLVM vectorises only a loop that adds nothing up, and whose length is not a small constant.
+    for j in range(len(row)):
+        kalman = row[j]
         # The mean reverts to the pool's, so a single reward cannot carry it far after a long wait.
         forgotten = idle * DRIFTS[j] / (most_drift + idle * DRIFTS[j])
-        kalman.level += forgotten * (s.head.pool_mean - kalman.level)
+        kalman.level += forgotten * (pool_mean - kalman.level)
         predicted = kalman.variance + forgotten * most_drift
         error, error_precision = mean - kalman.level, 1.0 / (1.0 / count + predicted)
         kalman.level += predicted * error_precision * error
@@ -122,10 +123,13 @@ def _advance_filters(s: State, arm: int, mean: float, idle: int, count: int) -> 
         likelihood = math.sqrt(error_precision) * tail**4 + _TINY
         kalman.weight = ((1.0 - switch) * kalman.weight + switch * s.tape[j]) * likelihood
         s.tape[j] = ((1.0 - forgetting) * s.tape[j] + forgetting / FILTERS) * likelihood
-        own_total += kalman.weight
-        shared_total += s.tape[j]
+    own_total = shared_total = 0.0
     for j in range(FILTERS):
-        s.table[arm, j].weight /= own_total
+        own_total += row[j].weight
+        shared_total += s.tape[j]
+    for j in range(len(row)):
+        row[j].weight /= own_total
+    for j in range(len(row)):
         s.tape[j] /= shared_total
 
 
