@@ -7,16 +7,9 @@ Only an entry point's machine code is ever run, and it is optimised as a whole.
 from typing import Any, ClassVar
 
 from llvmlite import binding as llvm
-from numba.core import codegen, compiler, typed_passes, untyped_passes
+from numba.core import codegen, compiler, typed_passes
 
 from ..utils.imports import collector_paused
-
-#: These are for `with`, inner functions and array expressions, which our kernels do not have.
-_IDLE_PASSES = (
-    untyped_passes.WithLifting,
-    untyped_passes.InlineClosureLikes,
-    typed_passes.NopythonRewrites,
-)
 
 
 class _Library(codegen.JITCodeLibrary):
@@ -53,8 +46,9 @@ class Compiler(compiler.Compiler):
     library: ClassVar[Any] = _Library
 
     def define_pipelines(self) -> list[object]:
+        """Without the search for array expressions, which our own kernels do not have."""
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.passes = [step for step in manager.passes if step[0] not in _IDLE_PASSES]
+        manager.passes = [p for p in manager.passes if p[0] is not typed_passes.NopythonRewrites]
         manager.finalize()
         return [manager]
 

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
-from smpy_nonstationary.policies.parts.bernoulli_kl import klucb_bracket, klucb_index
+from smpy_nonstationary.policies.parts.bernoulli_kl import (
+    klucb_bracket,
+    klucb_index,
+    klucb_is_below,
+)
 from tests.helpers import configuration, entry, indexes_of, sinusoid
 from tests.naive import abrupt as naive
 
@@ -25,6 +29,17 @@ def test_the_bounds_hold_from_any_guess():
         for guess in (0, mean, mean + 2e-6, solved, rng.random(), 1 - 2e-12, 1, np.inf, np.nan):
             low, high = klucb_bracket(mean, level, guess)
             assert low - 1e-9 <= min(solved, root) <= max(solved, root) <= high + 1e-9
+
+
+def test_only_an_index_below_a_value_is_passed_over():
+    rng = np.random.default_rng(0)
+    drawn = zip(rng.random(300), 10 ** rng.uniform(-7, 1.5, 300), strict=True)
+    for mean, level in [*itertools.product(MEANS, [*LEVELS, np.inf]), *drawn]:
+        root = naive.klucb(mean, level)
+        for q in (-np.inf, 0, mean, root * rng.random(), root - 1e-9):
+            assert not klucb_is_below(mean, level, q)
+    for mean in (0.2, 0.5, 0.8):
+        assert klucb_is_below(mean, 0.02, naive.klucb(mean, 0.02) + 1e-4)
 
 
 def test_the_gap_is_of_the_order_of_the_squared_error():

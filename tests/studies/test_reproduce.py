@@ -92,7 +92,7 @@ def test_regret_after_switches_against_the_evaluators_whole_curve():
     assert steps_after_switches(means, 2).tolist() == [0, 0, 1, 1, 0, 0, 1]
     config = shipped("bernoulli_sinusoidal", N=20, N_JOBS=1)
     results = sn.simulate(config | {"record": ["choices"]})
-    after, elsewhere = rates_of(results, 0, config["environment"][0], 203)
+    after, elsewhere = rates_of(results, 0, lambda run: config["environment"][0], 203)
     evaluator = evaluated(sn.FastEvaluator, config)
     is_after = steps_after_switches(evaluator.envs[0].get_allMeans(), 203)
     per_step = np.diff(evaluator.getCumulatedRegret(6), prepend=0)

@@ -68,12 +68,14 @@ def bernoulli(runner: Runner, section: Section) -> Figure:
     runs, shares = [], {}
     for name, cases in BERNOULLI_RUNS.items():
         loaded = runner.load(name, 500)
-        runs.append(results := runner.play(loaded, name, record=["choices"]))
+        plan = runner.plan(loaded, record=["choices"])
+        runs.append(results := runner.play(plan, name))
         tables = runner.keep(results, name)
-        for number, problem in enumerate(loaded.configuration["environment"]):
-            tau = memory_length(problem.nbArms, **loaded.configuration["policies"][0]["params"])
+        for number, (game, *_) in enumerate(plan.jobs):
+            tuning = loaded.configuration["policies"][0]["params"]
+            tau = memory_length(game.environment.nbArms, **tuning)
             case, final, table = cases[number], results.final_regret[number], tables[number]
-            rates = rates_of(results, number, problem, tau)
+            rates = rates_of(results, number, game.instance, tau)
             for steps, values in zip(("after a switch", "elsewhere"), rates, strict=True):
                 means = pd.DataFrame(values, index=results.labels).mean(axis=1)  # NaN is skipped
                 table[f"per step {steps}"] = table["policy"].map(means)

@@ -1,14 +1,22 @@
 """Runs the papers' experiments, and writes one report on them."""
 
+import contextlib
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from matplotlib.figure import Figure
+
+from ...engine.progress import progress_bar
 from ...engine.provenance import versions
 from ...plots.style import save_figure
 from ...utils import package
 from ...utils.arguments import refusal
 from ...utils.files import Location, write_atomically
+from ...utils.workers import spread
 from ..configuration_files import shipped
 from ..output_folder import Output
 from ..workspace import figure_files, workspace
@@ -18,11 +26,11 @@ from .lower_bound import lower_bound
 from .report import Section
 from .rotting import rotting_stationary, rotting_ten_arms, rotting_two_arms
 from .runner import Runner
-from .worst_cases import worst_case
+from .worst_cases import problems_to_search, search, worst_case
 
 _DRIFTING = (bernoulli, heavy_tailed, lower_bound, worst_case)
 _ROTTING = (rotting_stationary, rotting_two_arms, rotting_ten_arms)
-EXPERIMENTS = {experiment.__name__: experiment for experiment in _DRIFTING + _ROTTING}
+EXPERIMENTS: dict[str, Callable[..., Figure]] = {e.__name__: e for e in _DRIFTING + _ROTTING}
 
 
 def _files(figure: str, *runs: str, swept: Sequence[str] = ()) -> list[str]:
@@ -62,6 +70,36 @@ def _earlier_sections(report: Path) -> dict[str, str]:
     }
 
 
+def _section(name: str, runner: Runner, *found: object) -> Section:
+    figure = EXPERIMENTS[name](runner, section := Section(), *found)
+    save_figure(figure, runner.space.folder / Path(FILES[name][0]).stem)
+    return section
+
+
+def _sections(names: Sequence[str], runner: Runner) -> dict[str, Section]:
+    """Run the experiments, and save their figures.
+
+    The small plans of the worst-case searches would leave threads idle, so each search gets a
+    process. The other experiments then join that queue, and compile and draw while others play.
+    """
+    if "worst_case" not in names:
+        return {name: _section(name, runner) for name in names}
+    alone = replace(runner, space=replace(runner.space, progress=False), jobs=1)
+    calls: dict[Any, Callable[[], Any]] = {
+        name: partial(_section, name, alone) for name in names if name != "worst_case"
+    }
+    calls |= {size: partial(search, alone, size) for size in problems_to_search(runner.quick)}
+    answers = spread(calls.values(), -1 if runner.jobs is None else runner.jobs, batch_size=1)
+    done = {}
+    with progress_bar("reproduce", len(calls)) as bar, contextlib.closing(answers):
+        bar.unit = " parts"
+        for part, answer in zip(calls, answers, strict=True):
+            done[part] = answer
+            bar.update()
+    done["worst_case"] = _section("worst_case", runner, done)
+    return {name: done[name] for name in names}
+
+
 def reproduce(
     names: Sequence[str], out: Location, quick: bool, engine: str, jobs: int | None, resume: bool
 ) -> list[Section]:
@@ -72,7 +110,7 @@ def reproduce(
     """
     for name in set(names) - set(EXPERIMENTS):
         raise refusal("an experiment's name", name, f"one of {', '.join(EXPERIMENTS)}")
-    chosen = {name: Section() for name in names or EXPERIMENTS}
+    chosen = list(dict.fromkeys(names or EXPERIMENTS))
     size = " **Reduced size (`--quick`): not for publication.**" if quick else ""
     made = f"Made by {package.NAME} {package.VERSION} with the {engine} engine and seed 0.{size}"
     files = [file for name in chosen for file in FILES[name]]
@@ -80,15 +118,14 @@ def reproduce(
     output = Output("reproduce", ["report.md", *files], keeps=others.__contains__)
     with workspace(out, output, resume, progress=True) as space:
         sources = package.package_digest(), package.digest_of_files(shipped().values())
-        space.commit_to([], list(chosen), quick, engine, versions(), sources)
+        space.commit_to([], chosen, quick, engine, versions(), sources)
         texts = _earlier_sections(Path(out, "report.md"))
-        for name, section in chosen.items():
+        sections = _sections(chosen, Runner(space, quick, engine, jobs))
+        for name, section in sections.items():
             experiment, picture = EXPERIMENTS[name], Path(FILES[name][0])
-            figure = experiment(Runner(space, quick, engine, jobs), section)
-            save_figure(figure, space.folder / picture.stem)
             title, introduction = str(inspect.getdoc(experiment)).split(".\n\n")
             opening = f"## {title}", made, introduction, f"![{picture.stem}]({picture})"
             texts[name] = "\n\n".join([*opening, *section.as_markdown()])
         report = [_PREAMBLE, *(texts[name] for name in EXPERIMENTS if name in texts)]
         write_atomically(space.folder / "report.md", "\n\n".join(report) + "\n")
-    return list(chosen.values())
+    return list(sections.values())

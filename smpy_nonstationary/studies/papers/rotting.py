@@ -38,7 +38,7 @@ def rotting_stationary(runner: Runner, section: Section) -> Figure:
     times what the one before added.
     """
     loaded = runner.load("rotting_stationary", 500)
-    results = runner.play(loaded, "rotting_stationary", record=["curves"])
+    results = runner.play(runner.plan(loaded, record=["curves"]), "rotting_stationary")
     quarter_half_whole = results.times.searchsorted(results.horizon // np.array([4, 2, 1]))
     doublings = np.asarray(results.curves)[..., quarter_half_whole]
     with new_figure(1, 2, (10.0, 3.8)) as (figure, panels):
@@ -97,7 +97,7 @@ def rotting_ten_arms(runner: Runner, section: Section) -> Figure:
     One arm stays at 0. Nine pay +μ for 1000 pulls and then −μ, with μ from 0.001 to 10.
     """
     loaded = runner.load("rotting_ten_arms", 100, **({"T": 5000} if runner.quick else {}))
-    results = runner.play(loaded, "rotting_ten_arms")
+    results = runner.play(runner.plan(loaded), "rotting_ten_arms")
     published = [""] * 5 if runner.quick else ["325", "447", "", "", ""]
     section.tables["Final regret"] = _with_published(runner, results, "rotting_ten_arms", published)
     final, labels = results.final_regret[0], results.labels

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ...engine.plan import make_plan
+from ...engine.plan import Plan, make_plan
 from ...results.results import Results
 from ...results.sweeps import tabulate
 from ..configuration_files import Loaded, Overrides, shipped
@@ -32,8 +32,10 @@ class Runner:
         given = {key: str(value) for key, value in variables.items()}
         return overrides.load(shipped()[name], _UNSET | given)
 
-    def play(self, loaded: Loaded, name: str, record: Sequence[str] = ()) -> Results:
-        plan = make_plan(loaded.configuration | {"record": record}, self.engine, loaded.origin)
+    def plan(self, loaded: Loaded, record: Sequence[str] = ()) -> Plan:
+        return make_plan(loaded.configuration | {"record": record}, self.engine, loaded.origin)
+
+    def play(self, plan: Plan, name: str) -> Results:
         results = self.space.play(plan, name)
         if results.errors:
             raise ValueError(str(results.errors[0]))
@@ -44,8 +46,8 @@ class Runner:
     ) -> tuple[pd.DataFrame, list[Results]]:
         points, runs = [{variable: value} for value in values], []
         for point in points:
-            loaded = self.load(name, repetitions, **(fixed | point))
-            runs.append(self.play(loaded, f"{name} {variable}={point[variable]:g}"))
+            plan = self.plan(self.load(name, repetitions, **(fixed | point)))
+            runs.append(self.play(plan, f"{name} {variable}={point[variable]:g}"))
         table = tabulate(points, runs)
         self.space.write_table(f"{name.removesuffix('_random')}_by_{variable}.csv", table)
         return table, runs

@@ -1,10 +1,10 @@
 """Regret per step soon after the best arm changes, and while it stays."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...environments.random import RandomMAB
 from ...results.results import Results
 from ...utils.arrays import Booleans, Floats
 
@@ -24,15 +24,12 @@ def steps_after_switches(means: Floats, tau: int) -> Booleans:
     return after
 
 
-def rates_of(results: Results, number: int, problem: Any, tau: int) -> Rates:
-    """Compute the rates from each game's choices. `problem` is the environment at `number`."""
+def rates_of(results: Results, number: int, instance: Callable[[int], Any], tau: int) -> Rates:
+    """Compute the rates from each game's choices. `instance` gives a repetition's environment."""
     choices = np.asarray(results.choices)[number]
     rates = np.empty((2, *choices.shape[:2]))
     for run in range(results.repetitions):
-        path = problem
-        if isinstance(problem, RandomMAB):
-            path = problem.instance(run, results.seed, number)
-        means = path.get_allMeans()
+        means = instance(run).get_allMeans()
         regrets = (means.max(axis=0) - means)[choices[:, run], np.arange(results.horizon)]
         after = steps_after_switches(means, tau)
         for kind, steps in enumerate((after, ~after)):

@@ -2,15 +2,14 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 
-import joblib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ... import theory
-from ...engine.progress import progress_bar
 from ...plots.style import new_figure, set_title
 from ...plots.sweeps import plot_sweep, use_log_scale
 from ...results.statistics import Estimate, log_log_slope
@@ -42,7 +41,7 @@ _BEAT_EXP3 = "All three UCB policies have a lower worst case than both Exp3 poli
 _WITHIN_BOUND = "No worst case found passes its proven bound"
 
 
-def worst_case(runner: Runner, section: Section) -> Figure:
+def worst_case(runner: Runner, section: Section, found: Mapping[Problem, pd.DataFrame]) -> Figure:
     """Wei & Srivastava's criterion: the worst case found for eleven policies, against T and K.
 
     For each policy, `worst_case` searches the Bernoulli environments with V = 3, with the same
@@ -53,7 +52,10 @@ def worst_case(runner: Runner, section: Section) -> Figure:
     the ratio from above, so one that still climbs does not contradict them. A bound above T holds
     for any policy. The robust policies are unscaled.
     """
-    tables = _searched(runner)
+    tables = {}
+    for variable, problems in _sweeps(runner.quick).items():
+        tables[variable] = pd.concat([found[problem] for problem in problems], ignore_index=True)
+        runner.space.write_table(f"worst_case_by_{variable}.csv", tables[variable])
     with new_figure(1, 2, (10.0, 4.6)) as (figure, panels):
         for axes, (variable, table) in zip(panels, tables.items(), strict=True):
             _draw(axes, table, variable)
@@ -65,31 +67,21 @@ def worst_case(runner: Runner, section: Section) -> Figure:
     return figure
 
 
-def _searched(runner: Runner) -> dict[str, pd.DataFrame]:
-    """Search each problem in its own process, as its small plans would leave threads idle."""
-    problems = {variable: own for variable, (_, own) in _SWEEPS.items()}
-    if runner.quick:
-        problems = {
-            variable: [problem._replace(horizon=problem.horizon // 16) for problem in own[:2]]
-            for variable, own in problems.items()
-        }
-    longest_first = sorted(itertools.chain(*problems.values()), key=math.prod, reverse=True)
-    parallel = joblib.Parallel(-1 if runner.jobs is None else runner.jobs, return_as="generator")
-    searches = parallel(joblib.delayed(_search)(runner, problem) for problem in longest_first)
-    found = {}
-    with progress_bar(runner.space.progress and "worst_case", len(longest_first)) as bar:
-        bar.unit = " problems"
-        for problem, table in zip(longest_first, searches, strict=True):
-            found[problem] = table
-            bar.update()
-    tables = {}
-    for variable, own in problems.items():
-        tables[variable] = pd.concat([found[problem] for problem in own], ignore_index=True)
-        runner.space.write_table(f"worst_case_by_{variable}.csv", tables[variable])
-    return tables
+def _sweeps(quick: bool) -> dict[str, list[Problem]]:
+    if not quick:
+        return {variable: own for variable, (_, own) in _SWEEPS.items()}
+    return {
+        variable: [problem._replace(horizon=problem.horizon // 16) for problem in own[:2]]
+        for variable, (_, own) in _SWEEPS.items()
+    }
 
 
-def _search(runner: Runner, problem: Problem) -> pd.DataFrame:
+def problems_to_search(quick: bool) -> list[Problem]:
+    """The longest first, so that no worker is left with a long one at the end."""
+    return sorted(itertools.chain(*_sweeps(quick).values()), key=math.prod, reverse=True)
+
+
+def search(runner: Runner, problem: Problem) -> pd.DataFrame:
     size = dict(zip("KTV", problem, strict=True))
     loaded = runner.load("worst_case", 100, **size).configuration
     effort = _LEAST_EFFORT if runner.quick else _EFFORT

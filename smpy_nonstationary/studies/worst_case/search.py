@@ -1,5 +1,6 @@
 """One policy's search: explore every family, refine the most promising, and polish the best."""
 
+import functools
 import itertools
 import math
 import warnings
@@ -62,6 +63,12 @@ class Found(NamedTuple):
 
 class _FailedError(Exception):
     """Carries a policy's failure out of the optimiser."""
+
+
+@functools.lru_cache(maxsize=1024)
+def _candidate(family: Family, point: tuple[float, ...], problem: Problem) -> RestlessMAB:
+    """This is cached, since all policies explore the same points."""
+    return family.environment(np.array(point), problem)
 
 
 @dataclass(frozen=True)
@@ -138,7 +145,7 @@ class Search:
 
     def _regrets(self, family: Family, points: Floats, games: int, stage: str) -> Floats:
         """The final regrets, as (points, games). No two stages share a game."""
-        candidates = [family.environment(point, self.problem) for point in points]
+        candidates = [_candidate(family, tuple(point), self.problem) for point in points]
         configuration = {
             "horizon": self.problem.horizon,
             "repetitions": len(points) * games,
