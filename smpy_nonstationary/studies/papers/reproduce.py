@@ -1,6 +1,5 @@
 """Runs the papers' experiments, and writes one report on them."""
 
-import contextlib
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import joblib
 from matplotlib.figure import Figure
 
 from ...engine.progress import progress_bar
@@ -16,7 +16,6 @@ from ...plots.style import save_figure
 from ...utils import package
 from ...utils.arguments import refusal
 from ...utils.files import Location, write_atomically
-from ...utils.workers import spread
 from ..configuration_files import shipped
 from ..output_folder import Output
 from ..workspace import figure_files, workspace
@@ -89,9 +88,12 @@ def _sections(names: Sequence[str], runner: Runner) -> dict[str, Section]:
         name: partial(_section, name, alone) for name in names if name != "worst_case"
     }
     calls |= {size: partial(search, alone, size) for size in problems_to_search(runner.quick)}
-    answers = spread(calls.values(), -1 if runner.jobs is None else runner.jobs, batch_size=1)
+    # Not `spread`, which would take the configurations that a worker loads for a user's modules.
+    jobs = -1 if runner.jobs is None else runner.jobs
+    parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1)
+    answers = parallel(joblib.delayed(call)() for call in calls.values())
     done = {}
-    with progress_bar("reproduce", len(calls)) as bar, contextlib.closing(answers):
+    with progress_bar("reproduce", len(calls)) as bar:
         bar.unit = " parts"
         for part, answer in zip(calls, answers, strict=True):
             done[part] = answer
@@ -116,7 +118,8 @@ def reproduce(
     files = [file for name in chosen for file in FILES[name]]
     others = {file for name in FILES if name not in chosen for file in FILES[name]}
     output = Output("reproduce", ["report.md", *files], keeps=others.__contains__)
-    with workspace(out, output, resume, progress=True) as space:
+    # Absolute, since a worker that is reused may be in another folder.
+    with workspace(Path(out).absolute(), output, resume, progress=True) as space:
         sources = package.package_digest(), package.digest_of_files(shipped().values())
         space.commit_to([], chosen, quick, engine, versions(), sources)
         texts = _earlier_sections(Path(out, "report.md"))
