@@ -47,6 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 command = pkgutil.resolve_name(f"{__package__}.{_COMMANDS[options.command]}")
                 if arguments is None:  # the process is ours, so the collector may skip the modules
                     gc.freeze()
+                    gc.set_threshold(50_000)
                     atexit.register(gc.freeze)  # and need not look for garbage as it ends
             return command(options)
     except KeyboardInterrupt:

@@ -38,11 +38,11 @@ def play_jobs(
     def calls(
         groups: list[tuple[Jobs, range]], compiled: bool
     ) -> Iterator[Callable[[], list[Outcome]]]:
-        # With many jobs each may be one chunk; with few, they are split among the workers.
         workers = joblib.effective_n_jobs(n_jobs)
-        shares = -(-2 * workers // len(groups)) if workers > 1 else 1
         play = functools.partial(interruptibly, play_chunk) if compiled else play_chunk
-        for jobs, repetitions in groups:
+        for begun, (jobs, repetitions) in enumerate(groups):
+            # A job may be one chunk while many remain. The last are split, so that no worker idles.
+            shares = 1 if len(groups) - begun >= 2 * workers else workers
             size = chunk_size(jobs, len(repetitions), shares)
             for first in range(0, len(repetitions), size):
                 if wanted := {number: job for number, job in jobs.items() if is_wanted(number)}:

@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 import numpy as np
@@ -70,7 +70,24 @@ def simulate(
 def run_plan(
     plan: Plan, progress: bool | str = False, checkpoint: Checkpoint | None = None
 ) -> Results:
-    """The engine's one entry point. `progress` may be the title of the bar."""
+    """`progress` may be the title of the bar."""
+    return _run(plan, progress, checkpoint, [])[0]
+
+
+def run_in_stages(
+    configuration: Configuration, repetitions: Iterable[int], progress: bool = False
+) -> Iterator[Results]:
+    """What `simulate` gives for each of these growing numbers. No game is played twice."""
+    recorders: list[Recorder] = []
+    for count in repetitions:
+        plan = make_plan({**configuration, "repetitions": count})
+        results, recorders = _run(plan, progress, None, recorders)
+        yield results
+
+
+def _run(
+    plan: Plan, progress: bool | str, checkpoint: Checkpoint | None, earlier: list[Recorder]
+) -> tuple[Results, list[Recorder]]:
     jobs = [job for row in plan.jobs for job in row]
     shape = len(plan.jobs), len(plan.jobs[0])
     games = allocate((*shape, plan.repetitions), jobs[0])
@@ -78,6 +95,9 @@ def run_plan(
         Recorder(job, {name: array[place] for name, array in games.items()})
         for job, place in zip(jobs, np.ndindex(shape), strict=True)
     ]
+    for recorder, begun in zip(recorders, earlier, strict=False):
+        if not begun.failure:
+            recorder.restore(begun.saved())
     if checkpoint:
         checkpoint.open(plan.fingerprint, recorders)
     work = [(j, range(r.done, plan.repetitions)) for j, r in zip(jobs, recorders, strict=True)]
@@ -98,7 +118,7 @@ def run_plan(
             if checkpoint:
                 checkpoint.note(number, recorder)
     _warn(jobs, recorders)
-    return gather(plan, recorders, games)
+    return gather(plan, recorders, games), recorders
 
 
 def _next_or_save(chunks: Iterator[Outcome], checkpoint: Checkpoint | None) -> Outcome | None:
@@ -120,4 +140,4 @@ def _warn(jobs: list[Job], recorders: list[Recorder]) -> None:
     for job in {job.label: job for job, own in played if own.sums["clipped"]}.values():
         cast(KernelPolicy, job.policy).warn_of_clipping()
     for failure in {r.failure.policy: r.failure for r in recorders[::-1] if r.failure}.values():
-        warnings.warn(str(failure), PolicyFailedWarning, stacklevel=4)
+        warnings.warn(str(failure), PolicyFailedWarning, stacklevel=5)

@@ -7,6 +7,7 @@ import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.engine import blocks, dispatch
+from smpy_nonstationary.engine.simulation import run_in_stages
 from tests.helpers import configuration, entry, evaluated, sinusoid
 
 from SMPyBandits import Policies
@@ -52,6 +53,18 @@ def test_results_do_not_depend_on_workers_chunks_or_blocks(monkeypatch):
     assert not np.array_equal(
         sn.simulate(config | {"seed": 1}).final_regret, reference.final_regret
     )
+
+
+def test_a_later_stage_plays_only_the_further_games(monkeypatch):
+    config = configuration(MIXED, sinusoid(noise=sn.BernoulliNoise()), n_jobs=1, record="choices")
+    expected = [sn.simulate(config | {"repetitions": count}) for count in (3, 7)]
+    played, play = [], dispatch.play_chunk
+    monkeypatch.setattr(dispatch, "play_chunk", lambda *a: played.extend(a[1]) or play(*a))
+    stages = list(run_in_stages(config, (3, 7)))
+    assert sorted(played) == sorted([*range(7)] * len(MIXED))
+    for found, whole in zip(stages, expected, strict=True):
+        same_numbers(found, whole)
+        np.testing.assert_array_equal(found.choices, whole.choices)
 
 
 def test_results_do_not_depend_on_the_other_policies():

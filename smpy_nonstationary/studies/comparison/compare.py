@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...engine.simulation import simulate
+from ...engine.simulation import run_in_stages
 from ...environments.feedback import Batched, Feedback, feedback_of
 from ...environments.noise import Noise
 from ...plots.style import save_figure
@@ -148,13 +148,16 @@ def compare(
         # Fewer repetitions only make a table's luck look larger. A log needs two, to tell the
         # games' own noise from the error of the estimate.
         fewer = max(effort.looks[0] // 5, 1 if problem.estimate is None else 2)
-        return _play(other, pair, fewer, seed + 1 + turn, n_jobs).final_regret[0]
+        return next(_play(other, pair, [fewer], seed + 1 + turn, n_jobs)).final_regret[0]
 
     files = [*result_files(1), *figure_files("table", "gain"), "report.md"]
     output = Output("compare", files, keeps=lambda name: name == Path(problem.data.source).name)
-    with contextlib.nullcontext() if out is None else workspace(out, output) as space:
-        for games in effort.looks:
-            results = _play(problem, candidates, games, seed, n_jobs, progress)
+    with (
+        contextlib.nullcontext() if out is None else workspace(out, output) as space,
+        # The clipping is intended, and the report mentions it.
+        warnings.catch_warnings(action="ignore", category=ClippedRewardWarning),
+    ):
+        for results in _play(problem, candidates, effort.looks, seed, n_jobs, progress):
             if is_clear(candidates, results.final_regret[0], effort, problem.drifts):
                 break
         verdict = judge(problem, candidates, results.final_regret[0], replay, effort, seed)
@@ -162,7 +165,7 @@ def compare(
         in_batches = pd.DataFrame([], pd.Index([], int, name="batch"), columns, float)
         for size in _batches_to_try(problem.horizon) if batch is None and delay is None else []:
             batched = replace(problem, feedback=Batched(size))
-            regrets = _play(batched, pair, effort.in_batches, seed, n_jobs).final_regret[0]
+            regrets = next(_play(batched, pair, [effort.in_batches], seed, n_jobs)).final_regret[0]
             in_batches.loc[round(size / problem.steps_per_trial)] = regrets.mean(axis=1)
         outcome = Outcome(problem, candidates, effort, verdict, late, in_batches)
         comparison = Comparison(results, outcome)
@@ -209,18 +212,16 @@ def _batches_to_try(horizon: int) -> list[int]:
 def _play(
     problem: Problem,
     candidates: list[Candidate],
-    repetitions: int,
+    looks: list[int],
     seed: int,
     n_jobs: int,
     progress: bool = False,
-) -> Results:
+) -> Iterator[Results]:
+    """The results after each number of repetitions."""
     environment = problem.environment()
     policies = [{**candidate.entry, "label": candidate.label} for candidate in candidates]
     games = {"environment": [environment], "horizon": problem.horizon, "policies": policies}
-    settings = {"repetitions": repetitions, "seed": seed, "n_jobs": n_jobs}
-    # The clipping is intended, and the report mentions it.
-    with warnings.catch_warnings(action="ignore", category=ClippedRewardWarning):
-        results = simulate({**games, **settings}, progress=progress)
-    if results.errors:  # a verdict that left a policy out would mislead
-        raise ValueError(f"{environment.name}: {results.errors[0]}")
-    return results
+    for results in run_in_stages({**games, "seed": seed, "n_jobs": n_jobs}, looks, progress):
+        if results.errors:  # a verdict that left a policy out would mislead
+            raise ValueError(f"{environment.name}: {results.errors[0]}")
+        yield results

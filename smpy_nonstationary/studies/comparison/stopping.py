@@ -49,7 +49,7 @@ def effort_for(problem: Problem, repetitions: int | None) -> Effort:
     work = work_of(problem.horizon, len(problem.rewards))
     in_batches = min(max(_FIRST_WORK // work, _FEWEST_IN_BATCHES), _MOST)
     first, last = max(in_batches, _FEWEST), min(_LAST_WORK // work, _MOST)
-    # The last look plays the first one's games again, so it must add at least as many.
+    # A second look widens the intervals, so it must at least double the games.
     looks = [first, last] if last >= 2 * first else [first]
     return Effort(looks, in_batches, min(looks[-1], _REPLAYS))
 
