@@ -10,6 +10,7 @@ from scipy import stats
 import smpy_nonstationary as sn
 from benchmarks.logs import CHANGING, COLUMNS, CONSTANT, on_changing
 from benchmarks.real_logs import Days, Routed, facts, wave
+from smpy_nonstationary.studies.comparison.attribution import _first_unrelated
 from smpy_nonstationary.studies.comparison.changes import Series, find_cuts
 from smpy_nonstationary.studies.comparison.compare import _clipped
 from smpy_nonstationary.studies.comparison.counts_problem import problem_of_counts
@@ -84,10 +85,11 @@ def test_with_fixed_shares_and_no_extra_variance_the_intervals_are_those_of_scip
         np.testing.assert_allclose(arms.loc["a", ["ci_low", "ci_high"]].tolist(), expected, 0, 1e-5)
 
 
-def test_the_averages_and_their_variances_are_those_of_a_regression():
+@pytest.mark.parametrize("starts", [[2, 4, 7], [*range(1, 8)]], ids=["more rows", "more columns"])
+def test_the_averages_and_their_variances_are_those_of_a_regression(starts):
     source = np.random.default_rng(0)
     trials, sums, variances = source.integers(1, 9, (3, 8)), *source.random((2, 3, 8))
-    traffic, cuts, starts = source.random((3, 8)), [[3], [], [2, 5]], [2, 4, 7]
+    traffic, cuts = source.random((3, 8)), [[3], [], [2, 5]]
     averages = Averages(Grid(cuts, starts, 8), 1.0 * trials, traffic)
     weights = naive.weights_of_averages(trials, traffic, cuts, starts)
     for found, expected in [
@@ -96,6 +98,20 @@ def test_the_averages_and_their_variances_are_those_of_a_regression():
         (averages.variances(variances, 1), (weights - weights[1]) ** 2 @ variances.ravel()),
     ]:
         np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+def test_many_arms_are_searched_at_once_only_if_they_hardly_affect_each_other():
+    source = np.random.default_rng(0)
+    steps = np.outer(np.resize([0.03, 0, -0.03, 0], 120), DAYS >= 20)
+    rates = 0.3 + source.normal(0, 0.05, len(DAYS)) + steps  # the days' swings hide the steps
+    trials, days = np.full(rates.shape, 20_000), list(map(str, DAYS))
+    sums, names = source.binomial(trials, rates), list(map(str, range(120)))
+    counts = Counts(1.0 * trials, 1.0 * sums, names, days, days, "t", [])
+    assert estimate_means(counts).changes.own == [[20], []] * 60
+    assert len(list(_first_unrelated(list(range(120)), trials))) == 5
+    assert list(_first_unrelated([0, 1], np.array([[1.0], [1000.0]]))) == [0]
+    in_pairs = np.eye(60).repeat(2, axis=0)
+    assert list(_first_unrelated([0, 2, 4, 1, 6], in_pairs)) == [0, 2, 4]
 
 
 def measured(kind, files):

@@ -7,6 +7,7 @@ searched for changes that shared swings had hidden. What is left is searched for
 
 import dataclasses
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from .two_way import fit_levels, span_of
 ARMS_RISK, _CONTRASTS_RISK, _SHARED_RISK = 0.04, 0.005, 0.005
 #: The chance of mistaking a shared change for an arm's own.
 _OWN_RISK = 0.05
+#: A share of the other arms' trials. Below it, many arms are taken at once, which saves minutes.
+_NEGLIGIBLE = 0.04
 _TINY = 1e-12
 
 
@@ -113,7 +116,7 @@ def _levels(rewards: Rewards, cuts: list[list[int]], blocks: Integers) -> tuple[
 def _with_hidden_cuts(
     rewards: Rewards, cuts: list[list[int]], blocks: Integers
 ) -> tuple[list[list[int]], Dispersion]:
-    """Adds the changes that only the contrasts show, an arm at a time from the clearest."""
+    """Adds the changes that only the contrasts show, a few arms at a time from the clearest."""
     cuts, suspects, risk = list(cuts), set(range(len(cuts))), _CONTRASTS_RISK / len(cuts)
     while True:
         levels = fit_levels(rewards.trials, rewards.means, cuts, blocks[1:])[0]
@@ -126,7 +129,19 @@ def _with_hidden_cuts(
         # Two arms have the same contrast, so how far each moves by itself counts too.
         alone = dataclasses.replace(rewards, baseline=levels).series(risk)
         clarity = {k: series[k].clarity(own) + alone[k].clarity(own) for k, own in hidden.items()}
-        arm = max(clarity, key=clarity.__getitem__)
-        both = sorted({*cuts[arm], *hidden[arm]})
-        cuts[arm] = confirmed(contrasts.series(risk)[arm], both, _OWN_RISK / len(both))
-        suspects = set(hidden) - {arm}
+        series, suspects = contrasts.series(risk), set(hidden)
+        in_order = sorted(clarity, key=clarity.__getitem__, reverse=True)
+        for arm in _first_unrelated(in_order, np.add.reduceat(rewards.trials, blocks, axis=1)):
+            both = sorted({*cuts[arm], *hidden[arm]})
+            cuts[arm] = confirmed(series[arm], both, _OWN_RISK / len(both))
+            suspects.remove(arm)
+
+
+def _first_unrelated(arms: list[int], trials: Floats) -> Iterator[int]:
+    """The first arms, for as long as those before weigh too little to explain an arm's contrast."""
+    traffic, before = trials.sum(axis=0), np.zeros(trials.shape[1])
+    for arm in arms:
+        if np.average(before / (traffic - trials[arm]).clip(1), weights=trials[arm]) > _NEGLIGIBLE:
+            return
+        before += trials[arm]
+        yield arm

@@ -13,16 +13,26 @@ _BLOCK_TRIALS = 20  # comparing within blocks loses about one trial in each
 _LEAST_MET = 0.1  # of an arm's information if all arms were always played together
 
 
-def _equations(weights: Floats) -> tuple[Floats, Floats]:
-    """Each row's share of each column, and the matrix of the equations for the rows' terms."""
-    shares = (1 - _RIDGE) * weights / weights.sum(axis=0)
-    return shares, np.diag(weights.sum(axis=1)) - shares @ weights.T
+def _shares(weights: Floats) -> Floats:
+    """Each row's share of each column."""
+    return (1 - _RIDGE) * weights / weights.sum(axis=0)
+
+
+def _solved(weights: Floats, sides: Floats) -> Floats:
+    """The rows' terms, from their normal equations, for each column of right-hand `sides`."""
+    shares, totals = _shares(weights), weights.sum(axis=1)
+    if len(weights) <= weights.shape[1]:
+        return np.linalg.solve(np.diag(totals) - shares @ weights.T, sides)
+    # Woodbury's identity, as many arms with many changes make thousands of rows.
+    shares, sides = shares / totals[:, None], sides / totals[:, None]
+    matrix = np.eye(weights.shape[1]) - weights.T @ shares
+    return sides + shares @ np.linalg.solve(matrix, weights.T @ sides)
 
 
 def row_terms(weights: Floats, sums: Floats) -> Floats:
     """Of the fit of row + column to the cells `sums / weights`."""
-    shares, matrix = _equations(weights)
-    return np.linalg.solve(matrix, sums.sum(axis=1) - shares @ sums.sum(axis=0))
+    side = sums.sum(axis=1) - _shares(weights) @ sums.sum(axis=0)
+    return _solved(weights, side[:, None])[:, 0]
 
 
 def merits(rewards: Floats, available: Booleans | None, lengths: Integers) -> Floats:
@@ -95,11 +105,11 @@ class Averages:
     def __init__(self, grid: Grid, trials: Floats, traffic: Floats) -> None:
         self.grid, weights = grid, grid.totals(trials)
         wanted = grid.totals(traffic / traffic.sum(axis=1, keepdims=True))
-        shares, matrix = _equations(weights)
-        by_row = np.linalg.solve(matrix, np.diag(wanted.sum(axis=1)) - shares @ wanted.T).T
-        by_column = (1 - _RIDGE) * wanted / weights.sum(axis=0) - by_row @ shares
-        self._by_row = np.add.reduceat(by_row, grid.rows[:, 0])
-        self._by_column = np.add.reduceat(by_column, grid.rows[:, 0])
+        of_rows = np.zeros((len(weights), len(trials)))
+        of_rows[grid.rows, np.arange(len(trials))[:, None]] = wanted.sum(axis=1)[grid.rows]
+        shares, of_columns = _shares(weights), np.add.reduceat(wanted, grid.rows[:, 0])
+        self._by_row = _solved(weights, of_rows - shares @ of_columns.T).T
+        self._by_column = (1 - _RIDGE) * of_columns / weights.sum(axis=0) - self._by_row @ shares
 
     def of(self, sums: Floats) -> Floats:
         cells = self.grid.totals(sums)
