@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,12 +16,17 @@ HOST = "SMPyBandits"
 @functools.cache
 def is_library_file(file: str) -> bool:
     """Whether it belongs to Python, to this package or to another that is installed."""
+    return _is_library_folder(os.path.dirname(os.path.realpath(file)))
+
+
+@functools.cache  # a new worker asks about thousands of files, in far fewer folders
+def _is_library_folder(folder: str) -> bool:
     import numpy as np  # not before `--help`
 
     # NumPy shows where libraries are after `pip install --target`.
     known = {Path(sysconfig.get_path("stdlib")), Path(np.__file__).parents[1], FOLDER}
-    known = set(map(Path.resolve, known))
-    return any(f in known or f.name.endswith("-packages") for f in Path(file).resolve().parents)
+    known, own = set(map(Path.resolve, known)), Path(folder)
+    return any(f in known or f.name.endswith("-packages") for f in (own, *own.parents))
 
 
 def digest_of_files(paths: Iterable[Path]) -> str:

@@ -1,6 +1,7 @@
 """Environment 1: which paths are drawn, and how its claims are judged on random ones."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -44,7 +45,9 @@ def test_rates_on_random_paths_against_each_games_curve():
     assert len(results.times) == T
     starts, without_a_switch = [], 0
     for number, problem in enumerate(config["environment"]):
-        rates = rates_of(results, number, problem, tau)
+        rates = rates_of(
+            results, number, partial(problem.instance, seed=5, environment=number), tau
+        )
         for run in range(runs):
             means = problem.instance(run, 5, number).get_allMeans()
             best = means.argmax(axis=0)

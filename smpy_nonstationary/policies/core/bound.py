@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ...kernels.compiler import Kernel, bind, entry_point
+from ...kernels.generator import SOURCE
 from ...utils.arrays import Booleans, Floats
 from . import stepping
 from .state import State
@@ -52,7 +53,8 @@ class BoundSteps:
 
     @functools.cached_property
     def fill_uniform(self) -> Callable[[Floats], None]:
-        return self._bound(stepping.step_fill_uniform, np.zeros(1))
+        source = self.state.head["rng"].view(SOURCE)  # so that one compilation serves all policies
+        return bind(entry_point(stepping.fill_uniform), (source,), np.zeros(1))
 
     @functools.cached_property
     def unanswered(self) -> list[memoryview]:

@@ -202,11 +202,9 @@ def step_indexes(
         arms[arm].index = arm_index(State(head[0], arms, table, tape), arm)
 
 
-def step_fill_uniform(
-    head: Records, arms: Records, table: Records, tape: Records, draws: Floats
-) -> None:
+def fill_uniform(source: Records, draws: Floats) -> None:
     for i in range(len(draws)):
-        draws[i] = uniform(head[0])
+        draws[i] = uniform(source[0])
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Runs the papers' experiments, and writes one report on them."""
 
+import contextlib
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -75,6 +76,12 @@ def _section(name: str, runner: Runner, *found: object) -> Section:
     return section
 
 
+def _in_folder(folder: Path, call: Callable[[], object]) -> object:
+    """A worker that is reused may have been started in another folder."""
+    with contextlib.chdir(folder):
+        return call()
+
+
 def _sections(names: Sequence[str], runner: Runner) -> dict[str, Section]:
     """Run the experiments, and save their figures.
 
@@ -91,7 +98,7 @@ def _sections(names: Sequence[str], runner: Runner) -> dict[str, Section]:
     # Not `spread`, which would take the configurations that a worker loads for a user's modules.
     jobs = -1 if runner.jobs is None else runner.jobs
     parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1)
-    answers = parallel(joblib.delayed(call)() for call in calls.values())
+    answers = parallel(joblib.delayed(_in_folder)(Path.cwd(), call) for call in calls.values())
     done = {}
     with progress_bar("reproduce", len(calls)) as bar:
         bar.unit = " parts"
@@ -118,8 +125,7 @@ def reproduce(
     files = [file for name in chosen for file in FILES[name]]
     others = {file for name in FILES if name not in chosen for file in FILES[name]}
     output = Output("reproduce", ["report.md", *files], keeps=others.__contains__)
-    # Absolute, since a worker that is reused may be in another folder.
-    with workspace(Path(out).absolute(), output, resume, progress=True) as space:
+    with workspace(out, output, resume, progress=True) as space:
         sources = package.package_digest(), package.digest_of_files(shipped().values())
         space.commit_to([], chosen, quick, engine, versions(), sources)
         texts = _earlier_sections(Path(out, "report.md"))
