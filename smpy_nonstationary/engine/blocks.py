@@ -23,7 +23,10 @@ class Block(NamedTuple):
     """Some steps of a problem, for all policies. Repetitions share an instance or have one each."""
 
     start: int
-    means: Floats  # (instances, arms, steps), or (instances, arms, pulls) for rested arms
+    # Restless instances share one table, in which a column lasts until the means change. A column
+    # for each step would overflow the processor's cache.
+    means: Floats  # (1, arms, columns), or (instances, arms, pulls) for rested arms
+    columns: Integers  # (steps, instances)
     oracle: Floats  # (steps, instances)
     shocks: Floats  # (steps, repetitions)
     scales: Floats | None  # (instances, arms, steps), if the noise's size varies
@@ -75,34 +78,32 @@ class Blocks:
         if isinstance(first := instances[0], HistoryMAB):
             self.sources = first._sources(instances, horizon)
             self._oracles = np.array([instance.block(0, horizon)[1] for instance in instances])
-        elif len(instances) > 1:
-            self._stacked = np.empty((self.lanes, self.nbArms, self.length))
 
     def next(self, start: int) -> Block:
         stop = min(start + self.length, self.horizon)
-        means, oracle = self._means(start, stop)
         shocks = [streams.next(stop - start) for streams in self._noise]
         scales = None
         if self.rules[0].scales is not None:
             scales = np.array([rule.scales_of(start, stop) for rule in self.rules])
         drawn = shocks[0] if len(shocks) == 1 else np.hstack(shocks)
         due = self.due_steps.next(stop - start) if self.due_steps else None
-        return Block(start, means, oracle, drawn, scales, self._available(start, stop), due)
+        available = self._available(start, stop)
+        return Block(start, *self._means(start, stop), drawn, scales, available, due)
 
     def _available(self, start: int, stop: int) -> Booleans | None:
         tables = [instance._availability for instance in self.instances if instance._availability]
         return np.array([table.at(np.arange(start, stop)) for table in tables]) if tables else None
 
-    def _means(self, start: int, stop: int) -> tuple[Floats, Floats]:
+    def _means(self, start: int, stop: int) -> tuple[Floats, Integers, Floats]:
         if self.sources:
-            return self.sources.tables, self._oracles[:, start:stop].T.copy()
-        if len(self.instances) == 1:
-            means, oracle = self.instances[0].block(start, stop)
-            return means[None], oracle[:, None]
-        oracle = np.empty((self.lanes, stop - start))
-        for lane, instance in enumerate(self.instances):
-            self._stacked[lane, :, : stop - start], oracle[lane] = instance.block(start, stop)
-        return self._stacked, oracle.T.copy()
+            unused = np.zeros((stop - start, 1), np.uint32)
+            return self.sources.tables, unused, self._oracles[:, start:stop].T.copy()
+        parts = [instance._compact_block(start, stop) for instance in self.instances]
+        tables, bests, durations = zip(*parts, strict=True)
+        best = np.concatenate(bests)
+        steps = np.arange(len(best), dtype=np.uint32).repeat(np.concatenate(durations))
+        columns = steps.reshape(len(parts), -1).T.copy()
+        return np.concatenate(tables, axis=1)[None], columns, best.take(columns)
 
     def features(self, block: Block) -> Floats:
         """The block's features, as (instances, steps, arms, dimension)."""

@@ -165,12 +165,12 @@ def play(
     choose, and then all learn, which lets the processor overlap their slow divisions.
     """
     # 0 or 1. LLVM would turn a product with a boolean into a slower test for each lane.
-    own_instance, width = unsigned(min(len(block.means) - 1, 1)), lanes.width
+    own_instance, width = unsigned(min(block.oracle.shape[1] - 1, 1)), lanes.width
     for group, first in enumerate(range(0, len(lanes.heads), width)):
         members = range(unsigned(first), unsigned(min(first + width, len(lanes.heads))))
         for step in range(len(block.shocks)):
             chosen, drawn, got = moves.choices[step], block.shocks[step], moves.collected[step]
-            t = block.start + step
+            t, columns = block.start + step, block.columns[step]
             for lane in members:
                 table, tape = _memories(lanes.memories, lanes.table_shapes, lane)
                 s = State(lanes.heads[lane], lanes.arms[lane], table, tape)
@@ -194,7 +194,7 @@ def play(
                 elif rules.rested:
                     mean = got[lane] = block.means[instance, arm, unsigned(lanes.pulls[lane, arm])]
                 else:
-                    mean = got[lane] = block.means[instance, arm, unsigned(step)]
+                    mean = got[lane] = block.means[0, arm, columns[instance]]
                 lanes.pulls[lane, arm] += 1
                 shock = _scaled(drawn[lane], block.scales, (instance, arm, step))
                 reward = _reward(rules.draws, rules.is_coin, instance, (mean, shock, arm, t))

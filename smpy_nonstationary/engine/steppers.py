@@ -35,10 +35,10 @@ def layout_of(policy: KernelPolicy, state: State) -> tuple[object, ...]:
 
 
 def _width(state: State, blocks: Blocks) -> int:
-    """How many lanes to interleave, before their states, means or calendars overflow the cache."""
+    """How many lanes to interleave, before their states or calendars overflow the cache."""
     if state.table.nbytes >= _CACHE_BYTES:
         return 1
-    if len(blocks.instances) > 1 or blocks.due_steps or 40 * state.arms.nbytes > _CACHE_BYTES / 2:
+    if blocks.due_steps or 40 * state.arms.nbytes > _CACHE_BYTES / 2:
         return 10
     return 40
 
@@ -169,12 +169,13 @@ class PythonStepper:
     def play(self, block: Block) -> Moves:
         policy, pulls, rested = self._policy, self.pulls[0].tolist(), self._rested_arms
         mean_of, reward = block.means[0].item, self._blocks.rules[0].reward
+        columns = block.columns[:, 0].tolist()
         choices: list[int] = []
         collected: list[float] = []
         try:
             for step, shock in enumerate(block.shocks[:, 0].tolist()):
                 arm, t = _valid_arm(policy.choice(), len(pulls)), block.start + step
-                mean = rested[arm].pull_mean(t) if rested else mean_of(arm, step)
+                mean = rested[arm].pull_mean(t) if rested else mean_of(arm, columns[step])
                 policy.getReward(arm, np.float64(reward(mean, shock, arm, t)))
                 pulls[arm] += 1
                 choices.append(arm)

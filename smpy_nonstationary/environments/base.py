@@ -198,6 +198,10 @@ class ChangingMAB(NonstationaryMAB, abc.ABC):
             The mean that the oracle collects at each of those steps, in a game that ends at `stop`.
         """
 
+    def _compact_block(self, start: int, stop: int) -> tuple[Floats, Floats, Integers]:
+        """`block` of restless arms as some columns, and the number of steps that each lasts."""
+        return *self.block(start, stop), np.ones(stop - start, np.int64)
+
     @abc.abstractmethod
     def means_at(self, columns: Integers) -> Floats:
         """The arms' means at chosen steps, or after chosen numbers of pulls for rested arms.

@@ -135,6 +135,10 @@ class MeanPath(abc.ABC):
         means = self._whole[:, start:stop] if is_kept else self._checked_block(start, stop)
         return np.require(means, np.float64, ["C", "O", "W"])
 
+    def _compact_block(self, start: int, stop: int) -> tuple[Floats, Integers]:
+        """`block` as some columns, and the number of steps that each lasts."""
+        return self.block(start, stop), np.ones(stop - start, np.int64)
+
     @functools.cached_property
     def _whole(self) -> Floats:
         return self._checked_block(0, self.horizon)

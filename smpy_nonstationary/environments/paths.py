@@ -44,9 +44,12 @@ class PiecewisePath(MeanPath):
         return self._levels.take(np.searchsorted(self._starts, steps, side="right") - 1, axis=1)
 
     def compute(self, start: int, stop: int) -> Floats:
+        return np.repeat(*self._compact_block(start, stop), axis=1)
+
+    def _compact_block(self, start: int, stop: int) -> tuple[Floats, Integers]:
         first, last = self._starts.searchsorted((start, stop - 1), side="right") - 1
         edges = np.concatenate([[start], self._starts[first + 1 : last + 1], [stop]])
-        return self._levels[:, first : last + 1].repeat(edges[1:] - edges[:-1], axis=1)
+        return self._levels[:, first : last + 1], edges[1:] - edges[:-1]
 
     def _runs(self, horizon: int) -> Iterator[tuple[Integers, Floats, Integers | int]]:
         starts = self._starts[self._starts < horizon]

@@ -215,6 +215,12 @@ class RestlessMAB(ChangingMAB):
         means = self.path.block(start, stop)
         return means, self._on_offer(means, start).max(axis=0)
 
+    def _compact_block(self, start: int, stop: int) -> tuple[Floats, Floats, Integers]:
+        if self._availability or not is_ours(self.block):
+            return super()._compact_block(start, stop)
+        means, durations = self.path._compact_block(start, stop)
+        return means, means.max(axis=0), durations
+
     def means_at(self, columns: Integers) -> Floats:
         return self.path.columns(columns)
 

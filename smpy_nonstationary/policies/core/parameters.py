@@ -1,6 +1,7 @@
 """Declares a policy's parameters, checks their values, and makes a signature from them."""
 
 import builtins
+import functools
 import inspect
 import math
 import sys
@@ -40,13 +41,15 @@ class Parameter:
         """Whether it is a field of `s.head`. A value that may be None has no fixed type."""
         return self.annotation in _NUMBERS and (self.default is not None or bool(self.tuned))
 
+    @functools.cached_property
+    def _kinds(self) -> set[object]:
+        is_union = typing.get_origin(self.annotation) in (typing.Union, types.UnionType)
+        return set(typing.get_args(self.annotation)) if is_union else {self.annotation}
+
     def checked(self, value: Any) -> object:
-        kinds = {self.annotation}
-        if typing.get_origin(self.annotation) in (typing.Union, types.UnionType):
-            kinds = set(typing.get_args(self.annotation))
-        if value is None and (self.default is None or types.NoneType in kinds):
+        if value is None and (self.default is None or types.NoneType in self._kinds):
             return None
-        kinds.discard(types.NoneType)
+        kinds = self._kinds - {types.NoneType}
         if kinds == {bool}:
             if not isinstance(value, bool | np.bool_):
                 raise refusal(self.name, value, "True or False")
