@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..host.protocols import FeatureKind
-from ..host.reseeding import Generator, Kept, reseeded, shared_generators
+from ..host.reseeding import Generator, Kept, reseeded, seed_again, shared_generators
 from ..kernels.compiler import is_ours
 from ..kernels.streams import Role, Streams
 from ..utils.arguments import integer, refusal
@@ -112,14 +112,18 @@ class RandomMAB(NonstationaryMAB):
             else integer("environment", environment, 0),
         )
         kept = self._survey.kept if "_survey" in vars(self) and streams == self._streams else []
-        return kept[repetition] if repetition < len(kept) else self._drawn(streams, repetition)
+        if repetition < len(kept):
+            return kept[repetition]
+        with reseeded(self._generators, 0):
+            return self._drawn(streams, repetition)
 
     def _drawn(self, streams: Streams, repetition: int) -> ChangingMAB:
+        """Call it inside `reseeded`, which restores the generators."""
         key = streams.key(Role.INSTANCE, repetition)
         place = f"environment[{streams.environment}], repetition {repetition}"
+        seed_again(self._generators, key)
         try:
-            with reseeded(self._generators, key):
-                instance = self._draw(np.random.default_rng([key, 0, 1]))
+            instance = self._draw(np.random.default_rng([key, 0, 1]))
         except TooLargeError:
             raise
         except Exception as error:
@@ -157,6 +161,10 @@ class RandomMAB(NonstationaryMAB):
         return self._surveyed()
 
     def _surveyed(self) -> _Survey:
+        with reseeded(self._generators, 0):
+            return self._drawn_and_checked()
+
+    def _drawn_and_checked(self) -> _Survey:
         horizon, place = self._horizon or 1, f"environment[{self._streams.environment}]"
         first, digest, size = self._drawn(self._streams, 0), hashlib.sha256(), 0
         survey = _Survey(np.zeros(first.nbArms))

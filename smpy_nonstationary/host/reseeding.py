@@ -13,7 +13,7 @@ from typing import Any, TypeGuard, TypeVar
 import numpy as np
 
 from ..kernels.compiler import names_in
-from ..kernels.streams import seeded_globals
+from ..kernels.streams import seed_globals, seeded_globals
 from ..utils.sending import global_generators
 from .entries import users_classes
 from .reach import Generator, Reach
@@ -99,6 +99,13 @@ def uses_random_numbers(owner: object) -> bool:
         if "random" in str(names):
             return True
     return False
+
+
+def seed_again(generators: list[Generator], key: int) -> None:
+    """For use inside `reseeded`. It gives the same seeds, and spares the saving of the states."""
+    seed_globals(key)
+    for number, generator in enumerate(generators):
+        _reseed(generator, key, number)
 
 
 @contextlib.contextmanager

@@ -34,7 +34,7 @@ _USERS_OPTIONS = {**KERNEL_OPTIONS, "boundscheck": True, "pipeline_class": Check
 #: Numba knows these modules by their identity, and nobody changes them.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", package.NAME}
 _users_kernels: dict[Hashable, Kernel] = {}
-_array_types: dict[Hashable, object] = {}
+_array_types: dict[object, object] = {}
 
 
 def kernel(function: Function) -> Function:

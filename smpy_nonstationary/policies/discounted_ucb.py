@@ -70,7 +70,7 @@ class DUCB(DiscountPolicy, KernelIndexPolicy):
         """τ = ⌈1 / (1 − γ)⌉, the number of steps that the discount in effect remembers."""
         if self.variation_budget is None:
             return ceiling(1 / (1 - self.gamma))
-        return memory_length(*self._problem())
+        return self._tuned_with(memory_length)
 
     def _label(self) -> str:
         return f"D-UCB(γ={show_discount(self.gamma)}, ξ={self.xi:g})"

@@ -205,7 +205,7 @@ class Rexp3(Exp3Family, ResettingPolicy):
     tuning_grid: ClassVar = {"variation_budget": (0.003, 0.03, 0.1, 0.3, 1)}
 
     def _tuned_period(self) -> int:
-        return rexp3_batch(*self._problem())
+        return self._tuned_with(rexp3_batch)
 
     @property
     def gamma(self) -> float:
@@ -301,7 +301,7 @@ class TunedExp3S(Exp3Family):
 
     def _tuned_gamma(self) -> float:
         rule = exp3s_rate if self.breakpoints is None else breakpoint_exp3s_rate
-        return rule(*self._problem())
+        return self._tuned_with(rule)
 
     def _label(self) -> str:
         return f"Exp3.S(γ={self.gamma:.3g})"

@@ -22,6 +22,12 @@ INDEX_METHODS = ("computeIndex", "computeAllIndex")
 STEPPING_METHODS = ("startGame", "choice", "getReward", "set_features", *INDEX_METHODS)
 
 
+@functools.cache
+def _kinds_in(annotation: Any) -> frozenset[object]:
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    return frozenset(typing.get_args(annotation) if is_union else [annotation])
+
+
 @dataclass(frozen=True)
 class Parameter:
     """A declaration. It reads as the default on the class, and as the value on a policy."""
@@ -41,15 +47,11 @@ class Parameter:
         """Whether it is a field of `s.head`. A value that may be None has no fixed type."""
         return self.annotation in _NUMBERS and (self.default is not None or bool(self.tuned))
 
-    @functools.cached_property
-    def _kinds(self) -> set[object]:
-        is_union = typing.get_origin(self.annotation) in (typing.Union, types.UnionType)
-        return set(typing.get_args(self.annotation)) if is_union else {self.annotation}
-
     def checked(self, value: Any) -> object:
-        if value is None and (self.default is None or types.NoneType in self._kinds):
+        kinds = _kinds_in(self.annotation)
+        if value is None and (self.default is None or types.NoneType in kinds):
             return None
-        kinds = self._kinds - {types.NoneType}
+        kinds -= {types.NoneType}
         if kinds == {bool}:
             if not isinstance(value, bool | np.bool_):
                 raise refusal(self.name, value, "True or False")

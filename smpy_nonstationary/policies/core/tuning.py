@@ -1,13 +1,17 @@
 """Policies whose memory is tuned from the horizon, or given directly."""
 
+import functools
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import KW_ONLY
-from typing import ClassVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from ...theory import breakpoint_discount, breakpoint_window, discount_factor, memory_length
 from .base import KernelPolicy
 from .parameters import parameter
+
+Tuning = TypeVar("Tuning")
 
 
 class GuaranteeWarning(UserWarning):
@@ -52,6 +56,11 @@ def check_memory(policy: KernelPolicy, direct: str) -> None:
         )
 
 
+@functools.lru_cache(maxsize=2**12)
+def _tuning(rule: Callable[..., Any], *problem: float) -> Any:
+    return rule(*problem)
+
+
 class TunedPolicy(KernelPolicy):
     """A policy whose memory is given, or tuned from the horizon and one measure of change."""
 
@@ -70,6 +79,10 @@ class TunedPolicy(KernelPolicy):
         change = self.variation_budget if self.breakpoints is None else self.breakpoints
         return self.nbArms, cast(int, self.horizon), change
 
+    def _tuned_with(self, rule: Callable[..., Tuning]) -> Tuning:
+        """This is cached, since each instance of a random problem asks several times."""
+        return cast(Tuning, _tuning(rule, *self._problem()))
+
 
 class WindowPolicy(TunedPolicy):
     """A policy that remembers the last τ steps."""
@@ -82,7 +95,7 @@ class WindowPolicy(TunedPolicy):
 
     def _tuned_window(self) -> int:
         rule = memory_length if self.breakpoints is None else breakpoint_window
-        return rule(*self._problem())
+        return self._tuned_with(rule)
 
     @property
     def tau(self) -> int:
@@ -100,7 +113,7 @@ class ResettingPolicy(TunedPolicy):
     _direct = "period"
 
     def _tuned_period(self) -> int:
-        return memory_length(*self._problem())  # Υ jumps of at most 1 are within a budget of Υ
+        return self._tuned_with(memory_length)  # Υ jumps of at most 1 are within a budget of Υ
 
     @property
     def tau(self) -> int:
@@ -119,7 +132,7 @@ class DiscountPolicy(TunedPolicy):
 
     def _tuned_gamma(self) -> float:
         rule = discount_factor if self.breakpoints is None else breakpoint_discount
-        return rule(*self._problem())
+        return self._tuned_with(rule)
 
 
 def show_discount(gamma: float) -> str:
