@@ -51,7 +51,7 @@ ROWS = {
         "compare on 40 rows of counts, once compiled",
         (*_PROGRAM, "compare", "steady.csv", *_COLUMNS),
         False,
-        1,
+        3,
         0.4,
     ),
     "change": _Row(

@@ -26,7 +26,7 @@ class Block(NamedTuple):
     # Restless instances share one table, in which a column lasts until the means change. A column
     # for each step would overflow the processor's cache.
     means: Floats  # (1, arms, columns), or (instances, arms, pulls) for rested arms
-    columns: Integers  # (steps, instances)
+    columns: Integers  # (steps, instances): each step's column of `means`, if the arms are restless
     oracle: Floats  # (steps, instances)
     shocks: Floats  # (steps, repetitions)
     scales: Floats | None  # (instances, arms, steps), if the noise's size varies

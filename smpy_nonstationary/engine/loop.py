@@ -55,7 +55,7 @@ class Lanes(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """Where a pull's mean is found, and how the mean and a shock make a reward."""
+    """Whether the means go by pull, and how a mean and a shock make a reward."""
 
     rested: bool
     is_coin: bool

@@ -70,7 +70,7 @@ def simulate(
 def run_plan(
     plan: Plan, progress: bool | str = False, checkpoint: Checkpoint | None = None
 ) -> Results:
-    """`progress` may be the title of the bar."""
+    """Play a plan's games. `progress` may be the title of the bar."""
     return _run(plan, progress, checkpoint, [])[0]
 
 

@@ -114,7 +114,7 @@ class RandomMAB(NonstationaryMAB):
         kept = self._survey.kept if "_survey" in vars(self) and streams == self._streams else []
         if repetition < len(kept):
             return kept[repetition]
-        with reseeded(self._generators, 0):
+        with reseeded(self._generators):
             return self._drawn(streams, repetition)
 
     def _drawn(self, streams: Streams, repetition: int) -> ChangingMAB:
@@ -161,7 +161,7 @@ class RandomMAB(NonstationaryMAB):
         return self._surveyed()
 
     def _surveyed(self) -> _Survey:
-        with reseeded(self._generators, 0):
+        with reseeded(self._generators):  # once, as saving their states costs as much as a draw
             return self._drawn_and_checked()
 
     def _drawn_and_checked(self) -> _Survey:

@@ -109,7 +109,7 @@ def seed_again(generators: list[Generator], key: int) -> None:
 
 
 @contextlib.contextmanager
-def reseeded(generators: list[Generator], key: int) -> Iterator[None]:
+def reseeded(generators: list[Generator], key: int = 0) -> Iterator[None]:
     """Seed these generators, `np.random` and `random`, and restore them afterwards."""
     with seeded_globals(key), contextlib.ExitStack() as restore:
         for number, generator in enumerate(generators):

@@ -46,7 +46,7 @@ class Compiler(compiler.Compiler):
     library: ClassVar[Any] = _Library
 
     def define_pipelines(self) -> list[object]:
-        """Without the search for array expressions, which our own kernels do not have."""
+        """Skip the search for array expressions. `CheckedCompiler` keeps it, for users' kernels."""
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [p for p in manager.passes if p[0] is not typed_passes.NopythonRewrites]
         manager.finalize()

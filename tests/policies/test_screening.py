@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import smpy_nonstationary as sn
+from smpy_nonstationary.policies.core.stepping import largest_index
 from smpy_nonstationary.policies.parts.bernoulli_kl import (
     klucb_bracket,
     klucb_index,
@@ -47,6 +48,17 @@ def test_the_gap_is_of_the_order_of_the_squared_error():
     for error in (1e-3, -1e-3):
         wide, narrow = (np.ptp(klucb_bracket(0.4, 0.05, root + e)) for e in (error, error / 10))
         assert wide / narrow == pytest.approx(100, rel=0.05)
+
+
+def test_a_lone_arm_whose_index_is_minus_infinity_takes_a_draw():
+    """Released versions drew there, so later ties must break as they did."""
+    state = sn.UCB1(2, seed=0).state
+    s, before = state._replace(head=state.head[0]), int(state.head["rng"][0])
+    with np.errstate(over="ignore"):
+        assert largest_index(s, lambda s, arm: 0.0, [False, True]) == 1
+        assert s.head.rng == before
+        assert largest_index(s, lambda s, arm: -np.inf, [False, True]) == 1
+        assert s.head.rng != before
 
 
 def constant(means, noise):

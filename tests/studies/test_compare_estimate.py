@@ -10,7 +10,7 @@ from scipy import stats
 import smpy_nonstationary as sn
 from benchmarks.logs import CHANGING, COLUMNS, CONSTANT, on_changing
 from benchmarks.real_logs import Days, Routed, facts, wave
-from smpy_nonstationary.studies.comparison.attribution import _first_unrelated
+from smpy_nonstationary.studies.comparison.attribution import _clearest
 from smpy_nonstationary.studies.comparison.changes import Series, find_cuts
 from smpy_nonstationary.studies.comparison.compare import _clipped
 from smpy_nonstationary.studies.comparison.counts_problem import problem_of_counts
@@ -100,18 +100,32 @@ def test_the_averages_and_their_variances_are_those_of_a_regression(starts):
         np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 
-def test_many_arms_are_searched_at_once_only_if_they_hardly_affect_each_other():
+@pytest.mark.parametrize(
+    ("views", "jumps"),
+    [
+        ([20_000] * 120, [0.03, 0, -0.03, 0] * 30),
+        ([10**5, 3 * 10**6, 3 * 10**6], [0.05, 0, 0]),
+        ([10**8] * 60, [0.05] + [0] * 59),
+    ],
+    ids=["many jump", "a small arm jumps", "one of many jumps"],
+)
+def test_jumps_that_the_days_swings_hide_are_given_to_their_own_arms(views, jumps):
     source = np.random.default_rng(0)
-    steps = np.outer(np.resize([0.03, 0, -0.03, 0], 120), DAYS >= 20)
-    rates = 0.3 + source.normal(0, 0.05, len(DAYS)) + steps  # the days' swings hide the steps
-    trials, days = np.full(rates.shape, 20_000), list(map(str, DAYS))
-    sums, names = source.binomial(trials, rates), list(map(str, range(120)))
+    rates = 0.3 + source.normal(0, 0.05, len(DAYS)) + np.outer(jumps, DAYS >= 20)
+    trials, days = np.outer(views, np.ones_like(DAYS)), list(map(str, DAYS))
+    sums, names = source.binomial(trials, rates), list(map(str, range(len(views))))
     counts = Counts(1.0 * trials, 1.0 * sums, names, days, days, "t", [])
-    assert estimate_means(counts).changes.own == [[20], []] * 60
-    assert len(list(_first_unrelated(list(range(120)), trials))) == 5
-    assert list(_first_unrelated([0, 1], np.array([[1.0], [1000.0]]))) == [0]
+    assert estimate_means(counts).changes.own == [[20] if jump else [] for jump in jumps]
+
+
+def test_arms_are_taken_together_only_if_they_are_many_and_seldom_meet():
+    def taken(arms, trials):
+        return list(_clearest(dict.fromkeys(arms, 9.0), trials))
+
+    assert taken(range(29), np.eye(29)) == [0]
+    assert taken(range(120), np.ones((120, 1))) == [0, 1, 2, 3, 4]
     in_pairs = np.eye(60).repeat(2, axis=0)
-    assert list(_first_unrelated([0, 2, 4, 1, 6], in_pairs)) == [0, 2, 4]
+    assert taken([0, 2, 4, 1, 6], in_pairs) == [0, 2, 4]
 
 
 def measured(kind, files):

@@ -86,7 +86,8 @@ def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
                 ties += 1
             if index > best:
                 best = index
-    if ties > 1:  # `random_arm` would count them again
+    # Seeded results rely on a draw for a lone −inf too. `random_arm` would count the ties again.
+    if ties > 1 or (ties == 1 and best == -math.inf):
         skip, choice = int(uniform(s.head) * ties), 0
         for arm in range(len(s.arms)):
             skip -= is_allowed(allowed, arm) & (s.arms[arm].index == best)

@@ -49,7 +49,7 @@ def klucb_index(mean: float, budget: float, count: float) -> float:
 
 @kernel
 def klucb_is_below(mean: float, level: float, q: float) -> bool:
-    """True only if kl(mean, q) > level and q > mean. It needs no logarithm, and misses few cases.
+    """True only if the kl-UCB index is below q. It needs no logarithm, and misses few cases.
 
     kl is the integral of (x − mean) / (x (1 − x)) from the mean to q. Gauss's two-point rule for
     the weight x − mean falls short of it, as 1 / (x (1 − x)) has a positive fourth derivative.

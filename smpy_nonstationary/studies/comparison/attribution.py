@@ -22,8 +22,7 @@ from .two_way import fit_levels, span_of
 ARMS_RISK, _CONTRASTS_RISK, _SHARED_RISK = 0.04, 0.005, 0.005
 #: The chance of mistaking a shared change for an arm's own.
 _OWN_RISK = 0.05
-#: A share of the other arms' trials. Below it, many arms are taken at once, which saves minutes.
-_NEGLIGIBLE = 0.04
+_MANY_ARMS, _SMALL_SHARE = 30, 0.04
 _TINY = 1e-12
 
 
@@ -116,7 +115,7 @@ def _levels(rewards: Rewards, cuts: list[list[int]], blocks: Integers) -> tuple[
 def _with_hidden_cuts(
     rewards: Rewards, cuts: list[list[int]], blocks: Integers
 ) -> tuple[list[list[int]], Dispersion]:
-    """Adds the changes that only the contrasts show, a few arms at a time from the clearest."""
+    """Adds the changes that only the contrasts show, from the clearest to the faintest."""
     cuts, suspects, risk = list(cuts), set(range(len(cuts))), _CONTRASTS_RISK / len(cuts)
     while True:
         levels = fit_levels(rewards.trials, rewards.means, cuts, blocks[1:])[0]
@@ -130,18 +129,23 @@ def _with_hidden_cuts(
         alone = dataclasses.replace(rewards, baseline=levels).series(risk)
         clarity = {k: series[k].clarity(own) + alone[k].clarity(own) for k, own in hidden.items()}
         series, suspects = contrasts.series(risk), set(hidden)
-        in_order = sorted(clarity, key=clarity.__getitem__, reverse=True)
-        for arm in _first_unrelated(in_order, np.add.reduceat(rewards.trials, blocks, axis=1)):
+        for arm in _clearest(clarity, np.add.reduceat(rewards.trials, blocks, axis=1)):
             both = sorted({*cuts[arm], *hidden[arm]})
             cuts[arm] = confirmed(series[arm], both, _OWN_RISK / len(both))
             suspects.remove(arm)
 
 
-def _first_unrelated(arms: list[int], trials: Floats) -> Iterator[int]:
-    """The first arms, for as long as those before weigh too little to explain an arm's contrast."""
-    traffic, before = trials.sum(axis=0), np.zeros(trials.shape[1])
-    for arm in arms:
-        if np.average(before / (traffic - trials[arm]).clip(1), weights=trials[arm]) > _NEGLIGIBLE:
+def _clearest(clarity: dict[int, float], trials: Floats) -> Iterator[int]:
+    """The clearest arm. Among many arms, where a round for each takes minutes, also the next few.
+
+    An arm's change shows in another's contrast in proportion to its share of that arm's rivals'
+    `trials`. If that share is small, such an echo is far less clear than the change itself.
+    """
+    arms = sorted(clarity, key=clarity.__getitem__, reverse=True)
+    traffic, taken = trials.sum(axis=0), np.zeros(trials.shape[1])
+    for arm in arms[: 1 + len(trials) // _MANY_ARMS]:
+        share = np.average(taken / (traffic - trials[arm]).clip(1), weights=trials[arm])
+        if share > _SMALL_SHARE or clarity[arm] < clarity[arms[0]] / 2:
             return
-        before += trials[arm]
+        taken += trials[arm]
         yield arm

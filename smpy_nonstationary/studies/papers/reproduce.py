@@ -95,7 +95,7 @@ def _sections(names: Sequence[str], runner: Runner) -> dict[str, Section]:
         name: partial(_section, name, alone) for name in names if name != "worst_case"
     }
     calls |= {size: partial(search, alone, size) for size in problems_to_search(runner.quick)}
-    # Not `spread`, which would take the configurations that a worker loads for a user's modules.
+    # `spread` would mistake the shipped configurations for a user's modules, and repeat the work.
     jobs = -1 if runner.jobs is None else runner.jobs
     parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1)
     answers = parallel(joblib.delayed(_in_folder)(Path.cwd(), call) for call in calls.values())
