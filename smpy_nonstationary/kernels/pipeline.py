@@ -17,8 +17,8 @@ class _Library(codegen.JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        """One pass, at level 2. Numba makes two, at level 3, and the code is no faster."""
-        passes, builder = self._codegen._module_pass_manager(opt=2)
+        """Without numba's first pass, which only serves to remove reference counts."""
+        passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
 
