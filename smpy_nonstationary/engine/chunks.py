@@ -22,6 +22,7 @@ from .scoring import Scorer
 from .steppers import CompiledStepper, PythonStepper, layout_of, starting_state
 
 _CHUNK_BYTES = 2**26
+_CACHE_BYTES = 2**20  # if the states fit in this, they stay in the cache from block to block
 _RANDOM_LANES = 20
 
 #: A job's number, and the result of some of its repetitions.
@@ -48,7 +49,8 @@ def chunk_size(jobs: Jobs, repetitions: int, shares: int) -> int:
         footprint = sum(starting_state(j.policy, j.horizon).nbytes + kept for j in jobs.values())
         # At least 50 lanes, so that they share the cost of computing each block of means.
         # With late rewards there are only 50, as allocating more calendars costs page faults.
-        size = 50 if feedback else min(max(2**21 // work, 50), 400)
+        most = min(2**21 // work, _CACHE_BYTES // footprint, 400)
+        size = 50 if feedback else max(most, 50)
         if job.is_random:
             size = _RANDOM_LANES
             footprint += 16 * job.horizon * job.environment.nbArms * job.environment.rested

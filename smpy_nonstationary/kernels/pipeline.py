@@ -16,11 +16,6 @@ class _Library(codegen.JITCodeLibrary):
     def _optimize_functions(self, module: llvm.ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        """Without numba's first pass, which only serves to remove reference counts."""
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
-
 
 class _NoMachineCode:
     """Replaces numba's code generator, whose only later use is to fill in an address."""
