@@ -74,7 +74,8 @@ def random_arm(s: State, allowed: Allowed, qualifies: Kernel, value: float) -> i
 @kernel
 def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
     """Refresh every index, and pick uniformly among the largest. -1 if they are all NaN."""
-    best, ties, choice = -math.inf, 0, -1
+    # The starting −inf counts as a tie, since seeded results rely on a draw for a lone −inf.
+    best, ties, choice = -math.inf, 1, -1
     for arm in range(len(s.arms)):
         index = arm_index(s, arm)
         s.arms[arm].index = index
@@ -86,8 +87,8 @@ def largest_index(s: State, arm_index: Kernel, allowed: Allowed) -> int:
                 ties += 1
             if index > best:
                 best = index
-    # Seeded results rely on a draw for a lone −inf too. `random_arm` would count the ties again.
-    if ties > 1 or (ties == 1 and best == -math.inf):
+    if ties > 1:  # `random_arm` would count them again
+        ties -= best == -math.inf
         skip, choice = int(uniform(s.head) * ties), 0
         for arm in range(len(s.arms)):
             skip -= is_allowed(allowed, arm) & (s.arms[arm].index == best)
