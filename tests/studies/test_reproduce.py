@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import smpy_nonstationary as sn
 from smpy_nonstationary.cli.main import main
@@ -48,6 +49,15 @@ def test_everything_runs_at_a_reduced_size(monkeypatch, capsys):
     assert main(["reproduce", "bernoulli", "--quick", "--jobs", "1"]) == 0
     assert {path.name for path in Path("figures").glob("[!.]*.*")} == files
     assert Path("figures/report.md").read_text() == report
+
+
+@pytest.mark.slow
+def test_worker_processes_write_the_same_report_and_figures():
+    for jobs in "12":
+        names = ["worst_case", "rotting_ten_arms"]
+        assert main(["reproduce", *names, "--quick", "--jobs", jobs, "--out", jobs]) == 0
+    for name in ("report.md", "worst_case_by_K.csv", "rotting_ten_arms.png"):
+        assert Path("1", name).read_bytes() == Path("2", name).read_bytes()
 
 
 def test_a_verdict_follows_the_data():
